@@ -1,0 +1,80 @@
+//! The `adpc` command: arguments, files, and what goes to which stream. It holds no logic of its own.
+
+mod args;
+mod build;
+mod check;
+mod files;
+mod run;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use clap::Parser;
+
+use self::args::Command;
+
+/// Why a command did not succeed.
+#[derive(Debug)]
+enum Failure {
+    /// The policy has errors, or a check failed. That has been said.
+    Check,
+    /// Bad usage, or input that cannot be read.
+    Input(String),
+    /// Whoever was reading the results has stopped.
+    Closed,
+}
+
+impl Failure {
+    fn at(path: &Path, cause: impl Display) -> Self {
+        Self::Input(format!("{}: {cause}", path.display()))
+    }
+}
+
+/// Runs the command on the process's arguments.
+pub fn main() -> ExitCode {
+    let outcome = match args::Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Build(args) => build::run(&args),
+        Command::Run(args) => run::run(&args),
+    };
+    match outcome {
+        Ok(()) | Err(Failure::Closed) => ExitCode::SUCCESS,
+        Err(Failure::Check) => ExitCode::from(1),
+        Err(Failure::Input(message)) => {
+            complain(&message);
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Writes results to standard output.
+fn print(text: &str) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::Closed,
+        _ => Failure::Input(format!("cannot write the results: {error}")),
+    })
+}
+
+/// Whether results should have colours.
+fn prints_colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// Writes to standard error, which drops colours where they are not wanted. There is nowhere to report a failure.
+fn say(text: impl Display) {
+    _ = write!(anstream::stderr(), "{text}");
+}
+
+fn complain(message: &str) {
+    let style = AnsiColor::Red.on_default().bold();
+    say(format_args!("{style}error{style:#}: {message}\n"));
+}
+
+fn warn(message: impl Display) {
+    let style = AnsiColor::Yellow.on_default().bold();
+    say(format_args!("{style}warning{style:#}: {message}\n"));
+}

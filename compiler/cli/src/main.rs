@@ -1,0 +1,5 @@
+//! `adpc`
+
+fn main() -> std::process::ExitCode {
+    adpc::main()
+}

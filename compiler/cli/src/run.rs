@@ -1,0 +1,146 @@
+//! `adpc run`
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use adp_compiler::Target;
+use adp_runtime::report::{self, Format, Jsonl, Summary, Timeline};
+use adp_runtime::telemetry::{Clock, Csv, Options, ReadError, Recording};
+use adp_runtime::{Artefact, Batch, Events, Runner};
+
+use crate::args::{Engine, EventsFormat, Run};
+use crate::{Failure, complain, files, print, prints_colour, say, warn};
+
+/// Why reading a file stopped early.
+enum Stop {
+    Data(ReadError),
+    Other(Failure),
+}
+
+impl From<ReadError> for Stop {
+    fn from(error: ReadError) -> Self {
+        Self::Data(error)
+    }
+}
+
+impl Stop {
+    fn in_file(self, path: &Path) -> Failure {
+        match self {
+            Self::Data(error) => Failure::at(path, error),
+            Self::Other(failure) => failure,
+        }
+    }
+}
+
+/// Takes batches to the engine, and its events to standard output.
+struct Replay<'p> {
+    runner: Box<dyn Runner>,
+    format: Box<dyn Format + 'p>,
+    summary: Summary<'p>,
+    clock: Clock,
+    events: Events,
+    text: String,
+    /// The exit status depends on the whole recording, so the replay goes on even if nobody reads the events.
+    must_finish: bool,
+}
+
+impl Replay<'_> {
+    fn deliver(&mut self, batch: &Batch) -> Result<(), Stop> {
+        self.events.clear();
+        self.text.clear();
+        self.runner.batch(batch, &mut self.events).map_err(|error| Stop::Other(Failure::Input(error.to_string())))?;
+        for event in self.events.iter() {
+            self.summary.add(&event);
+            self.format.write(&mut self.text, self.clock, &event);
+        }
+        match print(&self.text) {
+            Err(Failure::Closed) if self.must_finish => Ok(()),
+            printed => printed.map_err(Stop::Other),
+        }
+    }
+}
+
+pub fn run(args: &Run) -> Result<(), Failure> {
+    let artefact = load(&args.policy, args.engine)?;
+    let program = artefact.program();
+    let runner: Box<dyn Runner> = match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
+        Some(table) => Box::new(table),
+        None => {
+            Box::new(artefact.jit().map_err(|error| Failure::Input(format!("{error}; try --engine table")))?.start())
+        }
+    };
+    let format: Box<dyn Format> = match args.format {
+        EventsFormat::Table => Box::new(Timeline::new(program, prints_colour())),
+        EventsFormat::Jsonl => Box::new(Jsonl::new(program)),
+    };
+    let (summary, must_finish) = (Summary::new(program), args.fail_on.is_some());
+    let mut replay = Replay {
+        runner,
+        format,
+        summary,
+        clock: Clock::Relative,
+        events: Events::default(),
+        text: String::new(),
+        must_finish,
+    };
+
+    let (mut recording, options) = (Recording::new(program), Options { time_column: args.time_column.clone() });
+    for (index, path) in args.data.iter().enumerate() {
+        let csv = Csv::open(open(path)?, &recording, &options).map_err(|error| Failure::at(path, error))?;
+        replay.clock = recording.clock().unwrap_or(csv.clock());
+        let quality =
+            csv.read(&mut recording, &mut |batch| replay.deliver(batch)).map_err(|stop| stop.in_file(path))?;
+        if index + 1 == args.data.len() {
+            recording.finish(&mut |batch| replay.deliver(batch)).map_err(|stop| stop.in_file(path))?;
+        }
+        report::data_warnings(program, &quality)
+            .iter()
+            .for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
+        if 2 * quality.lost_rows() > quality.rows {
+            return Err(Failure::at(
+                path,
+                format_args!("{} of its {} rows could not be used", quality.lost_rows(), quality.rows),
+            ));
+        }
+    }
+    report::cadence_warnings(program, &recording).iter().for_each(warn);
+    let statuses = replay.runner.statuses();
+    say(format_args!("\n{}", replay.summary.render(&statuses, &recording, replay.clock)));
+
+    let unseen = program.monitors.iter().zip(&statuses).find(|(_, status)| !status.has_seen);
+    match (args.fail_on, replay.summary.worst(), unseen) {
+        (Some(limit), Some(worst), _) if worst >= limit => complain(&format!("a monitor reached {}", worst.name())),
+        (Some(_), _, Some((monitor, _))) => complain(&format!("`{}` never had the data to judge", monitor.name)),
+        _ => return Ok(()),
+    }
+    Err(Failure::Check)
+}
+
+fn open(path: &Path) -> Result<Box<dyn Read + Send>, Failure> {
+    Ok(if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(|error| Failure::at(path, error))?)
+    })
+}
+
+/// An artefact that has a table if the engine needs one.
+fn load(path: &Path, engine: Option<Engine>) -> Result<Artefact, Failure> {
+    let (bytes, needs_table) = (files::read(path)?, engine == Some(Engine::Table));
+    let refused = |cause: &dyn std::fmt::Display| Failure::at(path, format_args!("this artefact is refused: {cause}"));
+    if bytes.is_empty() {
+        return Err(Failure::at(path, "the file is empty"));
+    }
+    if !Artefact::is_meant(&bytes) {
+        let build =
+            files::compile(&files::sources(path, &bytes)?, if needs_table { Target::Table } else { Target::Ground })?;
+        return Artefact::new(build.program, build.board.map(|board| board.table)).map_err(|error| refused(&error));
+    }
+    let artefact = Artefact::from_bytes(&bytes).map_err(|error| refused(&error))?;
+    if !needs_table || artefact.table_engine().is_some() {
+        return Ok(artefact);
+    }
+    let table = adp_compiler::table(artefact.program()).map_err(|cause| Failure::at(path, cause))?;
+    Artefact::new(artefact.program().clone(), Some(table.table)).map_err(|error| refused(&error))
+}

@@ -1,0 +1,110 @@
+//! Numbers, units and types as they are written.
+
+use adp_units::{MAX_POWER, Ratio, Unit, UnitError};
+use num_bigint::BigInt;
+use num_traits::{Num, Pow};
+
+use super::value::{Form, Val};
+use super::{Checked, Checker, Failed};
+use crate::policy::Type;
+use crate::syntax::ast::Token;
+use crate::{Code, Diagnostic, Span};
+
+/// The largest decimal exponent. Binary64 ends near 308.
+const MAX_EXPONENT: u32 = 400;
+
+/// The exact value of a number, and whether it is spelt as an integer.
+fn number(digits: &str) -> Option<(Ratio, bool)> {
+    if let Ok(small) = digits.parse::<u64>() {
+        return Some((Ratio::from_integer(small.into()), true));
+    }
+    let digits = digits.replace('_', "");
+    for (prefix, radix) in [("0x", 16), ("0b", 2)] {
+        if let Some(rest) = digits.strip_prefix(prefix) {
+            return Some((Ratio::from_integer(BigInt::from_str_radix(rest, radix).ok()?), true));
+        }
+    }
+    let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((&digits, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let exponent = exponent.parse::<i32>().ok().filter(|it| it.unsigned_abs() <= MAX_EXPONENT)? - fraction.len() as i32;
+    let (all, scale) =
+        ([whole, fraction].concat().parse::<BigInt>().ok()?, BigInt::from(10).pow(exponent.unsigned_abs()));
+    Some((if exponent < 0 { Ratio::new(all, scale) } else { Ratio::from_integer(all * scale) }, whole == digits))
+}
+
+impl<'s> Checker<'s> {
+    pub(super) fn literal(&mut self, digits: &str, unit: Option<Token<'s>>, span: Span) -> Checked<Val> {
+        let Some((value, is_int)) = number(digits) else {
+            return self.fail(
+                Code::TooLarge,
+                span,
+                format!("an exponent must be between -{MAX_EXPONENT} and {MAX_EXPONENT}"),
+            );
+        };
+        Ok(match unit {
+            Some(unit) => Val::quantity(self.unit(unit)?, Form::Exact(value), span),
+            None => Val::new(if is_int { Type::Int } else { Type::Real(Unit::one()) }, Form::Exact(value), span),
+        })
+    }
+
+    fn unit(&mut self, token: Token<'s>) -> Checked<Unit> {
+        if let Some(unit) = self.units.get(token.text) {
+            return Ok(unit.clone());
+        }
+        if self.is_saturated() {
+            return Err(Failed);
+        }
+        let error = match Unit::parse(token.text) {
+            Ok(unit) => return Ok(self.units.entry(token.text).or_insert(unit).clone()),
+            Err(UnitError::Power) => {
+                let message = format!("a unit may have 16 symbols, with powers from -{MAX_POWER} to {MAX_POWER}");
+                Diagnostic::new(Code::TooLarge, token.span, message)
+            }
+            Err(UnitError::Unknown { place, nearest }) => {
+                let (symbol, start) = (&token.text[place.clone()], token.span.start as usize);
+                let span = Span::new(token.span.file, start + place.start..start + place.end);
+                let error = Diagnostic::new(Code::UnknownUnit, span, format!("there is no unit `{symbol}`"));
+                match (token.text[..place.start].chars().next_back(), nearest) {
+                    (Some(sign @ ('*' | '/')), _) if self.names.values.contains_key(symbol) => {
+                        let joint = Span { start: span.start - 1, end: span.start, ..span };
+                        error.fix(
+                            format!("to use the value `{symbol}`, put spaces around `{sign}`"),
+                            joint,
+                            format!(" {sign} "),
+                        )
+                    }
+                    (_, Some(nearest)) => error.fix(format!("did you mean `{nearest}`?"), span, nearest),
+                    _ => error,
+                }
+            }
+        };
+        Err(self.report(error))
+    }
+
+    pub(super) fn ty(&mut self, token: Token<'s>) -> Checked<Type> {
+        if let Some(&(_, index)) = self.names.enums.get(token.text) {
+            return Ok(Type::Enum(index));
+        }
+        match token.text {
+            "bool" => Ok(Type::Bool),
+            "int" => Ok(Type::Int),
+            "number" => Ok(Type::Real(Unit::one())),
+            "float" | "double" | "real" => {
+                let error =
+                    Diagnostic::new(Code::UnknownName, token.span, format!("there is no type named `{}`", token.text));
+                Err(self.report(error.fix("a real without a unit is a `number`", token.span, "number")))
+            }
+            text if self.units.contains_key(text) || self.is_saturated() || is_unit_like(text) => {
+                self.unit(token).map(Type::Real)
+            }
+            _ => Err(self.unknown(token, "there is no unit, type or enum", |checker| {
+                checker.names.enums.keys().copied().chain(["bool", "int", "number"]).collect()
+            })),
+        }
+    }
+}
+
+/// Whether some text is a unit, or is best reported as a misspelt one.
+fn is_unit_like(text: &str) -> bool {
+    !matches!(Unit::parse(text), Err(UnitError::Unknown { place, nearest: None }) if place.len() == text.len())
+}

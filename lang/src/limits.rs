@@ -1,0 +1,26 @@
+//! How large a policy may be. Each limit is far above real use, and passing one is an ordinary error.
+
+/// Bytes in a source file.
+pub const SOURCE_BYTES: usize = 32 << 20;
+/// Brackets inside each other.
+pub const NESTING: usize = 64;
+/// `not` and `-` signs in a row.
+pub const SIGNS: usize = 8;
+/// Operators on the longest path through one expression.
+pub const EXPRESSION_DEPTH: u32 = 2_000;
+/// Binary digits in the numerator or denominator of a constant.
+pub const CONSTANT_BITS: u64 = 4_096;
+/// Characters in a name or a number.
+pub const TOKEN_CHARS: usize = 200;
+/// Samples in a window of a fixed count, or after `at most`.
+pub const WINDOW_SAMPLES: u32 = 1 << 20;
+/// `when` blocks in a limit.
+pub const BLOCKS: usize = 250;
+/// Lines, and responses, in one monitor.
+pub const MONITOR_ITEMS: usize = 2_000;
+/// Parameters of an action.
+pub const ACTION_PARAMETERS: usize = 16;
+/// The sizes of the expressions under all monitors and functions of the past, added up.
+pub const TOTAL_REACH: usize = 20_000_000;
+/// Diagnostics in one run.
+pub const DIAGNOSTICS: usize = 200;

@@ -1,0 +1,113 @@
+//! Text to a tree. A declaration with an error is reported and skipped, and parsing goes on at the next one.
+
+pub(crate) mod ast;
+mod build;
+mod error;
+
+use pest::Parser;
+
+use self::ast::{Declaration, DeclarationKind, Token};
+use self::grammar::{Grammar, Rule};
+use crate::diagnostic::{Code, Diagnostic, report};
+use crate::{FileId, Sources, Span, limits};
+
+#[allow(missing_docs)]
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "syntax/grammar.pest"]
+    pub struct Grammar;
+}
+
+pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Vec<Diagnostic>) -> Vec<Declaration<'s>> {
+    let text = sources.text(file);
+    if let Err(diagnostic) = check_size(text, file) {
+        report(diagnostics, *diagnostic);
+        return Vec::new();
+    }
+    let mut declarations = Vec::new();
+    let mut offset = skip_trivia(text, 0);
+    while offset < text.len() {
+        let parsed = Grammar::parse(Rule::declaration, &text[offset..])
+            .map_err(|error| Box::new(error::describe(&error, text, file, offset)))
+            .and_then(|pairs| build::Builder { file, offset }.declaration(pairs));
+        match parsed {
+            Ok(declaration) => {
+                offset = skip_trivia(text, declaration.span.end as usize);
+                declarations.push(declaration);
+            }
+            Err(diagnostic) => {
+                let next = next_declaration(text, offset);
+                declarations.extend(broken(&text[..next], file, offset));
+                offset = next;
+                if !report(diagnostics, *diagnostic) {
+                    break;
+                }
+            }
+        }
+    }
+    declarations
+}
+
+/// How many bytes at the start of `text` match a rule.
+fn matched(rule: Rule, text: &str) -> Option<usize> {
+    Some(Grammar::parse(rule, text).ok()?.next()?.as_str().len())
+}
+
+fn skip_trivia(text: &str, offset: usize) -> usize {
+    offset + matched(Rule::trivia, &text[offset..]).unwrap_or(0)
+}
+
+/// The declaration from `offset` to the end of `text`, if it gets as far as its name.
+fn broken(text: &str, file: FileId, offset: usize) -> Option<Declaration<'_>> {
+    let start = skip_trivia(text, offset + matched(Rule::name, &text[offset..])?);
+    let bytes = start..start + matched(Rule::name, &text[start..])?;
+    let name = Token { span: Span::new(file, bytes.clone()), text: &text[bytes] };
+    Some(Declaration { name, span: Span::new(file, offset..text.len()), kind: DeclarationKind::Broken })
+}
+
+/// The first declaration that starts a later line than the one at `offset`.
+fn next_declaration(text: &str, offset: usize) -> usize {
+    let mut end = offset;
+    for (index, line) in text[offset..].split_inclusive('\n').enumerate() {
+        end += line.len();
+        let words = line.trim_start();
+        if index > 0 && matched(Rule::next_declaration, words).is_some() {
+            return end - words.len();
+        }
+    }
+    end
+}
+
+/// Refuses what would take the parser too long, or too deep.
+fn check_size(text: &str, file: FileId) -> Result<(), Box<Diagnostic>> {
+    let refuse = |code, bytes, message: String| Err(Box::new(Diagnostic::new(code, Span::new(file, bytes), message)));
+    if text.len() > limits::SOURCE_BYTES {
+        return refuse(Code::TooLarge, 0..0, format!("the file is larger than {} MiB", limits::SOURCE_BYTES >> 20));
+    }
+    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 0usize);
+    let line_end = |from: usize| text[from..].find(['\n', '\r']).map_or(text.len(), |length| from + length);
+    while at < bytes.len() {
+        match bytes[at..] {
+            [b'/', b'/', ..] => at = line_end(at),
+            [b'/', b'*', ..] => match text[at + 2..].find("*/") {
+                Some(length) => at += length + 3,
+                None => return refuse(Code::Syntax, at..at + 2, "this comment is never closed with `*/`".into()),
+            },
+            [b'"', ..] => {
+                at = matched(Rule::string, &text[at..]).map_or_else(|| line_end(at), |length| at + length - 1)
+            }
+            [b'(', ..] if depth == limits::NESTING => {
+                return refuse(
+                    Code::TooLarge,
+                    at..at + 1,
+                    format!("more than {} brackets are open here", limits::NESTING),
+                );
+            }
+            [b'(', ..] => depth += 1,
+            [b')', ..] => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        at += 1;
+    }
+    Ok(())
+}

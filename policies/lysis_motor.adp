@@ -1,0 +1,54 @@
+// A motor that breaks cells open in a science instrument, watched from outside through its power rail, after
+// Lagares de Toledo and Carr, "A Compact Anomaly Detection Solution for Science Instruments".
+// Try it on recordings/lysis_simulated.csv.
+
+enum Mode { OFF = 0, STANDBY = 1, LYSING = 2 }
+
+channel mode: Mode stale never // sent only when it changes
+channel voltage: V every 100 ms
+channel current: mA every 100 ms
+
+const RAIL_ON = 3 V
+
+action cut_power(rail: int) id 16
+action enter_safe_mode() id 17
+
+/// The motor draws more than it should, or next to nothing: it is jammed, shorted or disconnected.
+limit motor_current on current {
+    critical > 400 mA // in any mode, known or not
+    when mode == LYSING {
+        warning outside 20 mA .. 180 mA
+        critical > 250 mA
+    }
+    otherwise {
+        critical > 5 mA
+    }
+    persist 3 samples // the inrush at a start lasts two
+    hysteresis 2 mA
+    on critical do cut_power(0)
+}
+
+/// The supply is outside the motor's rating.
+limit supply on voltage {
+    critical > 14 V
+    when mode == LYSING {
+        warning > 12.6 V
+    }
+    persist 3 samples
+    hysteresis 100 mV
+    on critical do cut_power(0)
+}
+
+/// The rail is live although the motor is commanded off: its switch has latched up.
+rule latch_up {
+    critical when mode == OFF and voltage > RAIL_ON
+    persist 500 ms // the rail takes 200 ms to discharge
+    clear after 2 s
+    on critical do cut_power(0)
+    on critical after 5 s do enter_safe_mode()
+}
+
+/// The rail's sensor has stopped answering, so nothing protects the motor.
+rule sensor_lost {
+    warning when stale(voltage) or stale(current)
+}

@@ -1,0 +1,138 @@
+//! The parts of a monitor that both formats store.
+
+use crate::op::NodeId;
+use crate::time::Time;
+
+/// How bad it is. A monitor's state is an `Option` of this, where `None` is nominal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[allow(missing_docs)]
+pub enum Severity {
+    Watch,
+    Warning,
+    Distress,
+    Critical,
+    Severe,
+}
+
+impl Severity {
+    /// All of them, rising.
+    pub const ALL: [Self; 5] = [Self::Watch, Self::Warning, Self::Distress, Self::Critical, Self::Severe];
+
+    /// The word for it in a policy.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Watch => "watch",
+            Self::Warning => "warning",
+            Self::Distress => "distress",
+            Self::Critical => "critical",
+            Self::Severe => "severe",
+        }
+    }
+
+    /// The severity with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|severity| severity.name() == name)
+    }
+
+    /// The word for a monitor's state.
+    pub fn state_name(state: Option<Self>) -> &'static str {
+        state.map_or("nominal", Self::name)
+    }
+
+    #[inline]
+    pub(crate) const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    /// The highest severity in a set of bits.
+    #[inline]
+    pub(crate) fn highest(bits: u8) -> Option<Self> {
+        Self::ALL.get(bits.checked_ilog2()? as usize).copied()
+    }
+}
+
+/// What a limit judges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Subject {
+    /// Its node.
+    pub node: NodeId,
+    /// Whether it is an integer, and so its own key.
+    pub int: bool,
+}
+
+/// One bound of a limit or one condition of a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Line {
+    /// What it reaches.
+    pub severity: Severity,
+    /// 0 outside any block, n in the n-th `when`, and one more than the last `when` in `otherwise`.
+    pub block: u8,
+    /// When it holds.
+    pub test: Test,
+}
+
+/// When a line holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Test {
+    /// When this node is true.
+    Holds(NodeId),
+    /// When the subject's key is inside, or else outside, a range. Every constant bound has this form.
+    Bound {
+        /// Whether being in the range is the alarm.
+        inside: bool,
+        /// The range while the line's severity is not raised.
+        normal: Range,
+        /// The range while it is: hysteresis.
+        raised: Range,
+    },
+}
+
+/// Keys from `low` to `high`, both included. Empty if `low` is greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[allow(missing_docs)]
+pub struct Range {
+    pub low: i64,
+    pub high: i64,
+}
+
+/// A severity that a monitor names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Level {
+    /// Which one.
+    pub severity: Severity,
+    /// How long it must be reached to be raised.
+    pub persist: Wait,
+    /// How long it must be not reached to be released.
+    pub clear: Wait,
+}
+
+/// The length of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Wait {
+    /// A duration; zero is at once.
+    Time(Time),
+    /// A number of valid samples.
+    Samples {
+        /// How many.
+        count: u32,
+        /// Of which node.
+        of: NodeId,
+    },
+}
+
+/// When a response fires. What it then does is the format's business.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Response {
+    /// The severity that must become raised, or `None` for the return to nominal.
+    pub on: Option<Severity>,
+    /// How long that must then last.
+    pub delay: Time,
+}

@@ -1,0 +1,109 @@
+//! Functions of the past: every operator with state. State is plain words, and all zeros is the start.
+
+mod clocked;
+pub mod fold;
+mod recent;
+pub mod window;
+
+use bytemuck::Pod;
+
+use crate::op::{Class, Node, Op};
+use crate::time::{Time, Wake};
+use crate::value::Value;
+
+/// A node's operand in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    /// Its value.
+    pub value: Value,
+    /// A channel under it has a sample in this step.
+    pub sampled: bool,
+    /// A channel under it is stale.
+    pub stale: bool,
+    /// A channel under it went stale in this step.
+    pub lapsed: bool,
+}
+
+impl Operand {
+    /// The bits of its known sample in this step, if it has one.
+    #[inline]
+    fn sample(&self) -> Option<u64> {
+        self.value.0.filter(|_| self.sampled)
+    }
+}
+
+/// A node's value, and that of the [`Op::Output`] after it.
+pub type Outputs = [Value; 2];
+
+const UNKNOWN: Outputs = [Value::UNKNOWN; 2];
+
+/// Words at the start of a [`Class::Sampled`] node's state that hold its outputs between samples.
+pub const HOLD_WORDS: usize = 3;
+
+/// The words of state that `node` needs if its window, should it have one, has room for `capacity` samples.
+pub fn state_words(node: &Node, capacity: usize) -> usize {
+    match node.op.info().class {
+        Class::Sampled if window::planes(node) > 0 => {
+            HOLD_WORDS + words::<window::Header>() + capacity * window::planes(node)
+        }
+        Class::Sampled => HOLD_WORDS + recent::state_words(node.op),
+        Class::Clocked => clocked::state_words(node.op),
+        _ => 0,
+    }
+}
+
+/// Takes a node with state through one step. State of the wrong size gives unknown.
+#[inline]
+pub fn step(node: &Node, state: &mut [u64], operand: Operand, now: Time) -> (Outputs, Wake) {
+    if node.op.info().class == Class::Clocked {
+        let (value, wake) = clocked::step(node, state, operand, now).unwrap_or((Value::UNKNOWN, Wake::IDLE));
+        return ([value, Value::UNKNOWN], wake);
+    }
+    if operand.lapsed {
+        state.iter_mut().take(state_words(node, 0)).for_each(|word| *word = 0);
+    }
+    if let Some(sample) = operand.sample() {
+        let outputs = push(node, state, sample, now);
+        hold(state, outputs);
+    }
+    (if operand.value.is_known() { held(state) } else { UNKNOWN }, Wake::ON_SAMPLE)
+}
+
+/// Gives a [`Class::Sampled`] node a known sample. The caller must [`hold`] the outputs of the last one.
+#[inline]
+pub fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Outputs {
+    let state = state.get_mut(HOLD_WORDS..).unwrap_or_default();
+    let outputs = match node.op {
+        Op::Prev | Op::IntPrev | Op::TruthPrev | Op::Delta | Op::IntDelta | Op::Rate | Op::IntRate => {
+            recent::push(node.op, state, sample, now).map(|value| [value, Value::UNKNOWN])
+        }
+        _ => window::push(node, state, sample, now),
+    };
+    outputs.unwrap_or(UNKNOWN)
+}
+
+/// Keeps a [`Class::Sampled`] node's outputs for the steps until its next sample.
+#[inline]
+pub fn hold(state: &mut [u64], [first, second]: Outputs) {
+    if let Some(words) = state.first_chunk_mut::<HOLD_WORDS>() {
+        let known = u64::from(first.is_known()) | u64::from(second.is_known()) << 1;
+        *words = [known, first.0.unwrap_or(0), second.0.unwrap_or(0)];
+    }
+}
+
+#[inline]
+fn held(state: &[u64]) -> Outputs {
+    let [known, first, second] = state.first_chunk().copied().unwrap_or_default();
+    [Value((known & 1 != 0).then_some(first)), Value((known & 2 != 0).then_some(second))]
+}
+
+const fn words<T>() -> usize {
+    size_of::<T>() / size_of::<u64>()
+}
+
+/// The first words of `state` as a `T`, and the rest.
+#[inline]
+fn view<T: Pod>(state: &mut [u64]) -> Option<(&mut T, &mut [u64])> {
+    let (head, rest) = state.split_at_mut_checked(words::<T>())?;
+    Some((bytemuck::try_from_bytes_mut(bytemuck::try_cast_slice_mut(head).ok()?).ok()?, rest))
+}

@@ -1,0 +1,217 @@
+//! Sliding windows over a ring of samples.
+//!
+//! The ring has two stretches. Each slot of the older one, the *front*, holds the statistic from that sample to the
+//! front's end. The newer one, the *back*, holds raw samples and one running statistic. A window is its first slot
+//! joined with that. When the front runs out, the whole ring becomes the front (a *flip*). Nothing is ever
+//! subtracted, so a sample that has left leaves no trace, and the cost is constant on average.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::fold::{self, Fold};
+use super::{HOLD_WORDS, Outputs, view, words};
+use crate::op::{Node, Op};
+use crate::time::{Time, pack, unpack};
+use crate::value::{Value, key_real, real_key};
+
+/// The fixed part of a window's state. The planes of its ring follow.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Header {
+    /// The slot of the oldest sample.
+    pub head: u32,
+    /// How many samples are in the ring.
+    pub len: u32,
+    /// How many of them are in the front.
+    pub front: u32,
+    reserved: u32,
+    /// Packed: a window of a duration is unknown before this time, because it is too young or too crowded.
+    known_from: u64,
+    /// Taken from the newest sample at the last flip, which is the last of the front to leave.
+    pub shift: f64,
+    /// The statistic of the back.
+    pub back: [u64; 2],
+}
+
+/// Words a sample: one or two for the statistic, then its time if the window has a duration. Zero for no window.
+#[inline]
+pub fn planes(node: &Node) -> usize {
+    let timed = usize::from(node.imm != 0);
+    match node.op {
+        Op::Sum | Op::Mean | Op::Min | Op::IntMin | Op::Max | Op::IntMax => 1 + timed,
+        Op::Std | Op::IntSum | Op::Median => 2 + timed,
+        _ => 0,
+    }
+}
+
+/// A window's header and planes, from the whole state of its node.
+#[inline]
+pub fn parts(state: &mut [u64]) -> Option<(&mut Header, &mut [u64])> {
+    view(state.get_mut(HOLD_WORDS..)?)
+}
+
+/// Copies a window into zeroed state with a larger ring. Its results do not depend on the ring's size.
+pub fn relocate(node: &Node, old: &mut [u64], new: &mut [u64]) -> Option<()> {
+    new.iter_mut().zip(old.iter()).take(super::state_words(node, 0)).for_each(|(to, from)| *to = *from);
+    let (old, new) = (Ring::new(node, old.get_mut(HOLD_WORDS..)?)?, Ring::new(node, new.get_mut(HOLD_WORDS..)?)?);
+    let head = core::mem::take(&mut new.header.head) as usize;
+    let width = old.values.len().checked_div(old.capacity)?;
+    let planes = [(old.values, new.values, head * width), (old.times, new.times, head), (old.sorted, new.sorted, 0)];
+    for (from, to, start) in planes {
+        let (wrapped, first) = from.split_at_checked(start).unwrap_or_default();
+        to.iter_mut().zip(first.iter().chain(wrapped)).for_each(|(to, from)| *to = *from);
+    }
+    Some(())
+}
+
+#[inline]
+pub(super) fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Option<Outputs> {
+    let mut ring = Ring::new(node, state)?;
+    let slot = ring.admit(node, now)?;
+    let outputs = match node.op {
+        Op::Sum => ring.fold::<fold::Sum<false>>(slot, sample),
+        Op::Mean => ring.fold::<fold::Sum<true>>(slot, sample),
+        Op::Std => ring.fold::<fold::Moments>(slot, sample),
+        Op::IntSum => ring.fold::<fold::IntSum>(slot, sample),
+        Op::Min => ring.fold::<fold::Extreme<false, false>>(slot, sample),
+        Op::Max => ring.fold::<fold::Extreme<true, false>>(slot, sample),
+        Op::IntMin => ring.fold::<fold::Extreme<false, true>>(slot, sample),
+        Op::IntMax => ring.fold::<fold::Extreme<true, true>>(slot, sample),
+        _ => ring.median(slot, sample),
+    };
+    outputs
+        .filter(|_| if node.imm == 0 { ring.header.len == node.count } else { now >= unpack(ring.header.known_from) })
+}
+
+/// The raw sample in a slot of the back.
+#[inline(always)]
+pub fn raw<P: Pod>(slot: &mut P) -> Option<&mut u64> {
+    bytemuck::try_cast_slice_mut(core::slice::from_mut(slot)).ok()?.first_mut()
+}
+
+/// Turns raw samples into the front. `newest_first` must give every slot of the window.
+#[inline(always)]
+pub fn flip<'a, F: Fold>(newest_first: impl Iterator<Item = &'a mut F::Part>, shift: f64) {
+    let mut suffix = F::EMPTY;
+    newest_first.for_each(|slot| {
+        suffix = F::join(F::lift(raw(slot).map_or(0, |sample| *sample), shift), suffix);
+        *slot = suffix;
+    });
+}
+
+struct Ring<'a> {
+    header: &'a mut Header,
+    capacity: usize,
+    values: &'a mut [u64],
+    /// When each sample leaves. Empty for a window of a fixed count.
+    times: &'a mut [u64],
+    /// The samples' keys in rising order. Empty unless this is a median.
+    sorted: &'a mut [u64],
+}
+
+impl<'a> Ring<'a> {
+    #[inline(always)]
+    fn new(node: &Node, state: &'a mut [u64]) -> Option<Self> {
+        let (header, rest) = view::<Header>(state)?;
+        // Spelt out because a division by a variable is slow, and on the board a library call.
+        let capacity = match planes(node) {
+            1 => rest.len(),
+            2 => rest.len() / 2,
+            _ => rest.len() / 3,
+        };
+        let (times, rest) = rest.split_at_mut_checked(if node.imm != 0 { capacity } else { 0 })?;
+        let (sorted, values) = rest.split_at_mut_checked(if node.op == Op::Median { capacity } else { 0 })?;
+        let sound = (header.head as usize) < capacity && header.len as usize <= capacity;
+        sound.then_some(Self { header, capacity, values, times, sorted })
+    }
+
+    #[inline(always)]
+    fn slot(&self, age: usize) -> usize {
+        let slot = self.header.head as usize + age;
+        if slot >= self.capacity { slot - self.capacity } else { slot }
+    }
+
+    /// Drops what has left the window by `now`, and gives the slot for the new sample.
+    #[inline(always)]
+    fn admit(&mut self, node: &Node, now: Time) -> Option<usize> {
+        let leaves = now.saturating_add(node.imm);
+        if node.imm != 0 && self.header.known_from == 0 {
+            self.header.known_from = pack(leaves);
+        }
+        while self.header.len > 0 && self.oldest_leaves().is_some_and(|time| time <= now) {
+            self.drop_oldest()?;
+        }
+        if self.header.len as usize == self.capacity.min(node.count as usize) {
+            if let Some(time) = self.oldest_leaves() {
+                self.header.known_from = pack(time);
+            }
+            self.drop_oldest()?;
+        }
+        let slot = self.slot(self.header.len as usize);
+        self.header.len += 1;
+        if let Some(time) = self.times.get_mut(slot) {
+            *time = leaves as u64;
+        }
+        Some(slot)
+    }
+
+    #[inline(always)]
+    fn oldest_leaves(&self) -> Option<Time> {
+        self.times.get(self.header.head as usize).map(|&time| time as Time)
+    }
+
+    #[inline(always)]
+    fn drop_oldest(&mut self) -> Option<()> {
+        if let Some(sorted) = self.sorted.get_mut(..self.header.len as usize) {
+            let oldest = *self.values.get(self.header.head as usize)? as i64;
+            shift_down(sorted.get_mut(sorted.partition_point(|&key| (key as i64) < oldest)..)?);
+        }
+        self.header.head = self.slot(1) as u32;
+        self.header.len = self.header.len.checked_sub(1)?;
+        self.header.front = self.header.front.saturating_sub(1);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn fold<F: Fold>(&mut self, slot: usize, sample: u64) -> Option<Outputs> {
+        let slots: &mut [F::Part] = bytemuck::try_cast_slice_mut(self.values).ok()?;
+        let Header { head, len, front, shift, back, .. } = self.header;
+        let back: &mut F::Part = bytemuck::try_cast_slice_mut(back.get_mut(..words::<F::Part>())?).ok()?.first_mut()?;
+        *raw(slots.get_mut(slot)?)? = sample;
+        if *front == 0 {
+            (*front, *shift, *back) = (*len, fold::shift_for(sample), F::EMPTY);
+            let (wrapped, first) = slots.split_at_mut_checked(*head as usize)?;
+            let wrapped = wrapped.get_mut(..(*len as usize).saturating_sub(first.len()))?;
+            flip::<F>(first.iter_mut().take(*len as usize).chain(wrapped).rev(), *shift);
+        } else {
+            *back = F::join(*back, F::lift(sample, *shift));
+        }
+        Some(F::finish(F::join(*slots.get(*head as usize)?, *back), *shift, f64::from(*len)))
+    }
+
+    fn median(&mut self, slot: usize, sample: u64) -> Option<Outputs> {
+        let key = real_key(f64::from_bits(sample));
+        *self.values.get_mut(slot)? = key as u64;
+        let len = self.header.len as usize;
+        let sorted = self.sorted.get_mut(..len)?;
+        let place = sorted.split_last()?.1.partition_point(|&other| (other as i64) < key);
+        shift_up(sorted.get_mut(place..)?);
+        *sorted.get_mut(place)? = key as u64;
+        let middle = |index: usize| sorted.get(index).map(|&key| key_real(key as i64));
+        let median = if len % 2 == 1 { middle(len / 2)? } else { middle(len / 2 - 1)?.midpoint(middle(len / 2)?) };
+        Some([Value::real(median), Value::UNKNOWN])
+    }
+}
+
+#[inline]
+fn shift_down(words: &mut [u64]) {
+    if !words.is_empty() {
+        words.copy_within(1.., 0);
+    }
+}
+
+#[inline]
+fn shift_up(words: &mut [u64]) {
+    if let Some(moved) = words.len().checked_sub(1) {
+        words.copy_within(..moved, 1);
+    }
+}

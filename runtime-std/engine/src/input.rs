@@ -1,0 +1,212 @@
+//! What goes into an engine: samples, frames and batches.
+
+use std::ops::Range;
+
+use adp_embedded::{NEVER, Time, Value};
+use adp_program::{Program, Type};
+
+/// One sample, in its channel's unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sample {
+    /// For any channel but an `int`: a quantity, an enum's number, or 0 or 1 for a `bool`.
+    /// NaN is an invalid sample, on any channel.
+    Real(f64),
+    /// For an `int` channel.
+    Int(i64),
+}
+
+impl Sample {
+    /// A sample that arrived but cannot be believed. It makes its channel unknown.
+    pub const INVALID: Self = Self::Real(f64::NAN);
+
+    /// As the shared logic holds it.
+    pub fn value(self) -> Value {
+        match self {
+            Self::Real(x) => Value::real(x),
+            Self::Int(n) => Value::int(n),
+        }
+    }
+}
+
+impl From<f64> for Sample {
+    fn from(x: f64) -> Self {
+        Self::Real(x)
+    }
+}
+
+impl From<i64> for Sample {
+    fn from(n: i64) -> Self {
+        Self::Int(n)
+    }
+}
+
+impl From<bool> for Sample {
+    fn from(holds: bool) -> Self {
+        Self::Real(holds.into())
+    }
+}
+
+/// A column of samples of one channel.
+#[derive(Clone, Copy, Debug)]
+pub enum Samples<'a> {
+    /// As [`Sample::Real`].
+    Real(&'a [f64]),
+    /// As [`Sample::Int`].
+    Int {
+        /// The samples.
+        values: &'a [i64],
+        /// Which of them are valid; `None` if all are.
+        valid: Option<&'a [bool]>,
+    },
+}
+
+impl Samples<'_> {
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Sample {
+        match *self {
+            Self::Real(values) => Sample::Real(values[row]),
+            Self::Int { valid: Some(valid), .. } if !valid[row] => Sample::INVALID,
+            Self::Int { values, .. } => Sample::Int(values[row]),
+        }
+    }
+}
+
+/// Many frames, as columns.
+#[derive(Clone, Debug, Default)]
+pub struct Batch<'a> {
+    /// The time of each frame, never falling. Equal times are separate frames.
+    pub times: &'a [Time],
+    /// The channels, in groups that are sampled together. A channel may be in one group at most.
+    pub groups: Vec<Group<'a>>,
+}
+
+/// Channels that have their samples in the same frames.
+#[derive(Clone, Debug)]
+pub struct Group<'a> {
+    /// Those frames, as rising indices into [`Batch::times`]; `None` for all of them.
+    pub frames: Option<&'a [u32]>,
+    /// Each channel's index, and its sample in each of those frames.
+    pub columns: Vec<(u32, Samples<'a>)>,
+}
+
+/// Why a frame or a batch was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum InputError {
+    #[error("the frame at {0} ns is older than the one before it, or past the end of time")]
+    Time(Time),
+    #[error("there is no channel {0}")]
+    NoSuchChannel(u32),
+    #[error("channel {0} was given an integer where it takes a real, or the reverse")]
+    WrongType(u32),
+    #[error("channel {0} is in the batch twice, or its column is not as long as its group")]
+    BadColumn(u32),
+    #[error("the frames of group {0} do not rise, or are not in the batch")]
+    BadFrames(usize),
+}
+
+#[inline]
+fn check_time(last: Option<Time>, time: Time) -> Result<(), InputError> {
+    if time == NEVER || last.is_some_and(|last| time < last) { Err(InputError::Time(time)) } else { Ok(()) }
+}
+
+/// Checks a frame against the time of the last one. `is_int` has an entry for each channel.
+#[inline]
+pub fn check_frame(
+    is_int: &[bool],
+    last: Option<Time>,
+    time: Time,
+    samples: &[(u32, Sample)],
+) -> Result<(), InputError> {
+    check_time(last, time)?;
+    samples.iter().try_for_each(|&(channel, sample)| match is_int.get(channel as usize) {
+        Some(&int) if int == matches!(sample, Sample::Int(_)) || !sample.value().is_known() => Ok(()),
+        Some(_) => Err(InputError::WrongType(channel)),
+        None => Err(InputError::NoSuchChannel(channel)),
+    })
+}
+
+impl<'a> Group<'a> {
+    /// The group's rows that belong to these frames.
+    pub(crate) fn rows(&self, frames: &Range<usize>) -> Range<usize> {
+        let row = |frame: usize| self.frames.map_or(frame, |own| own.partition_point(|&own| (own as usize) < frame));
+        row(frames.start)..row(frames.end)
+    }
+}
+
+impl<'a> Batch<'a> {
+    /// A batch in which every one of the channels has a sample in every frame.
+    pub fn dense(times: &'a [Time], columns: impl IntoIterator<Item = (u32, &'a [f64])>) -> Self {
+        let columns = columns.into_iter().map(|(channel, values)| (channel, Samples::Real(values))).collect();
+        Self { times, groups: vec![Group { frames: None, columns }] }
+    }
+
+    /// Checks it against a program, and the time of the frame before it.
+    pub fn check(&self, program: &Program, last: Option<Time>) -> Result<(), InputError> {
+        if let Some(pair) = self.times.windows(2).find(|pair| pair[1] < pair[0]) {
+            return Err(InputError::Time(pair[1]));
+        }
+        self.times.first().into_iter().chain(self.times.last()).try_for_each(|&time| check_time(last, time))?;
+        let mut seen = vec![false; program.channels.len()];
+        for (index, group) in self.groups.iter().enumerate() {
+            if let Some(frames) = group.frames
+                && !(frames.is_sorted_by(|a, b| a < b)
+                    && frames.last().is_none_or(|&last| (last as usize) < self.times.len()))
+            {
+                return Err(InputError::BadFrames(index));
+            }
+            let rows = group.frames.map_or(self.times.len(), <[u32]>::len);
+            for &(channel, samples) in &group.columns {
+                let declared = program.channels.get(channel as usize).ok_or(InputError::NoSuchChannel(channel))?;
+                let (int, fits) = match samples {
+                    Samples::Real(values) => (false, values.len() == rows),
+                    Samples::Int { values, valid } => {
+                        (true, values.len() == rows && valid.is_none_or(|it| it.len() == rows))
+                    }
+                };
+                if int != (declared.ty == Type::Int) {
+                    return Err(InputError::WrongType(channel));
+                }
+                if !fits || std::mem::replace(&mut seen[channel as usize], true) {
+                    return Err(InputError::BadColumn(channel));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Some frames of a batch that has passed [`Self::check`], one at a time.
+    pub fn frames(&self, range: Range<usize>) -> Frames<'_> {
+        Frames {
+            rows: self.groups.iter().map(|group| group.rows(&range).start).collect(),
+            batch: self,
+            range,
+            samples: Vec::new(),
+        }
+    }
+}
+
+/// See [`Batch::frames`].
+#[derive(Debug)]
+pub struct Frames<'a> {
+    batch: &'a Batch<'a>,
+    range: Range<usize>,
+    /// The next row of each group.
+    rows: Vec<usize>,
+    samples: Vec<(u32, Sample)>,
+}
+
+impl Frames<'_> {
+    /// The time and the samples of the next frame.
+    pub fn take(&mut self) -> Option<(Time, &[(u32, Sample)])> {
+        let frame = self.range.next()?;
+        self.samples.clear();
+        for (group, row) in self.batch.groups.iter().zip(&mut self.rows) {
+            if group.frames.is_none_or(|frames| frames.get(*row) == Some(&(frame as u32))) {
+                self.samples.extend(group.columns.iter().map(|(channel, samples)| (*channel, samples.get(*row))));
+                *row += 1;
+            }
+        }
+        Some((self.batch.times[frame], &self.samples))
+    }
+}

@@ -1,0 +1,87 @@
+//! The ground engine: frames in, events out. It has no clock and does no I/O.
+//!
+//! A [`Plan`] cuts a program into tasks. One `stepper` runs the tasks that are woken, in time order. For a batch,
+//! `skip` computes whole columns ahead and scans them, only to learn which frames the stepper can pass over.
+
+mod event;
+pub mod formula;
+mod input;
+mod plan;
+mod skip;
+mod stepper;
+
+use std::sync::Arc;
+
+use adp_embedded::Time;
+use adp_embedded::monitor::Status;
+use adp_program::Program;
+pub use event::{Cause, Event, Events};
+pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame};
+pub use plan::Plan;
+pub use stepper::saved::{State, StateError};
+
+use self::stepper::{Live, Stepper};
+
+/// Something that runs a policy. However frames are divided between calls, the events are the same.
+pub trait Runner {
+    /// The policy that it runs.
+    fn program(&self) -> &Program;
+
+    /// Takes every deadline before `time`, then one frame of samples by channel index, and appends the events.
+    ///
+    /// A frame without samples only moves time on. After an error, nothing has changed.
+    fn frame(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError>;
+
+    /// Takes many frames. After an error, nothing has changed.
+    fn batch(&mut self, batch: &Batch, events: &mut Events) -> Result<(), InputError>;
+
+    /// Where each monitor stands, in the program's order.
+    fn statuses(&self) -> Vec<Status>;
+}
+
+/// The state of one spacecraft under a [`Plan`], which any number of engines can share.
+#[derive(Debug)]
+pub struct Engine {
+    plan: Arc<Plan>,
+    stepper: Stepper,
+    scratch: skip::Scratch,
+}
+
+impl Engine {
+    /// An engine that has seen nothing.
+    pub fn new(plan: Arc<Plan>) -> Self {
+        Self { stepper: Stepper::new(&plan), scratch: skip::Scratch::default(), plan }
+    }
+
+    /// All that the engine remembers. It has no pointers, and can be serialised.
+    pub fn save(&self) -> State {
+        self.stepper.save(&self.plan)
+    }
+
+    /// An engine that goes on exactly as the one that was saved would have.
+    pub fn restore(plan: Arc<Plan>, state: State) -> Result<Self, StateError> {
+        Ok(Self { stepper: Stepper::restore(&plan, state)?, scratch: skip::Scratch::default(), plan })
+    }
+}
+
+impl Runner for Engine {
+    fn program(&self) -> &Program {
+        &self.plan.program
+    }
+
+    fn frame(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
+        input::check_frame(&self.plan.is_int[..self.plan.program.channels.len()], self.stepper.now, time, samples)?;
+        self.stepper.frame(&self.plan, time, samples, &mut Live, events);
+        Ok(())
+    }
+
+    fn batch(&mut self, batch: &Batch, events: &mut Events) -> Result<(), InputError> {
+        batch.check(&self.plan.program, self.stepper.now)?;
+        skip::run(&self.plan, &mut self.stepper, &mut self.scratch, batch, events);
+        Ok(())
+    }
+
+    fn statuses(&self) -> Vec<Status> {
+        self.stepper.statuses(&self.plan)
+    }
+}

@@ -1,0 +1,79 @@
+//! Runs a batch by skipping the frames in which nothing can happen.
+//!
+//! The batch is cut into segments that fit the cache. In each, `columns` computes ahead whatever depends on one group
+//! of channels alone, and `segment` scans those columns for the frames that the stepper must see.
+
+mod columns;
+mod past;
+mod queue;
+mod scan;
+mod segment;
+
+use std::ops::Range;
+
+use self::queue::Queue;
+use crate::event::Events;
+use crate::input::Batch;
+use crate::plan::{Plan, Task};
+use crate::stepper::{Live, Stepper};
+
+/// With fewer samples than this for each node and task, preparing a segment costs more than it saves.
+const SAMPLES_PER_TASK: usize = 2;
+/// Words of computed columns to aim for in a segment.
+const SCRATCH_WORDS: usize = 1 << 17;
+const SEGMENT_FRAMES: Range<usize> = 256..16_384;
+
+/// Memory that is kept between batches.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    words: Vec<f64>,
+    queue: Queue,
+}
+
+pub(crate) fn run(plan: &Plan, stepper: &mut Stepper, scratch: &mut Scratch, batch: &Batch, events: &mut Events) {
+    let times = batch.times;
+    let samples = |frames: &Range<usize>| -> usize {
+        batch.groups.iter().map(|group| group.rows(frames).len() * group.columns.len()).sum()
+    };
+    let least_samples = SAMPLES_PER_TASK * (plan.program.nodes.len() + plan.tasks.len());
+    let length = {
+        let computed = plan.tasks.partition_point(|task| !matches!(task, Task::Monitor { .. }));
+        let sparseness = (times.len() * plan.program.channels.len()).div_ceil(samples(&(0..times.len())).max(1));
+        (SCRATCH_WORDS / computed.max(1))
+            .max(SEGMENT_FRAMES.start)
+            .saturating_mul(sparseness.max(1))
+            .min(SEGMENT_FRAMES.end)
+    };
+    // A gap in which most channels go stale ends a segment, since a channel that does so within one is stepped.
+    let long_gap = plan.cohorts.get(plan.cohorts.len() / 2).map_or(u64::MAX, |cohort| cohort.timeout as u64);
+
+    let mut start = 0;
+    // The frames before `start` that are still to be stepped one by one.
+    let mut stepped = 0;
+    while start < times.len() {
+        // The first frame, and the one after a long gap, are stepped: they bring the channels to life.
+        let last = start.checked_sub(1).map(|before| times[before]).or(stepper.now);
+        if last.is_none_or(|last| times[start].abs_diff(last) > long_gap) {
+            start += 1;
+            continue;
+        }
+        let ahead = scan::before_gap(&times[start..times.len().min(start + length)], long_gap);
+        let frames = start..start + ahead;
+        start = frames.end;
+        if samples(&frames) >= least_samples {
+            step_each(plan, stepper, batch, stepped..frames.start, events);
+            stepped = frames.end;
+            segment::run(plan, stepper, scratch, batch, frames, events);
+        }
+    }
+    step_each(plan, stepper, batch, stepped..times.len(), events);
+}
+
+fn step_each(plan: &Plan, stepper: &mut Stepper, batch: &Batch, frames: Range<usize>, events: &mut Events) {
+    if !frames.is_empty() {
+        let mut frames = batch.frames(frames);
+        while let Some((time, samples)) = frames.take() {
+            stepper.frame(plan, time, samples, &mut Live, events);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The ground format: a compiled policy with everything needed to run it and to explain its events.
+
+mod encoding;
+mod types;
+mod verify;
+
+use std::ops::Deref;
+
+use adp_embedded::monitor::{Level, Line, Response, Spec, Subject};
+use adp_embedded::{Node, NodeId, Time, Value};
+pub use encoding::{MAGIC, VERSION};
+use serde::{Deserialize, Serialize};
+pub use types::{Enum, Shown, Type};
+pub use verify::{MAX_REACH, MAX_STATE_WORDS, ProgramError, Walker};
+
+/// A verified program. It dereferences to its [`Parts`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    parts: Parts,
+    hash: u64,
+}
+
+impl Program {
+    /// Verifies the parts.
+    pub fn new(parts: Parts) -> Result<Self, ProgramError> {
+        parts.verify()?;
+        Ok(Self { hash: encoding::checksum(&encoding::payload(&parts)), parts })
+    }
+
+    /// The checksum of its encoding, which names it in events and saved state. It is no defence against forgery.
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+}
+
+impl Deref for Program {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.parts
+    }
+}
+
+/// What a program is made of.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Parts {
+    /// The enums that types refer to.
+    pub enums: Vec<Enum>,
+    /// The channels. A channel's index is also its node.
+    pub channels: Vec<Channel>,
+    /// The actions that calls refer to.
+    pub actions: Vec<Action>,
+    /// The dataflow graph, operands first.
+    pub nodes: Vec<Node>,
+    /// The monitors, in the order of their events within a step.
+    pub monitors: Vec<Monitor>,
+}
+
+impl Parts {
+    /// The index of the channel with this name.
+    pub fn channel(&self, name: &str) -> Option<u32> {
+        self.channels.iter().position(|channel| channel.name == name).map(|index| index as u32)
+    }
+}
+
+/// A stream of samples.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Channel {
+    /// Its name in the policy.
+    pub name: String,
+    /// Its name in the telemetry, if that differs.
+    pub from: Option<String>,
+    /// What it carries.
+    pub ty: Type,
+    /// The period that the policy expects.
+    pub every: Option<Time>,
+}
+
+/// Something that a response can ask for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    /// Its name.
+    pub name: String,
+    /// The number by which a board knows it.
+    pub id: u32,
+    /// The types of its parameters.
+    pub parameters: Vec<Type>,
+}
+
+/// A limit or a rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Monitor {
+    /// Its name.
+    pub name: String,
+    /// What a limit judges.
+    pub subject: Option<Subject>,
+    /// The conditions of a limit's `when` blocks.
+    pub guards: Vec<NodeId>,
+    /// Its bounds or conditions.
+    pub lines: Vec<Line>,
+    /// The severities that it names, rising.
+    pub levels: Vec<Level>,
+    /// Its responses, as written.
+    pub calls: Vec<Call>,
+    /// The nodes whose values its events carry: channels and functions of the past, in rising order.
+    pub causes: Vec<NodeId>,
+    /// What people are told about it.
+    pub story: Story,
+}
+
+/// A response and what it does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// When it fires.
+    pub response: Response,
+    /// The index of the action.
+    pub action: u32,
+    /// The arguments.
+    pub args: Vec<Value>,
+}
+
+/// The words that explain a monitor's events. No engine reads them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Story {
+    /// Its doc comment.
+    pub doc: String,
+    /// The source line of its declaration.
+    pub source_line: u32,
+    /// A limit's subject.
+    pub subject: Option<Term>,
+    /// The text of each guard.
+    pub guards: Vec<String>,
+    /// One for each of [`Monitor::lines`].
+    pub lines: Vec<LineStory>,
+    /// The text of each of [`Monitor::causes`]; empty for a channel.
+    pub causes: Vec<String>,
+}
+
+/// The words for one bound or condition.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LineStory {
+    /// Where it stands in the source.
+    pub source_line: u32,
+    /// A limit's bound in its subject's unit, such as `> 250 mA`.
+    pub bound: String,
+    /// The parts of a rule's condition.
+    pub clauses: Vec<Clause>,
+}
+
+/// A comparison, or another simple truth, in a condition.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clause {
+    /// The node of the whole clause.
+    pub truth: NodeId,
+    /// The value of it that pushes the condition towards true.
+    pub supports_when: bool,
+    /// Its left side, or all of it.
+    pub left: Term,
+    /// The operator that stands between the sides when the clause is false and when it is true, and the right side.
+    pub right: Option<([String; 2], Term)>,
+}
+
+/// An expression whose value can be shown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Term {
+    /// Its node.
+    pub node: NodeId,
+    /// Its type.
+    pub ty: Type,
+    /// Its source text.
+    pub text: String,
+}
+
+impl Spec for Monitor {
+    #[inline]
+    fn subject(&self) -> Option<Subject> {
+        self.subject
+    }
+
+    #[inline]
+    fn guards(&self) -> impl Iterator<Item = NodeId> {
+        self.guards.iter().copied()
+    }
+
+    #[inline]
+    fn lines(&self) -> impl Iterator<Item = Line> {
+        self.lines.iter().copied()
+    }
+
+    #[inline]
+    fn levels(&self) -> impl Iterator<Item = Level> {
+        self.levels.iter().copied()
+    }
+
+    #[inline]
+    fn responses(&self) -> impl Iterator<Item = Response> {
+        self.calls.iter().map(|call| call.response)
+    }
+}

@@ -1,0 +1,87 @@
+//! Types, and how values of them are written.
+
+use std::fmt;
+
+use adp_embedded::Value;
+use adp_embedded::value::Kind;
+use serde::{Deserialize, Serialize};
+
+/// The type of a channel, a parameter or a term.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Type {
+    /// True or false.
+    Bool,
+    /// A 64-bit integer.
+    Int,
+    /// The enum with this index, held as a real.
+    Enum(u32),
+    /// A real in this unit, which is empty for a plain number.
+    Real(String),
+}
+
+/// Names for numbers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Enum {
+    /// Its name.
+    pub name: String,
+    /// Each variant's name and number.
+    pub variants: Vec<(String, i64)>,
+}
+
+impl Enum {
+    /// The name of the variant with this number.
+    pub fn variant(&self, number: f64) -> Option<&str> {
+        self.variants.iter().find(|(_, own)| *own as f64 == number).map(|(name, _)| name.as_str())
+    }
+}
+
+impl Type {
+    /// How the engines hold it.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Bool => Kind::Truth,
+            Self::Int => Kind::Int,
+            Self::Enum(_) | Self::Real(_) => Kind::Real,
+        }
+    }
+
+    /// A value as a policy would write it, such as `3.3 V` or `STANDBY`. A precision means significant digits.
+    pub fn show<'a>(&'a self, value: Value, enums: &'a [Enum]) -> Shown<'a> {
+        Shown { ty: self, value, enums }
+    }
+}
+
+/// See [`Type::show`].
+#[derive(Clone, Copy, Debug)]
+pub struct Shown<'a> {
+    ty: &'a Type,
+    value: Value,
+    enums: &'a [Enum],
+}
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Some(int), Some(truth), real) = (self.value.as_int(), self.value.as_truth(), self.value.as_real()) else {
+            return f.write_str("unknown");
+        };
+        match self.ty {
+            Type::Bool => write!(f, "{truth}"),
+            Type::Int => write!(f, "{int}"),
+            Type::Enum(index) => match self.enums.get(*index as usize).and_then(|it| it.variant(real)) {
+                Some(name) => f.write_str(name),
+                None => write!(f, "{real}"),
+            },
+            Type::Real(unit) => {
+                let rounded =
+                    f.precision().and_then(|digits| format!("{real:.0$e}", digits.saturating_sub(1)).parse().ok());
+                let real: f64 = rounded.unwrap_or(real);
+                if real == 0.0 || (1e-5..1e12).contains(&real.abs()) {
+                    write!(f, "{real}")
+                } else {
+                    write!(f, "{real:e}")
+                }?;
+                if unit.is_empty() { Ok(()) } else { write!(f, " {unit}") }
+            }
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Why an event happened, worked out from the values that it carries.
+
+use adp_embedded::monitor::Change;
+use adp_embedded::op::Class;
+use adp_embedded::{NodeId, Value};
+use adp_program::{Clause, Monitor, Program, Term};
+
+use crate::Event;
+
+/// Significant digits shown, unless that would hide a difference.
+const DIGITS: usize = 6;
+/// The most operators evaluated, and the most clauses or channels named, for one event.
+const MAX_OPERATORS: usize = 512;
+const MAX_NAMED: usize = 6;
+
+/// One line on an event: the value against the bound that it broke, what is missing, or the action with its arguments.
+pub fn explain(program: &Program, event: &Event) -> String {
+    let Some(monitor) = program.monitors.get(event.monitor) else { return String::new() };
+    let mut scene = Scene { program, monitor, event, budget: MAX_OPERATORS };
+    match event.change {
+        Change::Sighted => String::new(),
+        Change::Blind => scene.missing(),
+        Change::Alarm { line, from, to } => scene.alarm(line.map(usize::from), to < from),
+        Change::Action { response } => monitor.calls.get(usize::from(response)).map_or_else(String::new, |call| {
+            let action = &program.actions[call.action as usize];
+            let args: Vec<_> = action
+                .parameters
+                .iter()
+                .zip(&call.args)
+                .map(|(ty, arg)| ty.show(*arg, &program.enums).to_string())
+                .collect();
+            format!("{}({})", action.name, args.join(", "))
+        }),
+    }
+}
+
+struct Scene<'a> {
+    program: &'a Program,
+    monitor: &'a Monitor,
+    event: &'a Event<'a>,
+    budget: usize,
+}
+
+impl Scene<'_> {
+    /// A node's value in the event's step, if the event carries enough to tell.
+    fn value(&mut self, id: NodeId) -> Option<Value> {
+        let node = &self.program.nodes[id as usize];
+        match node.op.info().class {
+            Class::Constant => Some(Value::int(node.imm)),
+            Class::Pure => {
+                self.budget = self.budget.checked_sub(1)?;
+                let mut args = [Value::UNKNOWN; 3];
+                for (arg, &operand) in args.iter_mut().zip(node.operands()) {
+                    *arg = self.value(operand)?;
+                }
+                Some(node.op.apply(args))
+            }
+            _ => Some(self.event.causes.get(self.monitor.causes.binary_search(&id).ok()?)?.value),
+        }
+    }
+
+    /// The channels without a value, and the functions that have none although their operands do.
+    fn missing(&mut self) -> String {
+        let causes = self.monitor.causes.iter().zip(self.event.causes).zip(&self.monitor.story.causes);
+        let why = causes.filter(|((_, cause), _)| !cause.value.is_known()).filter_map(|((&id, cause), text)| {
+            if let Some(channel) = self.program.channels.get(id as usize) {
+                return Some(format!(
+                    "{} {}",
+                    channel.name,
+                    if cause.stale { "is stale" } else { "has no valid sample" }
+                ));
+            }
+            let operand = self.value(*self.program.nodes[id as usize].operands().first()?)?;
+            operand.is_known().then(|| format!("{text} cannot tell yet"))
+        });
+        Some(list(why)).filter(|text| !text.is_empty()).unwrap_or_else(|| "a result is NaN or overflows".into())
+    }
+
+    fn alarm(&mut self, line: Option<usize>, falling: bool) -> String {
+        let story = &self.monitor.story;
+        let line = line.and_then(|index| story.lines.get(index).zip(self.monitor.lines.get(index)));
+        if let Some(subject) = &story.subject {
+            let bound = line.map_or("", |(words, _)| &words.bound);
+            let Some(value) = self.value(subject.node) else { return format!("{} {bound}", subject.text) };
+            let mut text = format!("{} = {}", subject.text, self.show(subject, value, bound));
+            let Some((_, logic)) = line else { return text };
+            text = format!("{text}{} {bound}", if falling { ", still" } else { "" });
+            return match usize::from(logic.block).checked_sub(1).map(|block| story.guards.get(block)) {
+                None => text,
+                Some(Some(guard)) => format!("{text} when {guard}"),
+                Some(None) => format!("{text} otherwise"),
+            };
+        }
+        // What makes the line hold; or, back at nominal, what keeps every line from holding.
+        let lines = line.map_or(&story.lines[..], |(words, _)| std::slice::from_ref(words));
+        let mut clauses: Vec<String> = Vec::new();
+        for clause in lines.iter().flat_map(|words| &words.clauses) {
+            let text = self.clause(clause, clause.supports_when == line.is_some());
+            clauses.extend(text.filter(|text| !clauses.contains(text)));
+            if clauses.len() > MAX_NAMED {
+                break;
+            }
+        }
+        list(clauses.into_iter())
+    }
+
+    /// A clause with its values, if it is `wanted`.
+    fn clause(&mut self, clause: &Clause, wanted: bool) -> Option<String> {
+        self.value(clause.truth)?.as_truth().filter(|&holds| holds == wanted)?;
+        let Some((operators, right)) = &clause.right else {
+            return Some(format!("{}{}", if wanted { "" } else { "not " }, clause.left.text));
+        };
+        let (operator, left) = (&operators[usize::from(wanted)], &clause.left);
+        let (a, b) = (self.value(left.node)?, self.value(right.node)?);
+        let is_constant = self.program.nodes[right.node as usize].op.info().class == Class::Constant;
+        let rounded = |term: &Term, value| format!("{:.DIGITS$}", term.ty.show(value, &self.program.enums));
+        let (a, b) = (self.show(left, a, &rounded(right, b)), self.show(right, b, &rounded(left, a)));
+        Some(match is_constant {
+            true if operator == "==" => format!("{} = {a}", left.text),
+            true => format!("{} = {a} {operator} {b}", left.text),
+            false => format!("{} = {a} {operator} {} = {b}", left.text, right.text),
+        })
+    }
+
+    /// A value in few digits, or in all if those would make it look like something in `beside`.
+    fn show(&self, term: &Term, value: Value, beside: &str) -> String {
+        let shown = term.ty.show(value, &self.program.enums);
+        Some(format!("{shown:.DIGITS$}"))
+            .filter(|short| !format!(" {beside}").contains(&format!(" {short}")))
+            .unwrap_or_else(|| shown.to_string())
+    }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    let mut items: Vec<_> = items.take(MAX_NAMED + 1).collect();
+    if let Some(extra) = items.get_mut(MAX_NAMED) {
+        *extra = "...".into();
+    }
+    items.join(", ")
+}

@@ -1,0 +1,103 @@
+//! One JSON object a line.
+
+use std::fmt::Write;
+
+use adp_embedded::Value;
+use adp_embedded::monitor::{Change, Severity};
+use adp_program::{Program, Type};
+use serde_json::Value as Json;
+
+use super::{Format, explain};
+use crate::Event;
+use crate::telemetry::Clock;
+
+/// JSON Lines. `docs/command-line.md` lists the keys.
+#[derive(Debug)]
+pub struct Jsonl<'p> {
+    program: &'p Program,
+}
+
+impl<'p> Jsonl<'p> {
+    /// For the events of this program.
+    pub fn new(program: &'p Program) -> Self {
+        Self { program }
+    }
+
+    /// JSON has no infinities, so they are strings.
+    fn value(&self, ty: &Type, value: Value) -> Json {
+        match (ty, value.as_real()) {
+            _ if !value.is_known() => Json::Null,
+            (Type::Bool, _) => value.as_truth().into(),
+            (Type::Int, _) => value.as_int().into(),
+            (Type::Enum(index), number) if let Some(name) = self.program.enums[*index as usize].variant(number) => {
+                name.into()
+            }
+            (_, real) if real.is_finite() => real.into(),
+            (_, real) => real.to_string().into(),
+        }
+    }
+
+    fn object(&self, out: &mut String, clock: Clock, event: &Event) -> std::fmt::Result {
+        let (monitor, quote) = (&self.program.monitors[event.monitor], if clock == Clock::Dates { "\"" } else { "" });
+        write!(
+            out,
+            "{{\"time\":{quote}{}{quote},\"monitor\":{},\"kind\":",
+            clock.show(event.time),
+            Json::from(monitor.name.as_str())
+        )?;
+        let mut source_line = monitor.story.source_line;
+        match event.change {
+            Change::Blind => out.push_str("\"blind\""),
+            Change::Sighted => out.push_str("\"sighted\""),
+            Change::Alarm { from, to, line } => {
+                write!(
+                    out,
+                    "\"alarm\",\"from\":\"{}\",\"to\":\"{}\"",
+                    Severity::state_name(from),
+                    Severity::state_name(to)
+                )?;
+                source_line = line
+                    .and_then(|index| monitor.story.lines.get(usize::from(index)))
+                    .map_or(source_line, |it| it.source_line);
+                if !monitor.story.doc.is_empty() {
+                    write!(out, ",\"doc\":{}", Json::from(monitor.story.doc.as_str()))?;
+                }
+            }
+            Change::Action { response } => {
+                out.push_str("\"action\"");
+                if let Some(call) = monitor.calls.get(usize::from(response)) {
+                    let action = &self.program.actions[call.action as usize];
+                    let args: Json =
+                        action.parameters.iter().zip(&call.args).map(|(ty, arg)| self.value(ty, *arg)).collect();
+                    write!(
+                        out,
+                        ",\"action\":{},\"args\":{args},\"id\":{}",
+                        Json::from(action.name.as_str()),
+                        action.id
+                    )?;
+                }
+            }
+        }
+        if matches!(event.change, Change::Blind | Change::Alarm { .. }) {
+            write!(out, ",\"why\":{},\"values\":{{", Json::from(explain(self.program, event)))?;
+            let channels = monitor.causes.iter().map_while(|&node| self.program.channels.get(node as usize));
+            for (index, (channel, cause)) in channels.zip(event.causes).enumerate() {
+                write!(
+                    out,
+                    "{}{}:{}",
+                    if index > 0 { "," } else { "" },
+                    Json::from(channel.name.as_str()),
+                    self.value(&channel.ty, cause.value)
+                )?;
+            }
+            out.push('}');
+        }
+        writeln!(out, ",\"line\":{source_line}}}")
+    }
+}
+
+impl Format for Jsonl<'_> {
+    fn write(&mut self, out: &mut String, clock: Clock, event: &Event) {
+        self.object(out, clock, event).expect("writing to a string cannot fail");
+    }
+}

@@ -1,0 +1,110 @@
+//! How a replay ended.
+
+use std::fmt::Write;
+
+use adp_embedded::monitor::{Change, Severity, Status};
+use adp_program::Program;
+use anstyle::Style;
+
+use super::{BLIND, counted, state_style};
+use crate::Event;
+use crate::telemetry::{Clock, Recording};
+
+/// With more monitors than this, those that were nominal throughout are only counted.
+const MAX_LISTED: usize = 100;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct History {
+    worst: Option<Severity>,
+    alarms: u64,
+    actions: u64,
+    blindings: u64,
+}
+
+/// Counts events as they pass.
+#[derive(Debug)]
+pub struct Summary<'p> {
+    program: &'p Program,
+    monitors: Vec<History>,
+}
+
+impl<'p> Summary<'p> {
+    /// For the events of this program.
+    pub fn new(program: &'p Program) -> Self {
+        Self { program, monitors: vec![History::default(); program.monitors.len()] }
+    }
+
+    /// Counts an event.
+    pub fn add(&mut self, event: &Event) {
+        let history = &mut self.monitors[event.monitor];
+        match event.change {
+            Change::Alarm { from, to, .. } => {
+                history.worst = history.worst.max(to);
+                history.alarms += u64::from(to > from);
+            }
+            Change::Action { .. } => history.actions += 1,
+            Change::Blind => history.blindings += 1,
+            Change::Sighted => {}
+        }
+    }
+
+    /// The highest state that any monitor reached.
+    pub fn worst(&self) -> Option<Severity> {
+        self.monitors.iter().filter_map(|history| history.worst).max()
+    }
+
+    /// Each monitor's final state and history, and whatever never had data. With ANSI colours.
+    pub fn render(&self, statuses: &[Status], recording: &Recording, clock: Clock) -> String {
+        let total = |part: fn(&History) -> u64| self.monitors.iter().map(part).sum();
+        let mut out = counted(recording.frames(), "frame");
+        if let Some((first, last)) = recording.span() {
+            let unit = if clock == Clock::Relative { " s" } else { "" };
+            _ = write!(out, " from {}{unit} to {}{unit}", clock.show(first), clock.show(last));
+        }
+        _ = writeln!(
+            out,
+            ": {} raised, {}",
+            counted(total(|it| it.alarms), "alarm"),
+            counted(total(|it| it.actions), "action")
+        );
+
+        let width = self.program.monitors.iter().map(|monitor| monitor.name.len()).max().unwrap_or(0).min(40);
+        let mut unlisted = 0;
+        for ((monitor, history), status) in self.program.monitors.iter().zip(&self.monitors).zip(statuses) {
+            let (style, state, notes) = describe(history, status);
+            if statuses.len() > MAX_LISTED && notes.is_empty() && !status.blind {
+                unlisted += 1;
+                continue;
+            }
+            let gap = if notes.is_empty() { 0 } else { 12usize.saturating_sub(state.len()) + 2 };
+            _ = writeln!(out, "  {:width$}  {style}{state}{style:#}{:gap$}{notes}", monitor.name, "");
+        }
+        if unlisted > 0 {
+            _ = writeln!(out, "  {} nominal throughout", counted(unlisted, "other monitor"));
+        }
+        let silent: Vec<_> =
+            recording.silent_channels().map(|channel| self.program.channels[channel].name.as_str()).collect();
+        if !silent.is_empty() {
+            _ = writeln!(out, "{BLIND}never had data:{BLIND:#} {}", silent.join(", "));
+        }
+        out
+    }
+}
+
+fn describe(history: &History, status: &Status) -> (Style, String, String) {
+    let name = Severity::state_name(status.state);
+    let (style, state) = match (status.state, status.has_seen, status.blind) {
+        (None, false, _) => (BLIND, "never seen".into()),
+        (None, true, true) => (BLIND, "blind".into()),
+        (state, false, _) => (state_style(state), format!("{name}, never fully seen")),
+        (state, true, true) => (state_style(state), format!("{name}, blind")),
+        (state, true, false) => (state_style(state), name.into()),
+    };
+    let notes = [
+        (!status.has_seen).then(|| "it never had the data to judge".into()),
+        history.worst.map(|worst| format!("{}, worst {}", counted(history.alarms, "alarm"), worst.name())),
+        (history.actions > 0).then(|| counted(history.actions, "action")),
+        (history.blindings > 0).then(|| format!("went blind {}", counted(history.blindings, "time"))),
+    ];
+    (style, state, notes.into_iter().flatten().collect::<Vec<String>>().join("; "))
+}

@@ -1,0 +1,70 @@
+//! Events as a table for people.
+
+use std::fmt::Write;
+
+use adp_embedded::monitor::{Change, Severity};
+use adp_program::Program;
+use anstyle::Style;
+
+use super::{BLIND, Format, explain, state_style};
+use crate::Event;
+use crate::telemetry::Clock;
+
+/// The length of `distress -> critical`.
+const EVENT_WIDTH: usize = 20;
+
+/// When, which monitor, what happened, and why.
+#[derive(Debug)]
+pub struct Timeline<'p> {
+    program: &'p Program,
+    colour: bool,
+    name_width: usize,
+    /// Zero until the heading is written.
+    time_width: usize,
+    /// By monitor: whether its doc comment has been shown, which it is under its first alarm.
+    introduced: Vec<bool>,
+}
+
+impl<'p> Timeline<'p> {
+    /// For the events of this program, with ANSI colours or without.
+    pub fn new(program: &'p Program, colour: bool) -> Self {
+        let name_width =
+            program.monitors.iter().map(|monitor| monitor.name.len()).fold("monitor".len(), usize::max).min(40);
+        Self { program, colour, name_width, time_width: 0, introduced: vec![false; program.monitors.len()] }
+    }
+
+    fn row(&self, out: &mut String, style: Style, [time, monitor, event, detail]: [&str; 4]) {
+        let (style, Self { time_width, name_width, .. }) = (if self.colour { style } else { Style::new() }, self);
+        let gap = if detail.is_empty() { 0 } else { EVENT_WIDTH + 2 - event.len() };
+        _ = writeln!(out, "{time:>time_width$}  {monitor:name_width$}  {style}{event}{style:#}{:gap$}{detail}", "");
+    }
+}
+
+impl Format for Timeline<'_> {
+    fn write(&mut self, out: &mut String, clock: Clock, event: &Event) {
+        let time = format!("{}{}", clock.show(event.time), if clock == Clock::Relative { " s" } else { "" });
+        if self.time_width == 0 {
+            self.time_width = time.len().max(if clock == Clock::Relative { 11 } else { 24 });
+            self.row(out, Style::new(), ["time", "monitor", "event", "detail"]);
+        }
+        let (what, style) = match event.change {
+            Change::Blind => ("blind".into(), BLIND),
+            Change::Sighted => ("sighted".into(), Style::new()),
+            Change::Alarm { from, to, .. } => {
+                (format!("{} -> {}", Severity::state_name(from), Severity::state_name(to)), state_style(to))
+            }
+            Change::Action { .. } => ("action".into(), Style::new().bold()),
+        };
+        let monitor = &self.program.monitors[event.monitor];
+        self.row(out, style, [&time, &monitor.name, &what, &explain(self.program, event)]);
+        if matches!(event.change, Change::Alarm { .. }) && !std::mem::replace(&mut self.introduced[event.monitor], true)
+        {
+            monitor
+                .story
+                .doc
+                .lines()
+                .filter(|line| !line.is_empty())
+                .for_each(|line| self.row(out, Style::new(), ["", "", "", line]));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The account of what was read: nothing is dropped without being counted here.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// The most stretches of lines that are kept for each kind of fault.
+const MAX_STRETCHES: usize = 12;
+
+/// Something wrong with a row or a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    /// The row has no time.
+    NoTime,
+    /// The row's time cannot be read.
+    BadTime,
+    /// The row's time cannot be held in 64-bit nanoseconds.
+    TimeOutOfRange,
+    /// The row is older than one before it.
+    OutOfOrder,
+    /// The row has too few or too many cells, so which is which cannot be told.
+    CellCount,
+    /// A cell is no value of this channel. It counts as an invalid sample, and the rest of the row is used.
+    BadCell(u32),
+}
+
+impl Fault {
+    /// Whether the whole row is left out.
+    pub fn loses_row(self) -> bool {
+        !matches!(self, Self::BadCell(_))
+    }
+}
+
+/// How often a fault occurred, and where.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// How many rows have it.
+    pub count: u64,
+    /// The first lines that have it.
+    pub lines: Vec<RangeInclusive<u64>>,
+    /// What the first of them holds.
+    pub example: String,
+}
+
+impl Tally {
+    fn add(&mut self, lines: RangeInclusive<u64>) {
+        let is_full = self.lines.len() == MAX_STRETCHES;
+        match self.lines.last_mut() {
+            Some(last) if last.end() + 1 == *lines.start() => *last = *last.start()..=*lines.end(),
+            _ if is_full => {}
+            _ => self.lines.push(lines),
+        }
+    }
+
+    /// Its lines in words, such as "lines 7, 12-19".
+    pub fn places(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            f.write_str(if self.count == 1 { "line" } else { "lines" })?;
+            for (index, lines) in self.lines.iter().enumerate() {
+                write!(f, "{} {}", if index > 0 { "," } else { "" }, lines.start())?;
+                if lines.end() != lines.start() {
+                    write!(f, "-{}", lines.end())?;
+                }
+            }
+            match self.count - self.lines.iter().map(|lines| lines.end() - lines.start() + 1).sum::<u64>() {
+                0 => Ok(()),
+                more => write!(f, " and {more} more"),
+            }
+        })
+    }
+}
+
+/// What became of the rows of one file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Quality {
+    /// How many lines of text, `#` comments aside, stand above the names of the columns.
+    pub preamble: u64,
+    /// How many rows there are, blank ones aside.
+    pub rows: u64,
+    /// What was wrong with them.
+    pub faults: BTreeMap<Fault, Tally>,
+    /// Samples that were dropped because they repeat the one before, at the same time.
+    pub duplicates: u64,
+    /// Samples that went into a further frame, because their channel already had another at that time.
+    pub repeats: u64,
+}
+
+impl Quality {
+    /// How many rows were left out.
+    pub fn lost_rows(&self) -> u64 {
+        self.faults.iter().filter(|(fault, _)| fault.loses_row()).map(|(_, tally)| tally.count).sum()
+    }
+
+    #[cold]
+    pub(crate) fn note(&mut self, fault: Fault, line: u64, example: impl FnOnce() -> String) {
+        let tally = self.faults.entry(fault).or_insert_with(|| Tally { example: example(), ..Tally::default() });
+        tally.count += 1;
+        tally.add(line..=line);
+    }
+
+    /// Takes in the account of later rows, whose lines were counted from `lines_before`.
+    pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
+        self.rows += later.rows;
+        for (fault, Tally { count, lines, example }) in later.faults {
+            let tally = self.faults.entry(fault).or_insert_with(|| Tally { example, ..Tally::default() });
+            tally.count += count;
+            lines.into_iter().for_each(|lines| tally.add(lines.start() + lines_before..=lines.end() + lines_before));
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The suites that need nothing but this repository, linked as one binary.
+
+mod differential;

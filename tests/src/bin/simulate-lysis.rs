@@ -1,0 +1,5 @@
+//! Prints the recording that is kept as `policies/recordings/lysis_simulated.csv`.
+
+fn main() {
+    print!("{}", adp_tests::lysis::recording());
+}

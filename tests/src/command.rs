@@ -1,0 +1,100 @@
+//! Runs `adpc` as a user would, in a folder of its own.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// An empty folder, and the program to run in it.
+pub struct Shell {
+    program: &'static str,
+    folder: TempDir,
+}
+
+/// How a command ended.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Outcome {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Shell {
+    /// `program` is the path of `adpc`.
+    pub fn new(program: &'static str) -> Self {
+        Self { program, folder: TempDir::new().unwrap() }
+    }
+
+    /// The path of a file in the folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Writes a file in the folder.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    /// Copies a file into the folder.
+    pub fn copy(&self, name: &str, from: PathBuf) -> &Self {
+        self.write(name, std::fs::read(&from).unwrap_or_else(|error| panic!("{}: {error}", from.display())))
+    }
+
+    /// `adpc` with these arguments, ready to start.
+    pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = Command::new(self.program);
+        command.args(args).current_dir(self.folder.path()).env("NO_COLOR", "1");
+        command
+    }
+
+    /// Runs `adpc` with these words. It must not crash.
+    pub fn adpc(&self, words: &str) -> Outcome {
+        let output = self.command(words.split(' ')).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let status = output.status.code().filter(|code| (0..=2).contains(code));
+        Outcome {
+            status: status.unwrap_or_else(|| panic!("adpc {words} crashed: {}\n{stderr}", output.status)),
+            stdout,
+            stderr,
+        }
+    }
+
+    /// The events of `adpc run` with these words, a line each, which both engines must give alike.
+    pub fn events(&self, words: &str) -> Vec<String> {
+        let [jit, table] =
+            ["jit", "table"].map(|engine| self.adpc(&format!("run {words} --format jsonl --engine {engine}")));
+        assert_eq!((jit.status, table.status), (0, 0), "{}{}", jit.stderr, table.stderr);
+        assert_eq!(jit.stdout, table.stdout, "the engines differ");
+        assert_eq!(jit.stderr, table.stderr, "the summaries differ");
+        jit.events()
+    }
+}
+
+impl Outcome {
+    /// Its JSON Lines as `time monitor kind detail`.
+    pub fn events(&self) -> Vec<String> {
+        let line = |line: &str| {
+            let event: Value = serde_json::from_str(line).unwrap();
+            let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let detail = match event["kind"].as_str().unwrap() {
+                "alarm" => format!(" {} -> {}", text(&event["from"]), text(&event["to"])),
+                "action" => {
+                    let args: Vec<_> = event["args"].as_array().unwrap().iter().map(text).collect();
+                    format!(" {}({})", text(&event["action"]), args.join(", "))
+                }
+                _ => String::new(),
+            };
+            format!("{} {} {}{detail}", text(&event["time"]), text(&event["monitor"]), text(&event["kind"]))
+        };
+        self.stdout.lines().map(line).collect()
+    }
+
+    /// All of it, for a snapshot.
+    pub fn transcript(&self) -> String {
+        format!("status {}\n--- stdout\n{}--- stderr\n{}", self.status, self.stdout, self.stderr)
+    }
+}

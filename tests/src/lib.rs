@@ -1,0 +1,14 @@
+//! What the suites and benchmarks share: a way to run `adpc`, random policies with an evaluator of their own, and a
+//! simulator.
+
+pub mod command;
+pub mod drive;
+pub mod lysis;
+pub mod model;
+
+use std::path::{Path, PathBuf};
+
+/// A path from the root of the repository.
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
