@@ -88,14 +88,19 @@ pub fn raw<P: Pod>(slot: &mut P) -> Option<&mut u64> {
     bytemuck::try_cast_slice_mut(core::slice::from_mut(slot)).ok()?.first_mut()
 }
 
-/// Turns raw samples into the front. `newest_first` must give every slot of the window.
+/// Turns samples into the front. `newest_first` must give every sample of the window, with its slot.
 #[inline(always)]
-pub fn flip<'a, F: Fold>(newest_first: impl Iterator<Item = &'a mut F::Part>, shift: f64) {
-    let mut suffix = F::EMPTY;
-    newest_first.for_each(|slot| {
-        suffix = F::join(F::lift(raw(slot).map_or(0, |sample| *sample), shift), suffix);
-        *slot = suffix;
+pub fn flip<'a, F: Fold>(newest_first: impl Iterator<Item = (u64, &'a mut F::Part)>, shift: f64) {
+    newest_first.fold(F::EMPTY, |suffix, (sample, slot)| {
+        *slot = F::join(F::lift(sample, shift), suffix);
+        *slot
     });
+}
+
+/// A slot of the back, as [`flip`] takes it.
+#[inline(always)]
+pub fn with_raw<P: Pod>(slot: &mut P) -> (u64, &mut P) {
+    (raw(slot).map_or(0, |sample| *sample), slot)
 }
 
 struct Ring<'a> {
@@ -181,7 +186,7 @@ impl<'a> Ring<'a> {
             (*front, *shift, *back) = (*len, fold::shift_for(sample), F::EMPTY);
             let (wrapped, first) = slots.split_at_mut_checked(*head as usize)?;
             let wrapped = wrapped.get_mut(..(*len as usize).saturating_sub(first.len()))?;
-            flip::<F>(first.iter_mut().take(*len as usize).chain(wrapped).rev(), *shift);
+            flip::<F>(first.iter_mut().take(*len as usize).chain(wrapped).rev().map(with_raw), *shift);
         } else {
             *back = F::join(*back, F::lift(sample, *shift));
         }

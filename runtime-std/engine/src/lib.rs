@@ -7,6 +7,7 @@ mod event;
 pub mod formula;
 mod input;
 mod plan;
+pub mod simd;
 mod skip;
 mod stepper;
 

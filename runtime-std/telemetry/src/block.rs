@@ -18,10 +18,14 @@ pub(crate) struct Series {
 }
 
 impl Series {
-    /// Rows must rise.
-    #[inline(always)]
-    pub fn push_real(&mut self, row: usize, real: f64) {
-        self.push_word(row, real.to_bits());
+    /// Appends reals for consecutive rows, from `row` on. Rows must rise.
+    #[inline]
+    pub fn extend(&mut self, row: usize, reals: impl Iterator<Item = f64>) {
+        if row == self.words.len() {
+            self.words.extend(reals.map(f64::to_bits));
+        } else {
+            (row..).zip(reals).for_each(|(row, real)| self.push_word(row, real.to_bits()));
+        }
     }
 
     #[inline(always)]
@@ -38,6 +42,7 @@ impl Series {
         self.rows.extend(self.rows.len() as u32..self.words.len() as u32);
     }
 
+    #[inline]
     pub fn push(&mut self, row: usize, sample: Sample) {
         let value = sample.value();
         if self.int && !(value.is_known() && self.valid.is_empty()) {

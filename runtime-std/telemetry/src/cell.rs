@@ -3,8 +3,6 @@
 use adp_engine::Sample;
 use adp_program::{Enum, Type};
 
-const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-
 /// A plain decimal of up to 19 characters, as its sign, its digits and how many of them follow the point.
 #[inline(always)]
 pub(crate) fn short_decimal(text: &[u8]) -> Option<(bool, u64, usize)> {
@@ -24,17 +22,41 @@ pub(crate) fn short_decimal(text: &[u8]) -> Option<(bool, u64, usize)> {
     (text.len() > usize::from(point.is_some())).then(|| (negative, digits, point.map_or(0, |after| text.len() - after)))
 }
 
-/// A real, correctly rounded. With few digits, both they and the power of ten are exact, and one division does it.
-#[inline(always)]
+/// A real, correctly rounded.
+#[inline]
 pub(crate) fn real(text: &[u8]) -> Option<f64> {
-    if text.len() <= 16
-        && let Some((negative, digits, decimals)) = short_decimal(text)
-        && digits < 1 << 53
-    {
-        let magnitude = digits as i64 as f64 / POWERS[decimals];
-        return Some(if negative { -magnitude } else { magnitude });
-    }
     fast_float2::parse(text).ok()
+}
+
+/// As [`real`] for a plain decimal of up to eight characters, and NaN for anything else. `last` is the eight bytes
+/// that end with the cell, little-endian. It has no branches, so a loop over cells becomes vector code.
+///
+/// So few digits, and their power of ten, are exact as reals, and one division rounds correctly.
+#[inline(always)]
+pub(crate) fn short_real(last: u64, length: u32) -> f64 {
+    const fn each(byte: u8) -> u64 {
+        u64::from_le_bytes([byte; 8])
+    }
+    #[inline(always)]
+    fn number(digits: u64) -> f64 {
+        let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        f64::from(((fours & 0xffff) * 10_000 + (fours >> 32)) as i32)
+    }
+    let unused = 64u64.wrapping_sub(8 * u64::from(length)) & 63;
+    let negative = last >> unused & 0xff == u64::from(b'-');
+    let inside = u64::MAX << unused << (8 * u64::from(negative));
+    // Digits become 0 to 9, and what comes before them becomes leading zeros.
+    let word = (last ^ each(b'0')) & inside;
+    let point = ((word | word.wrapping_add(each(0x76))) & each(0x80)) >> 7;
+    let (at_point, before) = (point * 0xff, if point == 0 { 0 } else { point - 1 });
+    let is_plain = (length.wrapping_sub(1) < 8)
+        & (point & before == 0)
+        & (word & at_point == each(b'.' ^ b'0') & at_point)
+        & (inside != at_point);
+    let digits = word & !(before | at_point) | (word & before) << 8;
+    let magnitude = number(digits) / number(if point == 0 { 1 << 56 } else { point });
+    if is_plain { f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63) } else { f64::NAN }
 }
 
 /// A decimal number times `factor`, to the nearest integer, and whether that is exact. Nothing passes through a real.
@@ -65,6 +87,7 @@ pub(crate) fn scaled(text: &[u8], factor: u64) -> Option<(i128, bool)> {
 }
 
 /// A trimmed cell that is not empty, as a sample of `ty`; `None` if it is none.
+#[inline]
 pub(crate) fn sample(text: &[u8], ty: &Type, enums: &[Enum]) -> Option<Sample> {
     let is = |words: &[&str]| words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text));
     let typed = match ty {
@@ -100,16 +123,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reals_are_rounded_as_the_standard_library_rounds_them() {
+    fn short_reals_are_rounded_as_the_standard_library_rounds_them() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..200_000 {
-            let mut digits = |most| (0..random.usize(0..=most)).map(|_| random.digit(10)).collect::<String>();
-            let (whole, fraction) = (digits(10), digits(10));
-            let text = [["", "-", "+"][random.usize(..3)], &whole, [".", ""][random.usize(..2)], &fraction].concat();
-            assert_eq!(real(text.as_bytes()).map(f64::to_bits), text.parse().ok().map(f64::to_bits), "{text}");
-        }
-        for text in ["1.2.3", "1-2", "--1", "1 2", "1,5", "0x10", "1/2", "1:2"] {
-            assert_eq!(real(text.as_bytes()), None, "{text}");
+        for _ in 0..300_000 {
+            let mut character = || match random.u8(..20) {
+                0 => ['-', '+', 'e', ' ', '/', ':', ',', 'é', '\u{1e}'][random.usize(..9)],
+                1..4 => '.',
+                _ => random.digit(10),
+            };
+            let (before, mut cell): (String, String) = ((0..8).map(|_| character()).collect(), (0..12).map(|_| character()).collect());
+            cell.truncate(cell.floor_char_boundary(random.usize(..=12)));
+            cell.insert_str(0, ["", "-"][random.usize(..2)]);
+            let last = u64::from_le_bytes(*[before.as_str(), &cell].concat().as_bytes().last_chunk().unwrap());
+            let is_short = cell.len() <= 8 && !cell.contains(['e', '+']);
+            let expected = cell.parse().ok().filter(|_| is_short).unwrap_or(f64::NAN);
+            assert_eq!(short_real(last, cell.len() as u32).to_bits(), expected.to_bits(), "{cell} after {before}");
         }
     }
 

@@ -5,9 +5,10 @@ use adp_embedded::past::{self, window};
 use adp_embedded::value::key_real;
 use adp_embedded::{Node, Op, Time, Value};
 
-use super::scan::{self, ARCH, Until};
+use super::scan::{self, Until};
 use crate::formula::{Column, ColumnMut};
 use crate::plan::Band;
+use crate::simd::wide;
 use crate::stepper::rings;
 
 /// Rows that are folded before they are finished, so that both loops work in the first-level cache.
@@ -56,7 +57,7 @@ fn in_bulk(
     let (first, second) = (&mut first.real[rows.clone()], second.real.get_mut(rows).unwrap_or_default());
     match node.op {
         Op::Prev | Op::TruthPrev => first.copy_from_slice(before),
-        Op::Delta => ARCH.dispatch(
+        Op::Delta => wide(
             #[inline(always)]
             || first.iter_mut().zip(samples.iter().zip(before)).for_each(|(delta, (x, before))| *delta = x - before),
         ),
@@ -87,7 +88,7 @@ fn in_bulk(
     Some(())
 }
 
-/// A full window of a fixed count. Sample number n is in slot n modulo the count, and the ring flips at slot 0.
+/// A full window of a fixed count: folds a chunk of rows, and then finishes it with vectors.
 #[inline(always)]
 fn slide<F: Fold>(
     node: &Node,
@@ -97,50 +98,86 @@ fn slide<F: Fold>(
     second: &mut [f64],
     finish: impl Fn(F::Part, f64, f64) -> [f64; 2],
 ) -> Option<()> {
-    let (header, ring) =
-        window::parts(state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
-    let ring: &mut [F::Part] = bytemuck::cast_slice_mut(ring);
+    let (header, ring) = window::parts(state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
     let words = size_of::<F::Part>() / 8;
-    let (mut next, mut shift) = (header.head as usize, header.shift);
-    let mut back: F::Part = bytemuck::cast_slice(&header.back[..words])[0];
+    let back = bytemuck::cast_slice(&header.back[..words])[0];
+    let (next, samples) = (header.head as usize, bytemuck::cast_slice(samples));
+    let mut ring = Ring::<F> { slots: bytemuck::cast_slice_mut(ring), next, shift: header.shift, back };
     let (mut parts, mut shifts, mut unused) = ([F::EMPTY; CHUNK], [0.0; CHUNK], [0.0; CHUNK]);
     let count = f64::from(node.count);
-    ARCH.dispatch(
+    wide(
         #[inline(always)]
         || {
-            for (index, (samples, first)) in samples.chunks(CHUNK).zip(first.chunks_mut(CHUNK)).enumerate() {
-                let mut done = 0;
-                while done < samples.len() {
-                    let (start, end) = (done, samples.len().min(done + ring.len() - next));
-                    if next == 0 {
-                        let sample = samples[done].to_bits();
-                        (shift, back) = (fold::shift_for(sample), F::EMPTY);
-                        let (newest, older) = ring.split_first_mut()?;
-                        *window::raw(newest)? = sample;
-                        window::flip::<F>([newest].into_iter().chain(older.iter_mut().rev()), shift);
-                        parts[done] = F::join(*ring.get(1).unwrap_or(&ring[0]), back);
-                        (done, next) = (done + 1, 1);
-                    }
-                    let (newest, stretch) = (ring[0], &mut ring[next..]);
-                    for (at, (part, sample)) in parts[done..end].iter_mut().zip(&samples[done..end]).enumerate() {
-                        back = F::join(back, F::lift(sample.to_bits(), shift));
-                        *part = F::join(*stretch.get(at + 1).unwrap_or(&newest), back);
-                        *window::raw(stretch.get_mut(at)?)? = sample.to_bits();
-                    }
-                    shifts[start..end].fill(shift);
-                    next += end - done;
-                    (done, next) = (end, if next == ring.len() { 0 } else { next });
-                }
-                let second = second.get_mut(index * CHUNK..).filter(|it| !it.is_empty()).unwrap_or(&mut unused);
+            for (start, first) in (0..).step_by(CHUNK).zip(first.chunks_mut(CHUNK)) {
+                ring.fold(&samples[..start + first.len()], &mut parts[..first.len()], &mut shifts);
+                let second = second.get_mut(start..).filter(|it| !it.is_empty()).unwrap_or(&mut unused);
                 for ((first, second), (part, shift)) in first.iter_mut().zip(second).zip(parts.iter().zip(&shifts)) {
                     [*first, *second] = finish(*part, *shift, count);
                 }
             }
-            Some(())
         },
-    )?;
-    (header.head, header.shift) = (next as u32, shift);
-    header.front = if next == 0 { 1 } else { node.count + 1 - next as u32 };
-    header.back[..words].copy_from_slice(bytemuck::cast_slice(&[back]));
+    );
+    ring.store_back(samples);
+    (header.head, header.shift) = (ring.next as u32, ring.shift);
+    header.front = if ring.next == 0 { 1 } else { node.count + 1 - ring.next as u32 };
+    header.back[..words].copy_from_slice(bytemuck::cast_slice(&[ring.back]));
     Some(())
+}
+
+/// Sample number n is in slot n modulo the count, so the ring flips at slot 0. Raw samples are read from the column,
+/// and stored only when they are needed after it.
+struct Ring<'a, F: Fold> {
+    slots: &'a mut [F::Part],
+    next: usize,
+    shift: f64,
+    back: F::Part,
+}
+
+impl<F: Fold> Ring<'_, F> {
+    /// Gives each of the last `parts.len()` samples its window and its shift. The others have been folded.
+    #[inline(always)]
+    fn fold(&mut self, samples: &[u64], parts: &mut [F::Part], shifts: &mut [f64]) {
+        let (count, origin, mut done) = (self.slots.len(), samples.len() - parts.len(), 0);
+        while done < parts.len() {
+            let (start, end) = (done, parts.len().min(done + count - self.next));
+            if self.next == 0 {
+                self.flip(&samples[..=origin + done]);
+                parts[done] = F::join(self.slots[usize::from(count > 1)], self.back);
+                (done, self.next) = (done + 1, 1);
+            }
+            let (mut back, shift) = (self.back, self.shift);
+            let mut fold = |part: &mut F::Part, sample: u64, front: F::Part| {
+                back = F::join(back, F::lift(sample, shift));
+                *part = F::join(front, back);
+            };
+            let (own, fronts) = (&samples[origin + done..origin + end], self.slots.get(self.next + 1..).unwrap_or_default());
+            for ((part, sample), front) in parts[done..end].iter_mut().zip(own).zip(fronts) {
+                fold(part, *sample, *front);
+            }
+            if own.len() > fronts.len() {
+                fold(&mut parts[end - 1], own[own.len() - 1], self.slots[0]);
+            }
+            shifts[start..end].fill(shift);
+            (self.back, self.next, done) = (back, self.next + own.len(), end);
+            self.next = if self.next == count { 0 } else { self.next };
+        }
+    }
+
+    /// Flips at the last of the samples.
+    #[inline(always)]
+    fn flip(&mut self, samples: &[u64]) {
+        let (Some((&newest, before)), Some((first, rest))) = (samples.split_last(), self.slots.split_first_mut()) else { return };
+        (self.shift, self.back) = (fold::shift_for(newest), F::EMPTY);
+        let (stored, fresh) = rest.split_at_mut(rest.len().saturating_sub(before.len()));
+        let before = before[before.len() - fresh.len()..].iter().copied();
+        let older = before.zip(fresh).rev().chain(stored.iter_mut().rev().map(window::with_raw));
+        window::flip::<F>([(newest, first)].into_iter().chain(older), self.shift);
+    }
+
+    fn store_back(&mut self, samples: &[u64]) {
+        let end = if self.next == 0 { self.slots.len() } else { self.next };
+        for (slot, sample) in self.slots[1..end].iter_mut().rev().zip(samples.iter().rev()) {
+            window::raw(slot).into_iter().for_each(|raw| *raw = *sample);
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! A chunk of text to rows. Lines are counted from the chunk's start, which is all that a worker knows.
 
 use adp_engine::Sample;
+use adp_engine::simd::wide;
 use adp_program::{Program, Type};
 
 use super::chunks::{bare, rows};
@@ -11,6 +12,10 @@ use crate::clock::BadTime;
 use crate::error::quoted;
 use crate::quality::{Fault, Quality};
 
+/// A tile is converted once it has this many cells and this many rows.
+const TILE_CELLS: usize = 1024;
+const TILE_ROWS: usize = 16;
+
 pub(super) struct Parsed {
     pub block: Block,
     /// The line of each row.
@@ -18,26 +23,21 @@ pub(super) struct Parsed {
     /// The line ends in the chunk.
     pub line_ends: u64,
     pub quality: Quality,
+    tile: Tile,
 }
 
 impl Parsed {
     pub fn new(program: &Program) -> Self {
-        Self { block: Block::new(program), lines: Vec::new(), line_ends: 0, quality: Quality::default() }
+        Self { block: Block::new(program), lines: Vec::new(), line_ends: 0, quality: Quality::default(), tile: Tile::default() }
     }
 
     /// Replaces its rows with those of `text`.
     pub fn fill(&mut self, text: &[u8], layout: &Layout, program: &Program) {
-        let Self { block, lines, quality, .. } = self;
+        let Self { block, lines, quality, tile, .. } = self;
         block.clear();
         lines.clear();
         *quality = Quality::default();
         let binding = &layout.binding;
-        let columns: Vec<_> = binding
-            .channels
-            .iter()
-            .zip(&program.channels)
-            .map(|(&column, it)| (column, matches!(it.ty, Type::Real(_))))
-            .collect();
         let line_ends = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u64;
         self.line_ends = line_ends(text);
 
@@ -48,7 +48,7 @@ impl Parsed {
             // The reader passes over empty lines, and gives a row without its line end.
             let skipped = text[at..].iter().take_while(|byte| matches!(byte, b'\n' | b'\r'));
             skipped.for_each(|&byte| (at, line) = (at + 1, line + u64::from(byte == b'\n')));
-            let own_line = line;
+            let (own_line, start) = (line, at);
             at += row.as_slice().len();
             line += if has_quotes { line_ends(row.as_slice()) } else { 0 };
 
@@ -76,20 +76,68 @@ impl Parsed {
             }
             lines.push(own_line as u32);
 
-            let index = block.times.len() - 1;
-            for (channel, (&(column, is_real), series)) in columns.iter().zip(&mut block.series).enumerate() {
+            let origin = row.as_slice().as_ptr().addr() - start;
+            tile.cells.extend(binding.channels.iter().map(|&column| {
                 let cell = &row[column];
-                if is_real && let Some(real) = cell::real(cell) {
-                    series.push_real(index, real);
-                } else if let cell @ [_, ..] = bare(cell) {
-                    let sample =
-                        cell::sample(cell, &program.channels[channel].ty, &program.enums).unwrap_or_else(|| {
-                            quality.note(Fault::BadCell(channel as u32), own_line, || quoted(cell));
-                            Sample::INVALID
-                        });
-                    series.push(index, sample);
+                ((cell.as_ptr_range().end.addr() - origin) as u32, cell.len() as u32)
+            }));
+            if tile.cells.len() >= TILE_CELLS.max(TILE_ROWS * binding.channels.len()) {
+                tile.empty_into(block, text, program, lines, quality);
+            }
+        }
+        tile.empty_into(block, text, program, lines, quality);
+    }
+}
+
+/// Cells of whole rows, which are converted together: first with vectors, then column by column.
+#[derive(Default)]
+struct Tile {
+    /// Where each cell ends in the text, and its length.
+    cells: Vec<(u32, u32)>,
+    endings: Vec<u64>,
+    reals: Vec<f64>,
+}
+
+impl Tile {
+    /// The cells are those of the last rows of `block`.
+    fn empty_into(&mut self, block: &mut Block, text: &[u8], program: &Program, lines: &[u32], quality: &mut Quality) {
+        let (Self { cells, endings, reals }, width) = (self, block.series.len());
+        if cells.is_empty() {
+            return;
+        }
+        endings.clear();
+        // Zero bytes are no number, so a cell in the first eight bytes takes the slow way.
+        endings.extend(cells.iter().map(|&(end, _)| text[..end as usize].last_chunk().map_or(0, |last| u64::from_le_bytes(*last))));
+        reals.resize(cells.len(), 0.0);
+        wide(
+            #[inline(always)]
+            || {
+                for (real, (ending, (_, length))) in reals.iter_mut().zip(endings.iter().zip(cells.iter())) {
+                    *real = cell::short_real(*ending, *length);
+                }
+            },
+        );
+
+        let first_row = block.times.len() - cells.len() / width;
+        for (index, (series, channel)) in block.series.iter_mut().zip(&program.channels).enumerate() {
+            let (is_real, column) = (matches!(channel.ty, Type::Real(_)), reals.chunks_exact(width).map(|row| row[index]));
+            if is_real && !column.clone().any(f64::is_nan) {
+                series.extend(first_row, column);
+                continue;
+            }
+            for (row, (real, cells)) in (first_row..).zip(column.zip(cells.chunks_exact(width))) {
+                let (end, length) = cells[index];
+                if is_real && !real.is_nan() {
+                    series.push(row, Sample::Real(real));
+                } else if let cell @ [_, ..] = bare(&text[(end - length) as usize..end as usize]) {
+                    let sample = cell::sample(cell, &channel.ty, &program.enums).unwrap_or_else(|| {
+                        quality.note(Fault::BadCell(index as u32), lines[row].into(), || quoted(cell));
+                        Sample::INVALID
+                    });
+                    series.push(row, sample);
                 }
             }
         }
+        cells.clear();
     }
 }
