@@ -65,9 +65,10 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// A policy in one file. `name` is only for messages.
+    /// A policy in one file. `name` is only for messages. Every kind of line end becomes a line feed.
     pub fn single(name: impl Into<String>, text: impl Into<String>) -> Self {
         let text = text.into();
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         Self { files: vec![File { name: name.into(), text, line_starts }] }
     }

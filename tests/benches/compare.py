@@ -25,7 +25,9 @@ def output(command: Sequence[object], cores: int) -> bytes:
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     pinned = ["taskset", "--cpu-list", ",".join(map(str, allowed)), *map(str, command)]
-    done = subprocess.run(pinned, capture_output=True, env=environment | {"POLARS_MAX_THREADS": str(cores)}, check=False)
+    done = subprocess.run(
+        pinned, capture_output=True, env=environment | {"POLARS_MAX_THREADS": str(cores)}, check=False
+    )
     if done.returncode != 0:
         sys.exit(f"{' '.join(pinned)} failed:\n{done.stderr.decode()}")
     return done.stdout

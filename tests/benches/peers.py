@@ -59,10 +59,14 @@ def numpy_windows(columns: Floats) -> int:
             np.cumsum(x * x, out=squares[1:])
             mean = (total[WINDOW:] - total[:-WINDOW]) * (1 / WINDOW)
             spread = squares[WINDOW:] - squares[:-WINDOW] - WINDOW * mean * mean
-            outlier.append(np.flatnonzero((x[WINDOW - 1 :] - mean) ** 2 > 16 / (WINDOW - 1) * spread) + first + WINDOW - 1)
+            outlier.append(
+                np.flatnonzero((x[WINDOW - 1 :] - mean) ** 2 > 16 / (WINDOW - 1) * spread) + first + WINDOW - 1
+            )
             before = max(start - 1, 0)
             step.append(np.flatnonzero(np.abs(np.diff(column[before:end])) > 4) + before + 1)
-            apart.append(np.flatnonzero(np.abs(column[start:end] - columns[other, start:end] + (other - c)) > 3) + start)
+            apart.append(
+                np.flatnonzero(np.abs(column[start:end] - columns[other, start:end] + (other - c)) > 3) + start
+            )
         for rows in (np.concatenate(outlier), np.concatenate(step), persisted(np.concatenate(apart), 10)):
             events += len(edges(rows, frames))
     return events

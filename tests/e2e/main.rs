@@ -1,3 +1,15 @@
 //! The suites that need nothing but this repository, linked as one binary.
 
+mod artefacts;
+mod command_line;
+mod csv;
+mod diagnostics;
 mod differential;
+mod docs;
+mod examples;
+mod language;
+mod library;
+
+fn shell() -> adp_tests::command::Shell {
+    adp_tests::command::Shell::new(env!("CARGO_BIN_EXE_adpc-under-test"))
+}

@@ -77,7 +77,8 @@ fn column(random: &mut Rng, centre: f64, share: f64, frames: usize) -> Vec<f64> 
 /// A whole mission's policy: `packets` of 100 channels at 0.1 to 10 Hz, each channel with a limit that depends on the
 /// mode, and ten rules a packet. Channel 0 is the mode, and each packet's channels follow in order.
 pub fn mission(packets: usize) -> String {
-    let mut policy = "enum Mode { SAFE, SCIENCE }\nchannel mode: Mode stale never\naction note(n: int) id 1\n".to_owned();
+    let mut policy =
+        "enum Mode { SAFE, SCIENCE }\nchannel mode: Mode stale never\naction note(n: int) id 1\n".to_owned();
     for packet in 0..packets {
         for index in 0..100 {
             let (name, centre) = (format!("p{packet}_{index}"), 20 + index);
@@ -107,7 +108,10 @@ limit {name}_level on {name} {{
                 1 => format!("mode == SCIENCE and {b} - {a} > 55 V"),
                 _ => format!("held({a} > {} V, 20 s) or abs(rate({b})) > 90 V/s", 25 + index),
             };
-            _ = writeln!(policy, "rule p{packet}_rule{index} {{ warning when {condition} on warning do note({index}) }}");
+            _ = writeln!(
+                policy,
+                "rule p{packet}_rule{index} {{ warning when {condition} on warning do note({index}) }}"
+            );
         }
     }
     policy

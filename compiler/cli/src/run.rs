@@ -97,6 +97,9 @@ pub fn run(args: &Run) -> Result<(), Failure> {
         report::data_warnings(program, &quality)
             .iter()
             .for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
+        if quality.rows == 0 {
+            return Err(Failure::at(path, "there are no rows under the column names"));
+        }
         if 2 * quality.lost_rows() > quality.rows {
             return Err(Failure::at(
                 path,

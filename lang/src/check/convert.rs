@@ -17,7 +17,7 @@ impl Checker<'_> {
         self.report(if is_literal {
             error.fix(format!("if you mean {text} {unit}, say so"), bare.span, format!("{text} {unit}"))
         } else {
-            error.help(format!("give its numbers their unit, such as `{unit}`"))
+            error.help(format!("write a unit, such as `{unit}`, where the number is defined"))
         })
     }
 

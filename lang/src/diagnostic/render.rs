@@ -7,6 +7,7 @@ use crate::{Sources, Span};
 
 /// Lines longer than this are not quoted: laying them out takes long and shows nothing useful.
 const LONGEST_QUOTE: usize = 10_000;
+const NEAR: u32 = 5_000;
 
 impl Diagnostic {
     /// The text for a person to read, with ANSI colours if `colour`.
@@ -18,15 +19,17 @@ impl Diagnostic {
         let mut marks = vec![(AnnotationKind::Primary, self.span, own_label)];
         marks.extend(others.map(|(span, text)| (AnnotationKind::Context, *span, Some(text.as_str()))));
 
-        // Marks on the same lines share a quotation. Only those lines are handed over, however long the file is.
+        // Marks near each other share a quotation. Only those lines are handed over, however long the file is.
         let mut quotes: Vec<(Span, Vec<_>)> = Vec::new();
         for mark in marks {
             let lines = sources.whole_lines(mark.1);
-            match quotes
-                .iter_mut()
-                .find(|(it, _)| it.file == lines.file && it.start <= lines.start && lines.end <= it.end)
-            {
-                Some((_, marks)) => marks.push(mark),
+            let is_near =
+                |it: &Span| it.file == lines.file && it.end.max(lines.end) - it.start.min(lines.start) <= NEAR;
+            match quotes.iter_mut().find(|(it, _)| *it == lines || is_near(it)) {
+                Some((it, marks)) => {
+                    (it.start, it.end) = (it.start.min(lines.start), it.end.max(lines.end));
+                    marks.push(mark);
+                }
                 None => quotes.push((lines, vec![mark])),
             }
         }

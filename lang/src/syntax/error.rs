@@ -120,17 +120,23 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
         implied.extend(after_value.then_some(["an operator", "a comparison"]).into_iter().flatten());
         phrases.retain(|phrase| !implied.contains(&phrase.as_str()));
     }
+    if rules.contains(&Rule::PERSIST) {
+        phrases = vec!["a severity".into(), "another line of a monitor".into(), "`}`".into()];
+    }
     let expected = match phrases.split_last() {
         Some((last, [])) => last.clone(),
         Some((last, others)) => format!("{} or {last}", others.join(", ")),
         None => "something else".into(),
     };
-    if found.is_empty() {
-        let end = text.trim_end().len();
+    // What is missing belongs after the last token, not at the start of whatever comes next.
+    if found.is_empty()
+        || at > 0 && DECLARATIONS.contains(&found) && before.trim_end_matches([' ', '\t']).ends_with('\n')
+    {
+        let (end, what) = (before.trim_end().len(), if found.is_empty() { "file" } else { "declaration" });
         return Diagnostic::new(
             Code::Syntax,
             Span::new(file, end..end),
-            format!("expected {expected}, but the file ends"),
+            format!("expected {expected}, but the {what} ends"),
         );
     }
     let shown: String = found

@@ -81,7 +81,7 @@ const QUANTITIES: &[Quantity] = &[
     Quantity("an angular rate", base(5, 1), &["rpm|RPM pi/30"]),
     Quantity("an amount of data", base(6, 0), &["+bit 1", "+B 8", "KiB 8192", "MiB 8388608", "GiB 8589934592"]),
     Quantity("a data rate", base(6, 1), &["+bps 1"]),
-    Quantity("a level in decibels", base(7, 0), &["dB 1", "dBm 1 -30", "dBW 1 0"]),
+    Quantity("a level", base(7, 0), &["dB 1", "dBm 1 -30", "dBW 1 0"]),
     Quantity("an illuminance", [-2, 0, 0, 0, 0, 0, 0, 0, 1], &["+lx 1"]),
 ];
 

@@ -99,7 +99,9 @@ pub enum InputError {
     NoSuchChannel(u32),
     #[error("channel {0} was given an integer where it takes a real, or the reverse")]
     WrongType(u32),
-    #[error("channel {0} is in the batch twice, or its column is not as long as its group")]
+    #[error("channel {0} is in the frame or the batch twice")]
+    Repeated(u32),
+    #[error("the column of channel {0} is not as long as its group")]
     BadColumn(u32),
     #[error("the frames of group {0} do not rise, or are not in the batch")]
     BadFrames(usize),
@@ -119,11 +121,21 @@ pub fn check_frame(
     samples: &[(u32, Sample)],
 ) -> Result<(), InputError> {
     check_time(last, time)?;
-    samples.iter().try_for_each(|&(channel, sample)| match is_int.get(channel as usize) {
-        Some(&int) if int == matches!(sample, Sample::Int(_)) || !sample.value().is_known() => Ok(()),
-        Some(_) => Err(InputError::WrongType(channel)),
-        None => Err(InputError::NoSuchChannel(channel)),
-    })
+    let (mut least, mut rising) = (0, true);
+    for &(channel, sample) in samples {
+        match is_int.get(channel as usize) {
+            Some(&int) if int == matches!(sample, Sample::Int(_)) || !sample.value().is_known() => {}
+            Some(_) => return Err(InputError::WrongType(channel)),
+            None => return Err(InputError::NoSuchChannel(channel)),
+        }
+        (rising, least) = (rising & (channel >= least), channel + 1);
+    }
+    if rising {
+        return Ok(());
+    }
+    let mut channels: Vec<_> = samples.iter().map(|(channel, _)| *channel).collect();
+    channels.sort_unstable();
+    channels.windows(2).find(|pair| pair[0] == pair[1]).map_or(Ok(()), |pair| Err(InputError::Repeated(pair[0])))
 }
 
 impl<'a> Group<'a> {
@@ -167,7 +179,10 @@ impl<'a> Batch<'a> {
                 if int != (declared.ty == Type::Int) {
                     return Err(InputError::WrongType(channel));
                 }
-                if !fits || std::mem::replace(&mut seen[channel as usize], true) {
+                if std::mem::replace(&mut seen[channel as usize], true) {
+                    return Err(InputError::Repeated(channel));
+                }
+                if !fits {
                     return Err(InputError::BadColumn(channel));
                 }
             }

@@ -13,7 +13,9 @@ pub fn data_warnings(program: &Program, quality: &Quality) -> Vec<String> {
         let example = if tally.example.is_empty() { String::new() } else { format!("; the first: {}", tally.example) };
         let cause = match fault {
             Fault::NoTime => "no time",
-            Fault::BadTime => "the time is not like the others: seconds, or a date such as 2027-01-02T10:00:00Z",
+            Fault::BadTime => {
+                "the time cannot be read; a file has either seconds or dates such as 2027-01-02T10:00:00Z"
+            }
             Fault::TimeOutOfRange => {
                 "the time is more than 292 years from zero; if it is not in seconds, name its unit as in `time (ms)`"
             }

@@ -36,7 +36,10 @@ pub(crate) struct Binding {
 /// `Vbat (mV)` or `Vbat [mV]` as its name and what is in the brackets.
 fn split(header: &str) -> Option<(&str, &str)> {
     let inside = |open, close| header.strip_suffix(close)?.rsplit_once(open);
-    inside('(', ')').or_else(|| inside('[', ']')).map(|(name, note)| (name.trim_end(), note.trim()))
+    inside('(', ')')
+        .or_else(|| inside('[', ']'))
+        .or_else(|| inside('（', '）'))
+        .map(|(name, note)| (name.trim_end(), note.trim()))
 }
 
 /// A name without its case, spaces and underscores.
@@ -142,10 +145,12 @@ impl<'a> Headers<'a> {
         };
         match split(&self.names[column]).and_then(|(_, note)| stated_unit(note, unit)) {
             Some(stated) if !stated.agrees_with(unit) => {
-                let own = if unit.is_one() { "has no unit".into() } else { format!("is in {unit}") };
                 let (header, name) = (quoted(&self.names[column]), &channel.name);
+                let own = if unit.is_one() { "has no unit".into() } else { format!("is in {unit}") };
+                let fix = stated.converts_to(unit).then(|| format!("; declare it as `channel {name}: {stated}`"));
                 Err(format!(
-                    "the column {header} is in {stated}, but the channel `{name}` {own}; declare it as `channel {name}: {stated}`"
+                    "the column {header} is in {stated}, but the channel `{name}` {own}{}",
+                    fix.unwrap_or_default()
                 ))
             }
             _ => Ok(column),

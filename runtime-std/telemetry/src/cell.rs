@@ -131,7 +131,8 @@ mod tests {
                 1..4 => '.',
                 _ => random.digit(10),
             };
-            let (before, mut cell): (String, String) = ((0..8).map(|_| character()).collect(), (0..12).map(|_| character()).collect());
+            let (before, mut cell): (String, String) =
+                ((0..8).map(|_| character()).collect(), (0..12).map(|_| character()).collect());
             cell.truncate(cell.floor_char_boundary(random.usize(..=12)));
             cell.insert_str(0, ["", "-"][random.usize(..2)]);
             let last = u64::from_le_bytes(*[before.as_str(), &cell].concat().as_bytes().last_chunk().unwrap());

@@ -50,7 +50,8 @@ fn best(mut run: impl FnMut(&mut Events)) -> (f64, usize) {
 
 /// Each frame is filled from a row, as a packet decoder would.
 fn frame_by_frame(workload: &Workload, start: impl Fn() -> Box<dyn Runner>) -> (f64, usize) {
-    let rows: Vec<f64> = (0..workload.times.len()).flat_map(|frame| workload.columns.iter().map(move |column| column[frame])).collect();
+    let rows: Vec<f64> =
+        (0..workload.times.len()).flat_map(|frame| workload.columns.iter().map(move |column| column[frame])).collect();
     let mut samples: Vec<_> = (0..workload.columns.len() as u32).map(|channel| (channel, Sample::INVALID)).collect();
     best(|events| {
         let mut runner = start();
@@ -78,7 +79,11 @@ fn mission(packets: usize, count: usize) {
     let (build, _) = best(|_| drop(drive::artefact(&policy, Target::Ground).jit()));
 
     let (mut random, mut frames) = (fastrand::Rng::with_seed(1), vec![(0, vec![(0, Sample::Real(1.0))])]);
-    let due = (0..).flat_map(|tick| (0..packets).filter(move |packet| (tick + packet) % workload::mission_period(*packet) == 0).map(move |packet| (tick, packet)));
+    let due = (0..).flat_map(|tick| {
+        (0..packets)
+            .filter(move |packet| (tick + packet) % workload::mission_period(*packet) == 0)
+            .map(move |packet| (tick, packet))
+    });
     for (tick, packet) in due.filter(|(tick, packet)| (tick / 300 + packet) % 100 != 0).take(count) {
         let sample = |index: u32| {
             let value = if random.u32(..10_000) == 0 { f64::NAN } else { 19.0 + f64::from(index) + 2.0 * random.f64() };

@@ -56,8 +56,8 @@ impl Lane<'_> {
 pub(super) struct Source<'a> {
     pub column: Column<'a>,
     pub lane: usize,
-    /// No row before this one can wake a reader.
-    pub quiet_rows: usize,
+    /// Where in [`Columns::exits`] its next exit is, if they have been listed.
+    pub exits: Option<usize>,
 }
 
 pub(super) struct Columns<'a> {
@@ -66,7 +66,26 @@ pub(super) struct Columns<'a> {
     pub sources: Vec<Option<Source<'a>>>,
     /// By task.
     pub covered: Vec<bool>,
+    /// For some channels, each row that is outside the band of the row before, and then the number of rows.
+    pub exits: Vec<u32>,
 }
+
+/// Lists a column's exits, starting from the band of `value`. Tells whether every value is known.
+fn list_exits(plan: &Plan, node: NodeId, values: &[f64], mut value: f64, exits: &mut Vec<u32>) -> bool {
+    let (mut row, mut all_known) = (0, values.first().is_none_or(|first| !first.is_nan()));
+    loop {
+        row += scan::find(
+            &values[row..],
+            if value.is_nan() { Until::Known } else { Until::Outside(plan.band(node, value)) },
+        );
+        exits.push(row as u32);
+        let Some(&next) = values.get(row) else { return all_known };
+        (row, value, all_known) = (row + 1, next, all_known && !next.is_nan());
+    }
+}
+
+/// A channel of integers, its samples, and which are valid.
+type Ints<'a> = (NodeId, &'a [i64], Option<&'a [bool]>);
 
 /// Hands out columns from the scratch memory.
 struct Arena<'a>(&'a mut [f64]);
@@ -100,6 +119,7 @@ impl<'a> Columns<'a> {
             lanes: lanes.collect(),
             sources: vec![None; plan.program.nodes.len()],
             covered: vec![false; plan.tasks.len()],
+            exits: Vec::new(),
         };
         let times = &batch.times[frames];
 
@@ -133,7 +153,7 @@ impl<'a> Columns<'a> {
         times: &[Time],
         index: usize,
         columns: &[(NodeId, Samples<'a>)],
-        ints: &mut Vec<(NodeId, &'a [i64], Option<&'a [bool]>)>,
+        ints: &mut Vec<Ints<'a>>,
     ) {
         let lane = &mut self.lanes[index];
         let (rows, count) = (lane.rows.clone(), lane.rows.len());
@@ -147,16 +167,20 @@ impl<'a> Columns<'a> {
         };
         for &(id, samples) in columns {
             let channel = &mut stepper.channels[id as usize];
-            let (mut column, mut quiet_rows) = (Column::default(), 0);
+            let (mut column, mut exits) = (Column::default(), None);
             let all_valid = match samples {
                 Samples::Real(values) => {
-                    // One pass over memory serves both questions: NaN is outside the band too.
                     column.real = &values[rows.clone()];
-                    if !plan.readers[id].iter().any(|reader| reader.any_change) {
-                        quiet_rows =
-                            scan::find(column.real, Until::Outside(plan.band(id, stepper.slots[id as usize].real)));
+                    let (readers, value) = (&plan.readers[id], stepper.slots[id as usize].real);
+                    let is_limited =
+                        readers.last().is_some_and(|it| matches!(plan.tasks[it.task as usize], Task::Monitor { .. }));
+                    if is_limited && !readers.iter().any(|reader| reader.any_change) {
+                        // One pass over memory serves both questions, since NaN is outside every band.
+                        exits = Some(self.exits.len());
+                        list_exits(plan, id, column.real, value, &mut self.exits)
+                    } else {
+                        scan::find(column.real, Until::Outside(Band::KNOWN)) == count
                     }
-                    quiet_rows + scan::find(&column.real[quiet_rows..], Until::Outside(Band::KNOWN)) == count
                 }
                 Samples::Int { valid, .. } => valid.is_none_or(|valid| !valid[rows.clone()].contains(&false)),
             };
@@ -179,7 +203,7 @@ impl<'a> Columns<'a> {
                 continue;
             };
             (channel.last_valid, channel.quiet) = (last_valid, Band::EMPTY);
-            self.sources[id as usize] = Some(Source { column, lane: index, quiet_rows });
+            self.sources[id as usize] = Some(Source { column, lane: index, exits });
             if let Samples::Int { values, valid } = samples {
                 ints.push((id, &values[rows.clone()], valid.map(|valid| &valid[rows.clone()])));
             }
@@ -203,7 +227,7 @@ impl<'a> Columns<'a> {
             {
                 *covered = true;
                 for output in output..output + usize::from(info.outputs) {
-                    self.sources[output] = Some(Source { column: Column::default(), lane, quiet_rows: 0 });
+                    self.sources[output] = Some(Source { column: Column::default(), lane, exits: None });
                     words += self.lanes[lane].rows.len() * (1 + usize::from(plan.is_int[output]));
                 }
             }

@@ -20,7 +20,7 @@ use crate::stepper::{Live, Stepper};
 /// With fewer samples than this for each node and task, preparing a segment costs more than it saves.
 const SAMPLES_PER_TASK: usize = 2;
 /// Words of computed columns to aim for in a segment.
-const SCRATCH_WORDS: usize = 1 << 17;
+const SCRATCH_WORDS: usize = 1 << 18;
 const SEGMENT_FRAMES: Range<usize> = 256..16_384;
 
 /// Memory that is kept between batches.

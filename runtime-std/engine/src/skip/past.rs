@@ -74,7 +74,9 @@ fn in_bulk(
             });
         }
         Op::Max => {
-            return slide::<Extreme<true, false>>(node, state, samples, first, second, |key, _, _| [key_real(key), 0.0]);
+            return slide::<Extreme<true, false>>(node, state, samples, first, second, |key, _, _| {
+                [key_real(key), 0.0]
+            });
         }
         // Every IEEE 754 square root is correctly rounded, so this one has the bits of the board's.
         Op::Std => {
@@ -98,7 +100,8 @@ fn slide<F: Fold>(
     second: &mut [f64],
     finish: impl Fn(F::Part, f64, f64) -> [f64; 2],
 ) -> Option<()> {
-    let (header, ring) = window::parts(state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
+    let (header, ring) =
+        window::parts(state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
     let words = size_of::<F::Part>() / 8;
     let back = bytemuck::cast_slice(&header.back[..words])[0];
     let (next, samples) = (header.head as usize, bytemuck::cast_slice(samples));
@@ -150,7 +153,8 @@ impl<F: Fold> Ring<'_, F> {
                 back = F::join(back, F::lift(sample, shift));
                 *part = F::join(front, back);
             };
-            let (own, fronts) = (&samples[origin + done..origin + end], self.slots.get(self.next + 1..).unwrap_or_default());
+            let (own, fronts) =
+                (&samples[origin + done..origin + end], self.slots.get(self.next + 1..).unwrap_or_default());
             for ((part, sample), front) in parts[done..end].iter_mut().zip(own).zip(fronts) {
                 fold(part, *sample, *front);
             }
@@ -166,7 +170,10 @@ impl<F: Fold> Ring<'_, F> {
     /// Flips at the last of the samples.
     #[inline(always)]
     fn flip(&mut self, samples: &[u64]) {
-        let (Some((&newest, before)), Some((first, rest))) = (samples.split_last(), self.slots.split_first_mut()) else { return };
+        let (Some((&newest, before)), Some((first, rest))) = (samples.split_last(), self.slots.split_first_mut())
+        else {
+            return;
+        };
         (self.shift, self.back) = (fold::shift_for(newest), F::EMPTY);
         let (stored, fresh) = rest.split_at_mut(rest.len().saturating_sub(before.len()));
         let before = before[before.len() - fresh.len()..].iter().copied();

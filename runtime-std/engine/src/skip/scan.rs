@@ -66,7 +66,9 @@ impl<P: Passes> WithSimd for Search<'_, P> {
         let (fours, _) = S::as_simd_f64s(values).0.as_chunks::<4>();
         for (index, &[a, b, c, d]) in fours.iter().enumerate() {
             let masks = [passes.lanes(simd, a), passes.lanes(simd, b), passes.lanes(simd, c), passes.lanes(simd, d)];
-            if bits::<S>(simd.and_m64s(simd.and_m64s(masks[0], masks[1]), simd.and_m64s(masks[2], masks[3]))) != (1 << lanes) - 1 {
+            if bits::<S>(simd.and_m64s(simd.and_m64s(masks[0], masks[1]), simd.and_m64s(masks[2], masks[3])))
+                != (1 << lanes) - 1
+            {
                 let passed = masks.into_iter().rev().fold(0, |later, mask| later << lanes | bits::<S>(mask));
                 return 4 * index * lanes + passed.trailing_ones() as usize;
             }
@@ -81,7 +83,9 @@ impl<P: Passes> WithSimd for Search<'_, P> {
 fn bits<S: Simd>(mask: S::m64s) -> u64 {
     match bytemuck::bytes_of(&mask) {
         [bits] => u64::from(*bits),
-        lanes => lanes.as_chunks::<8>().0.iter().rev().fold(0, |later, lane| later << 1 | u64::from_ne_bytes(*lane) >> 63),
+        lanes => {
+            lanes.as_chunks::<8>().0.iter().rev().fold(0, |later, lane| later << 1 | u64::from_ne_bytes(*lane) >> 63)
+        }
     }
 }
 
@@ -116,7 +120,8 @@ mod tests {
     fn finds_every_position(simd: impl Simd) {
         for length in [0, 1, 7, 32, 75] {
             for end in 0..=length {
-                let values: Vec<f64> = (0..length).map(|row| if row == end || row == end + 2 { f64::NAN } else { 1.0 }).collect();
+                let values: Vec<f64> =
+                    (0..length).map(|row| if row == end || row == end + 2 { f64::NAN } else { 1.0 }).collect();
                 assert_eq!(simd.vectorize(Search(&values, Band { low: 1.0, high: 1.0 })), end);
                 assert_eq!(simd.vectorize(Search(&values, 1f64.to_bits())), end);
             }

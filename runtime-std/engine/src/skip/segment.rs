@@ -70,11 +70,7 @@ impl Segment<'_> {
     }
 
     fn start(&mut self, stepper: &Stepper) {
-        for node in 0..self.task_entries() {
-            if let Some(source) = &self.columns.sources[node as usize] {
-                self.watch(stepper, node, source.quiet_rows);
-            }
-        }
+        (0..self.task_entries()).for_each(|node| self.watch(stepper, node, 0));
         for task in 0..self.plan.tasks.len() as TaskId {
             if stepper.hungry[task as usize] && !self.covers(task) {
                 self.wake_on_sample(task, &self.plan.counted[task]);
@@ -90,18 +86,23 @@ impl Segment<'_> {
     /// Queues the first row, from `row` on, whose value the node's stepped readers could tell from its slot's.
     #[inline]
     fn watch(&mut self, stepper: &Stepper, node: NodeId, row: usize) {
-        let Some(source) = &self.columns.sources[node as usize] else { return };
-        let stepped = self.plan.readers[node].iter().filter(|reader| !self.columns.covered[reader.task as usize]);
-        let Some(any_change) = stepped.map(|reader| reader.any_change).max() else { return };
-        let value = stepper.slots[node as usize].real;
-        let until = match any_change {
-            _ if value.is_nan() => Until::Known,
-            false => Until::Outside(self.plan.band(node, value)),
-            true if value.abs() > EXACT && self.plan.is_int[node as usize] => Until::Outside(Band::EMPTY),
-            true => Until::OtherBits(value.to_bits()),
+        let Some(source) = &mut self.columns.sources[node as usize] else { return };
+        let exit = if let Some(next) = &mut source.exits {
+            *next += 1;
+            self.columns.exits[*next - 1] as usize
+        } else {
+            let stepped = self.plan.readers[node].iter().filter(|reader| !self.columns.covered[reader.task as usize]);
+            let Some(any_change) = stepped.map(|reader| reader.any_change).max() else { return };
+            let value = stepper.slots[node as usize].real;
+            let until = match any_change {
+                _ if value.is_nan() => Until::Known,
+                false => Until::Outside(self.plan.band(node, value)),
+                true if value.abs() > EXACT && self.plan.is_int[node as usize] => Until::Outside(Band::EMPTY),
+                true => Until::OtherBits(value.to_bits()),
+            };
+            row + scan::find(&source.column.real[row..], until)
         };
-        if let Some(frame) = self.columns.lanes[source.lane].frame(row + scan::find(&source.column.real[row..], until))
-        {
+        if let Some(frame) = self.columns.lanes[source.lane].frame(exit) {
             self.queue.push(frame, node);
         }
     }

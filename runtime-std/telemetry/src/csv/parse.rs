@@ -28,7 +28,13 @@ pub(super) struct Parsed {
 
 impl Parsed {
     pub fn new(program: &Program) -> Self {
-        Self { block: Block::new(program), lines: Vec::new(), line_ends: 0, quality: Quality::default(), tile: Tile::default() }
+        Self {
+            block: Block::new(program),
+            lines: Vec::new(),
+            line_ends: 0,
+            quality: Quality::default(),
+            tile: Tile::default(),
+        }
     }
 
     /// Replaces its rows with those of `text`.
@@ -107,7 +113,9 @@ impl Tile {
         }
         endings.clear();
         // Zero bytes are no number, so a cell in the first eight bytes takes the slow way.
-        endings.extend(cells.iter().map(|&(end, _)| text[..end as usize].last_chunk().map_or(0, |last| u64::from_le_bytes(*last))));
+        endings.extend(
+            cells.iter().map(|&(end, _)| text[..end as usize].last_chunk().map_or(0, |last| u64::from_le_bytes(*last))),
+        );
         reals.resize(cells.len(), 0.0);
         wide(
             #[inline(always)]
@@ -120,7 +128,8 @@ impl Tile {
 
         let first_row = block.times.len() - cells.len() / width;
         for (index, (series, channel)) in block.series.iter_mut().zip(&program.channels).enumerate() {
-            let (is_real, column) = (matches!(channel.ty, Type::Real(_)), reals.chunks_exact(width).map(|row| row[index]));
+            let (is_real, column) =
+                (matches!(channel.ty, Type::Real(_)), reals.chunks_exact(width).map(|row| row[index]));
             if is_real && !column.clone().any(f64::is_nan) {
                 series.extend(first_row, column);
                 continue;

@@ -1,0 +1,91 @@
+//! The docs stay true: their policies compile, and their reference pages are made from the code.
+//!
+//! `ADP_UPDATE_DOCS=1` rewrites those pages.
+
+use std::fmt::Write;
+use std::fs;
+
+use adp_compiler::Target;
+use adp_embedded::Op;
+use adp_lang::Code;
+use adp_tests::{drive, repo};
+
+fn generated(name: &str, text: &str) {
+    let (path, text) =
+        (repo(&format!("docs/{name}")), format!("<!-- Made from the code by tests/e2e/docs.rs. -->\n{text}"));
+    if std::env::var_os("ADP_UPDATE_DOCS").is_some() {
+        fs::write(&path, &text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).is_ok_and(|page| page == text),
+        "docs/{name} is out of date; run the tests with ADP_UPDATE_DOCS=1"
+    );
+}
+
+#[test]
+fn every_code_has_its_section() {
+    let sections = Code::ALL.iter().map(|code| format!("\n## {}\n{}", code.id(), code.explanation()));
+    generated(
+        "diagnostics.md",
+        &sections.fold(
+            "# Diagnostics\nCodes are stable. `E` is an error and `W` a warning.\n".into(),
+            |page: String, it| page + &it,
+        ),
+    );
+}
+
+#[test]
+fn every_unit_is_listed() {
+    let prefixes: Vec<_> =
+        adp_units::PREFIXES.iter().map(|(prefix, power)| format!("`{prefix}` (1e{power})")).collect();
+    let mut page = format!(
+        "# Units\nA symbol with a † takes the prefixes {}.\n\n| Measures | Symbols |\n|---|---|\n",
+        prefixes.join(", ")
+    );
+    for same in adp_units::symbols().collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0) {
+        let symbols: Vec<_> = same
+            .iter()
+            .map(|(_, symbol, prefixes)| format!("`{symbol}`{}", if *prefixes { "†" } else { "" }))
+            .collect();
+        _ = writeln!(page, "| {} | {} |", same[0].0, symbols.join(" "));
+    }
+    generated(
+        "units.md",
+        &(page
+            + "\n`C` is the coulomb, `G` the gauss, `g` the gram and `g0` standard gravity. An angle is not a plain number.\n"),
+    );
+}
+
+#[test]
+fn every_operator_is_listed() {
+    let mut page = "# Operators\nThe nodes of both [artefact formats](artefacts.md).\n\n| Code | Name | Class | Operands | Result | Meaning |\n|---|---|---|---|---|---|\n".to_owned();
+    for (op, doc) in Op::ALL {
+        let operands: Vec<_> =
+            op.info().operands.iter().map(|kind| kind.map_or("any".into(), |kind| format!("{kind:?}"))).collect();
+        _ = writeln!(
+            page,
+            "| {} | {op:?} | {:?} | {} | {:?} | {doc} |",
+            *op as u8,
+            op.info().class,
+            operands.join(", "),
+            op.info().result
+        );
+    }
+    generated("operators.md", &page);
+}
+
+#[test]
+fn every_policy_in_the_docs_compiles() {
+    let pages = fs::read_dir(repo("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| !path.ends_with("diagnostics.md"));
+    let mut blocks = 0;
+    for page in pages.chain([repo("README.md")]).map(|path| fs::read_to_string(path).unwrap()) {
+        for block in page.split("```adp\n").skip(1) {
+            drive::artefact(block.split("```").next().unwrap(), Target::Ground);
+            blocks += 1;
+        }
+    }
+    assert!(blocks >= 2);
+}
