@@ -26,7 +26,7 @@ ENGINES: tuple[Literal["in-memory", "streaming"], ...] = ("in-memory", "streamin
 def persisted(rows: Indices, samples: int) -> Indices:
     """Of the rows where a condition holds, those where it has held for some samples."""
     later = rows[samples - 1 :]
-    return later[later - rows[: len(later)] == samples - 1]
+    return later[np.flatnonzero(later - rows[: len(later)] == samples - 1)]
 
 
 def edges(rows: Indices, frames: int) -> Indices:
