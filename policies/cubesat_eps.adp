@@ -18,107 +18,37 @@ const LONGEST_SHADE = 20 min
 const MOST_OF_AN_ORBIT = 68 min // twice an eclipse
 const FOUR_ORBITS = 6 h         // evidence comes only in sunlight, so an alarm must outlast eclipses
 
-channel v_py: mV from "Vpy (mV)" every 5 s
-channel i_py: mA from "Ipy (mA)" every 5 s
-channel t_py: degC from "Tpy (°C)" every 5 s
-channel v_px: mV from "Vpx (mV)" every 5 s
-channel i_px: mA from "Ipx (mA)" every 5 s
-channel t_px: degC from "Tpx (°C)" every 5 s
-channel v_mz: mV from "Vmz (mV)" every 5 s
-channel i_mz: mA from "Imz (mA)" every 5 s
-channel t_mz: degC from "Tmz (°C)" every 5 s
-channel v_mx: mV from "Vmx (mV)" every 5 s
-channel i_mx: mA from "Imx (mA)" every 5 s
-channel t_mx: degC from "Tmx (°C)" every 5 s
-channel v_pz: mV from "Vpz (mV)" every 5 s
-channel i_pz: mA from "Ipz (mA)" every 5 s
-channel t_pz: degC from "Tpz (°C)" every 5 s
-channel battery_voltage: V from "Vbat (V)" every 5 s
-channel battery_current: mA from "Ibatt(mA)" every 5 s // positive when discharging
-channel battery_temperature: degC from "Tbatt (℃)" every 5 s
+enum Face { py, px, mz, mx, pz }
+
+packet housekeeping every 5 s {
+    channel voltage[Face]: mV from "V{} (mV)"
+    channel current[Face]: mA from "I{} (mA)"
+    channel temperature[Face]: degC from "T{} (°C)"
+    channel battery_voltage: V from "Vbat (V)"
+    channel battery_current: mA from "Ibatt(mA)" // positive when discharging
+    channel battery_temperature: degC from "Tbatt (℃)"
+}
 
 action shed_loads() id 1
 
-signal volts_py = median(v_py, 3 samples)
-signal volts_px = median(v_px, 3 samples)
-signal volts_mz = median(v_mz, 3 samples)
-signal volts_mx = median(v_mx, 3 samples)
-signal volts_pz = median(v_pz, 3 samples)
-signal sunlit = volts_py > LIT or volts_px > LIT or volts_mz > LIT or volts_mx > LIT or volts_pz > LIT
+signal sunlit = any(volts[face] > LIT for face in Face)
 
-signal amps_py = median(i_py, 3 samples)
-signal temp_py = median(t_py, 3 samples)
-signal heating_py = temp_py - min(temp_py, 24 samples)
-signal swing_py = max(amps_py, 24 samples) - min(amps_py, 24 samples)
-signal idle_py = swing_py < STILL and amps_py < MOST_OFFSET
+for face in Face {
+    signal volts = median(voltage[face], 3 samples)
+    signal amps = median(current[face], 3 samples)
+    signal temp = median(temperature[face], 3 samples)
+    signal heating = temp - min(temp, 24 samples)
+    signal swing = max(amps, 24 samples) - min(amps, 24 samples)
+    signal idle = swing < STILL and amps < MOST_OFFSET
 
-/// The +Y solar panel gives no power although it has had light.
-rule panel_py {
-    critical when heating_py > SUN_HEATING and (idle_py or held(volts_py < COLLAPSED, 2 min))
-    critical when held(sunlit and volts_py < COLLAPSED, LONGEST_SHADE)
-    critical when sunlit and held(idle_py, MOST_OF_AN_ORBIT)
-    persist 15 s
-    clear after FOUR_ORBITS
-}
-
-signal amps_px = median(i_px, 3 samples)
-signal temp_px = median(t_px, 3 samples)
-signal heating_px = temp_px - min(temp_px, 24 samples)
-signal swing_px = max(amps_px, 24 samples) - min(amps_px, 24 samples)
-signal idle_px = swing_px < STILL and amps_px < MOST_OFFSET
-
-/// The +X solar panel gives no power although it has had light.
-rule panel_px {
-    critical when heating_px > SUN_HEATING and (idle_px or held(volts_px < COLLAPSED, 2 min))
-    critical when held(sunlit and volts_px < COLLAPSED, LONGEST_SHADE)
-    critical when sunlit and held(idle_px, MOST_OF_AN_ORBIT)
-    persist 15 s
-    clear after FOUR_ORBITS
-}
-
-signal amps_mz = median(i_mz, 3 samples)
-signal temp_mz = median(t_mz, 3 samples)
-signal heating_mz = temp_mz - min(temp_mz, 24 samples)
-signal swing_mz = max(amps_mz, 24 samples) - min(amps_mz, 24 samples)
-signal idle_mz = swing_mz < STILL and amps_mz < MOST_OFFSET
-
-/// The -Z solar panel gives no power although it has had light.
-rule panel_mz {
-    critical when heating_mz > SUN_HEATING and (idle_mz or held(volts_mz < COLLAPSED, 2 min))
-    critical when held(sunlit and volts_mz < COLLAPSED, LONGEST_SHADE)
-    critical when sunlit and held(idle_mz, MOST_OF_AN_ORBIT)
-    persist 15 s
-    clear after FOUR_ORBITS
-}
-
-signal amps_mx = median(i_mx, 3 samples)
-signal temp_mx = median(t_mx, 3 samples)
-signal heating_mx = temp_mx - min(temp_mx, 24 samples)
-signal swing_mx = max(amps_mx, 24 samples) - min(amps_mx, 24 samples)
-signal idle_mx = swing_mx < STILL and amps_mx < MOST_OFFSET
-
-/// The -X solar panel gives no power although it has had light.
-rule panel_mx {
-    critical when heating_mx > SUN_HEATING and (idle_mx or held(volts_mx < COLLAPSED, 2 min))
-    critical when held(sunlit and volts_mx < COLLAPSED, LONGEST_SHADE)
-    critical when sunlit and held(idle_mx, MOST_OF_AN_ORBIT)
-    persist 15 s
-    clear after FOUR_ORBITS
-}
-
-signal amps_pz = median(i_pz, 3 samples)
-signal temp_pz = median(t_pz, 3 samples)
-signal heating_pz = temp_pz - min(temp_pz, 24 samples)
-signal swing_pz = max(amps_pz, 24 samples) - min(amps_pz, 24 samples)
-signal idle_pz = swing_pz < STILL and amps_pz < MOST_OFFSET
-
-/// The +Z solar panel gives no power although it has had light.
-rule panel_pz {
-    critical when heating_pz > SUN_HEATING and (idle_pz or held(volts_pz < COLLAPSED, 2 min))
-    critical when held(sunlit and volts_pz < COLLAPSED, LONGEST_SHADE)
-    critical when sunlit and held(idle_pz, MOST_OF_AN_ORBIT)
-    persist 15 s
-    clear after FOUR_ORBITS
+    /// This solar panel gives no power although it has had light.
+    rule panel {
+        critical when heating > SUN_HEATING and (idle or held(volts < COLLAPSED, 2 min))
+        critical when held(sunlit and volts < COLLAPSED, LONGEST_SHADE)
+        critical when sunlit and held(idle, MOST_OF_AN_ORBIT)
+        persist 15 s
+        clear after FOUR_ORBITS
+    }
 }
 
 // The battery's limits are examples: take yours from the cells' data sheet.
@@ -150,4 +80,20 @@ limit battery_heat on battery_temperature {
     critical outside -10 degC .. 50 degC
     persist 3 samples
     hysteresis 1 degC
+}
+
+test "a panel that heats without giving current is dead, also through the eclipse" {
+    from 0 s to 20 min: voltage = 5 V, current = 150 mA + 100 mA * sin(time * 3 deg/s), temperature = 0 degC
+    from 0 s to 20 min: current[mz] = 30 mA, temperature[mz] = 0 degC + min(time * 8 degC/min, 40 degC)
+    from 20 min to 55 min: voltage = 1.3 V, current = 5 mA, temperature = 0 degC
+    expect panel[mz] critical between 2 min and 3 min
+    expect no panel[mz] nominal
+    expect no panel[py] critical
+}
+
+test "an emptying battery sheds loads, but a glitch does not" {
+    from 0 s to 2 min: battery_voltage = 3.9 V
+    at 20 s: battery_voltage = 0 V
+    from 60 s to 2 min: battery_voltage = 3.2 V
+    expect shed_loads() at 70 s
 }

@@ -52,3 +52,19 @@ rule latch_up {
 rule sensor_lost {
     warning when stale(voltage) or stale(current)
 }
+
+test "the simulated recording: a jam and a latch-up are cut, and a clean run is not" {
+    replay "recordings/lysis_simulated.csv"
+    expect no motor_current warning between 0 s and 23 s
+    expect cut_power(0) at 26.3 s
+    expect sensor_lost warning at 32.2 s
+    expect cut_power(0) at 38.5 s
+    expect enter_safe_mode() at 43.5 s
+}
+
+test "too high a supply is cut" {
+    from 0 s to 2 s: mode = LYSING, voltage = 13 V, current = 120 mA
+    from 1 s to 2 s: voltage = 15 V
+    expect supply warning at 200 ms
+    expect cut_power(0) at 1.2 s
+}

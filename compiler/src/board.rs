@@ -1,10 +1,11 @@
 //! A ground program to a board table, and whether it fits.
 
 use adp_embedded::op::{Immediates, MAX_WINDOW};
+use adp_embedded::table::record::Claim;
 use adp_embedded::table::{self, Header, MAX_ITEMS, Table, record};
-use adp_embedded::{Node, past};
+use adp_embedded::{Node, Op, past};
 use adp_lang::{Code, Diagnostic, Span, limits};
-use adp_program::{Program, Walker};
+use adp_program::{Command, Program, Walker};
 
 use crate::Target;
 use crate::ground::start;
@@ -49,8 +50,21 @@ pub fn table(program: &Program) -> Result<Board, String> {
         record::put_monitor(&mut words, monitor, command)
             .ok_or_else(|| format!("`{}` is too long for a table", monitor.name))?;
     }
-    let (nodes, monitors) = (program.nodes.len() as u16, program.monitors.len() as u16);
-    let header = Header { words: words.len() as u32 + 1, policy: program.hash(), nodes, monitors };
+    let (monitor_places, command_places) = (program.monitor_places(), program.command_places());
+    for &(monitor, response) in &program.claims {
+        let number =
+            program.monitors[monitor as usize].calls[usize::from(response)].command.unwrap_or_default() as usize;
+        let Command { safeguards, conflicts, .. } = &program.commands[number];
+        let conflicts: Vec<_> = conflicts.iter().map(|&other| command_places[other as usize] as u32).collect();
+        let (monitor, command) = (monitor_places[monitor as usize] as u32, command_places[number] as u32);
+        record::put_claim(
+            &mut words,
+            &Claim { monitor, response, command, safeguards: *safeguards, conflicts: &conflicts },
+        );
+    }
+    let (nodes, monitors, command_words) =
+        (program.nodes.len() as u16, program.monitors.len() as u16, command_places[program.commands.len()] as u32);
+    let header = Header { words: words.len() as u32 + 1, policy: program.hash(), nodes, monitors, command_words };
     words[..Header::WORDS].copy_from_slice(&header.encode());
     words.push(table::checksum(&words));
     let memory = Table::verify(&words).map_err(|error| format!("this policy cannot be run: {error}"))?.memory_words();
@@ -88,6 +102,9 @@ pub(crate) fn lower(program: &Program, origins: &[Span], target: Target) -> Resu
 
 fn unbounded_window(program: &Program, node: &Node, span: Span) -> Diagnostic {
     let (error, mut walker) = (Diagnostic::new(Code::GroundOnly, span, UNBOUNDED), Walker::new(&program.nodes));
+    if node.op == Op::Count {
+        return error.help("say how many it may hold, as in `count(condition, 1 h, at most 10)`");
+    }
     let channels = walker.under([node.args[0]]).iter().filter_map(|&id| program.channels.get(id as usize));
     let samples: Option<i128> =
         channels.map(|channel| channel.every.map(|period| i128::from(node.imm / period) + 1)).sum();

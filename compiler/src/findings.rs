@@ -10,11 +10,6 @@ fn level(diagnostic: &Diagnostic) -> &'static str {
     if diagnostic.is_error() { "error" } else { "warning" }
 }
 
-/// The message and the help, for formats that have one text.
-fn full_text(diagnostic: &Diagnostic) -> String {
-    diagnostic.help.iter().fold(diagnostic.message.clone(), |text, help| format!("{text}\nhelp: {help}"))
-}
-
 /// An array with an object for each finding.
 pub fn json(findings: &[Finding]) -> String {
     let objects = findings.iter().map(|&(sources, diagnostic)| {
@@ -61,7 +56,7 @@ pub fn sarif(findings: &[Finding]) -> String {
         json!({
             "ruleId": diagnostic.code.id(),
             "level": level(diagnostic),
-            "message": { "text": full_text(diagnostic) },
+            "message": { "text": diagnostic.full_text() },
             "locations": [{ "physicalLocation": physical(diagnostic.span) }],
             "relatedLocations": related.collect::<Value>(),
             "fixes": fixes.collect::<Value>(),
@@ -96,7 +91,7 @@ pub fn github(findings: &[Finding]) -> String {
         } else {
             String::new()
         };
-        let (level, code, text) = (level(diagnostic), diagnostic.code.id(), escape(&full_text(diagnostic)));
+        let (level, code, text) = (level(diagnostic), diagnostic.code.id(), escape(&diagnostic.full_text()));
         format!("::{level} file={file},line={},endLine={}{columns},title={code}::{text}\n", start.line, end.line)
     };
     findings.iter().map(line).collect()

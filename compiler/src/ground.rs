@@ -1,28 +1,48 @@
 //! A policy to a ground program. The table is made from the result, so both engines run the same graph.
 
-use adp_embedded::monitor::{Level, Line, Subject, Test, Wait};
+use std::cmp::Reverse;
+
+use adp_embedded::arbiter::Safeguards;
+use adp_embedded::monitor::{Controls, Level, Line, Subject, Test, Trigger, Wait};
 use adp_embedded::op::Class;
 use adp_embedded::{Node, NodeId, Op};
 use adp_lang::policy::{self, Policy};
 use adp_lang::{Code, Diagnostic, FileId, Sources, Span};
-use adp_program::{Action, Call, Channel, Enum, Monitor, Parts, Program, Type, Walker};
+use adp_program::{Action, Call, Channel, Command, Enum, Monitor, Parts, Program, Type, Walker};
 use rustc_hash::FxHashMap;
 
-use crate::story;
+use crate::story::Teller;
 
 /// The most values that an event carries.
 const MAX_CAUSES: usize = 32;
+/// The place of a node that is not kept.
+const UNUSED: NodeId = NodeId::MAX;
 
 /// The program, and the source of each of its nodes.
 pub(crate) fn lower(policy: &Policy, sources: &Sources) -> Result<(Program, Vec<Span>), Box<Diagnostic>> {
     let graph = Graph::new(policy);
     let enums: Vec<_> =
         policy.enums.iter().map(|it| Enum { name: it.name.clone(), variants: it.variants.clone() }).collect();
+    let teller = Teller { sources, enums: &enums, ids: &graph.ids };
     let channels = policy.channels.iter().map(|it| Channel {
         name: it.name.clone(),
         from: it.from.clone(),
         ty: ty(&it.ty),
         every: it.every,
+        raw: it.raw,
+        reading: it
+            .reading
+            .as_ref()
+            .filter(|term| graph.ids[term.node as usize] != UNUSED)
+            .map(|term| teller.term(term)),
+    });
+    let commands = policy.commands.iter().map(|it| Command {
+        safeguards: Safeguards {
+            requires: it.safeguards.requires.map(|node| graph.ids[node as usize]),
+            ..it.safeguards
+        },
+        conflicts: it.conflicts.clone(),
+        requires: it.requires.clone(),
     });
     let actions = policy.actions.iter().map(|it| Action {
         name: it.name.clone(),
@@ -30,15 +50,30 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources) -> Result<(Program, Vec<
         parameters: it.parameters.iter().map(|(_, parameter)| ty(parameter)).collect(),
     });
     let mut walker = Walker::new(&graph.nodes);
-    let teller = story::Teller { sources, enums: &enums, ids: &graph.ids };
     let monitors = policy.monitors.iter().map(|it| graph.monitor(it, &teller, &mut walker)).collect();
-    let parts = Parts { channels: channels.collect(), actions: actions.collect(), monitors, enums, nodes: graph.nodes };
+    let (channels, actions, commands) = (channels.collect(), actions.collect(), commands.collect());
+    let parts = Parts { channels, actions, monitors, commands, claims: claims(policy), enums, nodes: graph.nodes };
     match Program::new(parts) {
         Ok(program) => Ok((program, graph.origins)),
         Err(error) => {
             Err(Box::new(Diagnostic::new(Code::TooLarge, start(), format!("this policy cannot be run: {error}"))))
         }
     }
+}
+
+/// The calls with safeguards: by priority, then by the severity that they answer, then as they are written.
+fn claims(policy: &Policy) -> Vec<(u32, u16)> {
+    let calls = (0..)
+        .zip(&policy.monitors)
+        .flat_map(|(monitor, it)| (0..).zip(&it.calls).map(move |(response, call)| (monitor, response, call)));
+    let mut claims: Vec<_> = calls
+        .filter_map(|(monitor, response, call)| {
+            let severity = if let Trigger::Raised(severity) = call.response.on { Some(severity) } else { None };
+            Some((Reverse((policy.commands[call.command? as usize].priority, severity)), monitor, response))
+        })
+        .collect();
+    claims.sort_unstable();
+    claims.into_iter().map(|(_, monitor, response)| (monitor, response)).collect()
 }
 
 /// Where to report what is wrong with a policy as a whole.
@@ -59,32 +94,57 @@ pub(crate) fn ty(ty: &policy::Type) -> Type {
 struct Graph {
     nodes: Vec<Node>,
     origins: Vec<Span>,
+    /// The text of each node that has state.
+    texts: Vec<String>,
     /// The new place of each of the policy's nodes that is kept.
     ids: Vec<NodeId>,
 }
 
 impl Graph {
     fn new(policy: &Policy) -> Self {
-        let mut used = vec![false; policy.nodes.len()];
-        let roots = policy.monitors.iter().flat_map(roots).chain(0..policy.channels.len() as NodeId);
-        Walker::new(&policy.nodes).under(roots).iter().for_each(|&node| used[node as usize] = true);
-        let kept = || policy.nodes.iter().enumerate().filter(|(id, _)| used[*id]);
+        let guards = policy.commands.iter().filter_map(|command| command.safeguards.requires);
+        let roots = policy
+            .monitors
+            .iter()
+            .flat_map(roots)
+            .chain(guards)
+            .chain(policy.channels.iter().map(|channel| channel.node));
+        let mut kept = Walker::new(&policy.nodes).under(roots).to_vec();
+        // Channels come first, and a monitor's state after all that this monitor and those before it can read.
+        let mut stages = Vec::with_capacity(policy.nodes.len());
+        for node in &policy.nodes {
+            stages.push(match node.op.info().class {
+                Class::Input => (0, node.count),
+                Class::Monitor => (node.imm + 2, 0),
+                _ => (
+                    node.operands()
+                        .iter()
+                        .map(|&operand| stages[operand as usize])
+                        .fold(1, |stage, (own, _)| stage.max(own)),
+                    0,
+                ),
+            });
+        }
+        kept.sort_unstable_by_key(|&id| (stages[id as usize], id));
+        let kept = || kept.iter().map(|&id| (id, &policy.nodes[id as usize]));
         // A deviation computes the mean of its window anyway.
         let mut deviations: FxHashMap<Node, Option<NodeId>> =
             kept().filter(|(_, node)| node.op == Op::Std).map(|(_, node)| (*node, None)).collect();
 
-        let mut graph = Self { nodes: Vec::new(), origins: Vec::new(), ids: vec![0; policy.nodes.len()] };
+        let mut graph =
+            Self { nodes: Vec::new(), origins: Vec::new(), texts: Vec::new(), ids: vec![UNUSED; policy.nodes.len()] };
         for (id, node) in kept() {
-            let (origin, deviation) = (policy.origins[id], Node { op: Op::Std, ..*node });
-            graph.ids[id] = match deviations.get_mut(&deviation).filter(|_| matches!(node.op, Op::Std | Op::Mean)) {
-                Some(shared) => {
-                    let own = *shared.get_or_insert_with(|| graph.push(deviation, origin))
-                        + NodeId::from(node.op == Op::Mean);
-                    graph.origins[own as usize] = origin;
-                    own
+            let (origin, deviation) = (policy.origins[id as usize], Node { op: Op::Std, ..*node });
+            let own = match (node.op, deviations.get_mut(&deviation)) {
+                (Op::Std | Op::Mean, Some(shared)) => {
+                    *shared.get_or_insert_with(|| graph.push(deviation, origin)) + NodeId::from(node.op == Op::Mean)
                 }
-                None => graph.push(*node, origin),
+                (Op::Output, _) => graph.ids[node.args[0] as usize] + 1,
+                _ if node.op.info().class == Class::Input => graph.push(Node { count: 0, ..*node }, origin),
+                _ => graph.push(*node, origin),
             };
+            graph.ids[id as usize] = own;
+            graph.texts[own as usize] = policy.texts.get(&id).cloned().unwrap_or_default();
         }
         graph
     }
@@ -95,22 +155,23 @@ impl Graph {
         node.args.iter_mut().take(info.operands.len()).for_each(|arg| *arg = self.ids[*arg as usize]);
         self.nodes.extend([node, Node::new(Op::Output, &[id])].into_iter().take(info.outputs.into()));
         self.origins.resize(self.nodes.len(), origin);
+        self.texts.resize(self.nodes.len(), String::new());
         id
     }
 
-    fn monitor(&self, source: &policy::Monitor, teller: &story::Teller, walker: &mut Walker) -> Monitor {
+    fn monitor(&self, source: &policy::Monitor, teller: &Teller, walker: &mut Walker) -> Monitor {
         let id = |node: NodeId| self.ids[node as usize];
         let wait =
             |wait| if let Wait::Samples { count, of } = wait { Wait::Samples { count, of: id(of) } } else { wait };
         let line = |line: Line| {
-            if let Test::Holds(node) = line.test { Line { test: Test::Holds(id(node)), ..line } } else { line }
+            if let Test::Holds(nodes) = line.test { Line { test: Test::Holds(nodes.map(id)), ..line } } else { line }
         };
         let class = |node: NodeId| self.nodes[node as usize].op.info().class;
         let under = walker.under(roots(source).map(id)).iter().copied();
         let mut causes: Vec<_> =
             under.filter(|&node| !matches!(class(node), Class::Pure | Class::Constant)).take(MAX_CAUSES).collect();
         causes.sort_unstable();
-        let origins = causes.iter().map(|&node| (class(node) != Class::Input).then(|| self.origins[node as usize]));
+        let texts = causes.iter().map(|&node| self.texts[node as usize].clone()).collect();
         Monitor {
             name: source.name.clone(),
             subject: source
@@ -127,9 +188,16 @@ impl Graph {
             calls: source
                 .calls
                 .iter()
-                .map(|it| Call { response: it.response, action: it.action as u32, args: it.args.clone() })
+                .map(|it| Call {
+                    response: it.response,
+                    action: it.action as u32,
+                    args: it.args.clone(),
+                    command: it.command,
+                    source_line: teller.sources.line(it.span),
+                })
                 .collect(),
-            story: teller.tell(source, origins),
+            story: teller.tell(source, texts),
+            controls: Controls { inhibit: source.controls.inhibit.map(id), ..source.controls },
             causes,
         }
     }
@@ -137,11 +205,25 @@ impl Graph {
 
 /// Every node that a monitor or its story refers to.
 fn roots(monitor: &policy::Monitor) -> impl Iterator<Item = NodeId> {
-    let tests =
-        monitor.conditions.iter().filter_map(|it| if let Test::Holds(node) = it.line.test { Some(node) } else { None });
+    let tests = monitor
+        .conditions
+        .iter()
+        .filter_map(|it| if let Test::Holds(nodes) = it.line.test { Some(nodes) } else { None })
+        .flatten();
     let waits = monitor.levels.iter().flat_map(|level| [level.persist, level.clear]);
     let counted = waits.filter_map(|wait| if let Wait::Samples { of, .. } = wait { Some(of) } else { None });
-    let shown =
-        monitor.conditions.iter().flat_map(|it| &it.clauses).filter_map(|it| it.right.as_ref()).map(|(_, term)| term);
-    monitor.subject.iter().chain(&monitor.guards).chain(shown).map(|term| term.node).chain(tests).chain(counted)
+    let shown = monitor
+        .conditions
+        .iter()
+        .flat_map(|it| &it.clauses)
+        .flat_map(|it| [it.truth, it.left.node].into_iter().chain(it.right.as_ref().map(|(_, term)| term.node)));
+    monitor
+        .subject
+        .iter()
+        .chain(&monitor.guards)
+        .map(|term| term.node)
+        .chain(tests)
+        .chain(counted)
+        .chain(monitor.controls.inhibit)
+        .chain(shown)
 }

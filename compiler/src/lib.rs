@@ -4,7 +4,7 @@
 //! use adp_compiler::{Target, compile};
 //!
 //! let sources = adp_lang::Sources::single("rail.adp", "channel v: V\nlimit rail on v { critical > 5 V }");
-//! let build = compile(&sources, Target::Samd21).build.unwrap();
+//! let build = compile(&sources, Target::Samd21, &Default::default()).build.unwrap();
 //! assert!(build.board.as_ref().unwrap().ram_bytes < 100);
 //! assert!(build.artefact().starts_with(b"ADPT"));
 //! ```
@@ -14,9 +14,12 @@ pub mod findings;
 mod ground;
 mod story;
 
-use adp_lang::{Diagnostic, Sources};
+use adp_lang::index::Index;
+use adp_lang::policy::Test;
+use adp_lang::{Diagnostic, Options, Sources};
 use adp_program::Program;
 pub use board::{Board, SAMD21_FLASH_BYTES, SAMD21_RAM_BYTES, table};
+use rustc_hash::FxHashSet;
 
 /// What to compile for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +39,8 @@ pub struct Build {
     pub program: Program,
     /// The table, unless the target is the ground.
     pub board: Option<Board>,
+    /// The policy's tests, which no artefact carries.
+    pub tests: Vec<Test>,
 }
 
 impl Build {
@@ -54,17 +59,41 @@ pub struct Compiled {
     pub build: Option<Build>,
     /// Errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// The spacecraft that the policy has constants for.
+    pub spacecraft: Vec<String>,
+    /// What an editor needs, if it was asked for.
+    pub index: Index,
 }
 
 /// Checks a policy and lowers it.
-pub fn compile(sources: &Sources, target: Target) -> Compiled {
-    let adp_lang::Checked { policy, mut diagnostics } = adp_lang::check(sources);
+pub fn compile(sources: &Sources, target: Target, options: &Options) -> Compiled {
+    let adp_lang::Checked { policy, mut diagnostics, spacecraft, index } = adp_lang::check(sources, options);
     let build = policy.and_then(|policy| {
         let lowered = ground::lower(&policy, sources).map_err(|error| vec![*error]).and_then(|(program, origins)| {
             let board = (target != Target::Ground).then(|| board::lower(&program, &origins, target)).transpose()?;
-            Ok(Build { program, board })
+            Ok(Build { program, board, tests: policy.tests })
         });
         lowered.map_err(|errors| diagnostics.extend(errors)).ok()
     });
-    Compiled { build, diagnostics }
+    Compiled { build, diagnostics, spacecraft, index }
+}
+
+/// Compiles a policy for each of its spacecraft, or once if it has none. A diagnostic is given only the first time.
+pub fn compile_fleet(sources: &Sources, target: Target, index: bool) -> Vec<(Option<String>, Compiled)> {
+    let usual = compile(sources, target, &Options { spacecraft: None, index });
+    if usual.spacecraft.is_empty() {
+        return vec![(None, usual)];
+    }
+    let mut seen = FxHashSet::default();
+    let each = usual.spacecraft.into_iter().map(|name| {
+        let mut compiled = compile(sources, target, &Options { spacecraft: Some(&name), index });
+        compiled.diagnostics.retain(|it| seen.insert((it.span, it.code.id())));
+        for diagnostic in
+            compiled.diagnostics.iter_mut().filter(|it| !usual.diagnostics.iter().any(|other| other.span == it.span))
+        {
+            diagnostic.message += &format!(" (for `{name}`)");
+        }
+        (Some(name), compiled)
+    });
+    each.collect()
 }

@@ -1,14 +1,11 @@
 //! The words that a program keeps to explain its events, since a deployed runtime has no sources.
 
 use adp_embedded::{NodeId, Value};
+use adp_lang::Sources;
 use adp_lang::policy::{self, Bound};
-use adp_lang::{Sources, Span};
 use adp_program::{Clause, Enum, LineStory, Story, Term, Type};
 
 use crate::ground;
-
-/// Longer source text is cut.
-const LONGEST_TEXT: usize = 80;
 
 pub(crate) struct Teller<'a> {
     pub sources: &'a Sources,
@@ -18,8 +15,7 @@ pub(crate) struct Teller<'a> {
 }
 
 impl Teller<'_> {
-    /// `causes` has the source of each cause that is not a channel.
-    pub fn tell(&self, monitor: &policy::Monitor, causes: impl Iterator<Item = Option<Span>>) -> Story {
+    pub fn tell(&self, monitor: &policy::Monitor, causes: Vec<String>) -> Story {
         let subject = monitor.subject.as_ref().map(|term| self.term(term));
         let lines = monitor.conditions.iter().map(|condition| LineStory {
             source_line: self.sources.line(condition.span),
@@ -33,9 +29,11 @@ impl Teller<'_> {
         Story {
             doc: monitor.doc.replace(|c: char| c.is_control() && c != '\n', " "),
             source_line: self.sources.line(monitor.span),
-            guards: monitor.guards.iter().map(|guard| self.text(guard.span)).collect(),
+            guards: monitor.guards.iter().map(|guard| guard.text.clone()).collect(),
             lines: lines.collect(),
-            causes: causes.map(|span| span.map(|span| self.text(span)).unwrap_or_default()).collect(),
+            causes,
+            inhibit: monitor.inhibit.clone(),
+            source_file: self.sources.import_path(monitor.span.file).into(),
             subject,
         }
     }
@@ -63,24 +61,7 @@ impl Teller<'_> {
         }
     }
 
-    fn term(&self, term: &policy::Term) -> Term {
-        Term { node: self.ids[term.node as usize], ty: ground::ty(&term.ty), text: self.text(term.span) }
-    }
-
-    /// Source text on one line, without its line comments.
-    fn text(&self, span: Span) -> String {
-        let lines = self.sources.snippet(span).lines().map(|line| line.split("//").next().unwrap_or(line));
-        let mut text = String::new();
-        for word in lines
-            .flat_map(|line| line.split(|c: char| c.is_whitespace() || c.is_control()))
-            .filter(|word| !word.is_empty())
-        {
-            text.push_str(if text.is_empty() { "" } else { " " });
-            if text.len() > LONGEST_TEXT {
-                return text + "...";
-            }
-            text.push_str(word);
-        }
-        text
+    pub fn term(&self, term: &policy::Term) -> Term {
+        Term { node: self.ids[term.node as usize], ty: ground::ty(&term.ty), text: term.text.clone() }
     }
 }

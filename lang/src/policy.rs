@@ -1,8 +1,10 @@
 //! A checked policy: a typed dataflow graph, and monitors that read it. Units and constants are resolved.
 
-use adp_embedded::monitor::{Level, Line, Response};
-use adp_embedded::{Node, NodeId, Time, Value};
+use adp_embedded::arbiter::Safeguards;
+use adp_embedded::monitor::{Controls, Level, Line, Order, Reason, Response, Severity};
+use adp_embedded::{Node, NodeId, Raw, Time, Value};
 use adp_units::Unit;
+use rustc_hash::FxHashMap;
 
 use crate::Span;
 
@@ -11,16 +13,22 @@ use crate::Span;
 pub struct Policy {
     /// The enums, as declared.
     pub enums: Vec<Enum>,
-    /// The channels, as declared. A channel's index is also its node.
+    /// The channels, as declared.
     pub channels: Vec<Channel>,
     /// The actions, as declared.
     pub actions: Vec<Action>,
+    /// The calls that have safeguards, each once.
+    pub commands: Vec<Command>,
     /// The graph, operands first. No two nodes are equal, and some may be unused.
     pub nodes: Vec<Node>,
     /// For each node, the first expression that gave it.
     pub origins: Vec<Span>,
+    /// The text of each node that has state, with parameters replaced by their arguments.
+    pub texts: FxHashMap<NodeId, String>,
     /// The monitors, as declared.
     pub monitors: Vec<Monitor>,
+    /// The tests of the policy's own file.
+    pub tests: Vec<Test>,
 }
 
 /// The type of a value.
@@ -52,8 +60,16 @@ pub struct Channel {
     pub name: String,
     /// Its name in the declaration.
     pub span: Span,
-    /// What it carries.
+    /// The node of its samples, whose `count` is the channel's index.
+    pub node: NodeId,
+    /// What those are. For a calibrated channel, that is counts.
     pub ty: Type,
+    /// Its type on the wire.
+    pub raw: Option<Raw>,
+    /// What its name stands for: the samples after calibration and the checks of validity.
+    pub reading: Option<Term>,
+    /// The packet that it arrives in.
+    pub packet: Option<usize>,
     /// The text after `from`.
     pub from: Option<String>,
     /// The period after `every`.
@@ -84,6 +100,19 @@ pub struct Action {
     pub parameters: Vec<(String, Type)>,
 }
 
+/// An action with its arguments, and its safeguards.
+#[derive(Debug)]
+pub struct Command {
+    /// What the arbiter checks.
+    pub safeguards: Safeguards,
+    /// The text of what it requires.
+    pub requires: String,
+    /// The higher goes first.
+    pub priority: i64,
+    /// The commands that it may not be taken with in one step.
+    pub conflicts: Vec<u32>,
+}
+
 /// A `limit` or a `rule`.
 #[derive(Debug)]
 pub struct Monitor {
@@ -103,6 +132,10 @@ pub struct Monitor {
     pub levels: Vec<Level>,
     /// Its responses, as written.
     pub calls: Vec<Call>,
+    /// What can keep it from alarming or acting.
+    pub controls: Controls,
+    /// The text of what inhibits it.
+    pub inhibit: String,
 }
 
 /// An expression whose value can be shown.
@@ -112,8 +145,10 @@ pub struct Term {
     pub node: NodeId,
     /// Its type.
     pub ty: Type,
-    /// Its text.
+    /// Where it is written.
     pub span: Span,
+    /// Its text on one line, with parameters replaced by their arguments.
+    pub text: String,
 }
 
 /// One line of a monitor.
@@ -199,4 +234,51 @@ pub struct Call {
     pub action: usize,
     /// The arguments, in their parameters' units.
     pub args: Vec<Value>,
+    /// The index of its command, if that has safeguards.
+    pub command: Option<u32>,
+    /// Where it is written.
+    pub span: Span,
+}
+
+/// A `test`.
+#[derive(Debug)]
+pub struct Test {
+    /// Its title.
+    pub name: String,
+    /// Its title in the source.
+    pub span: Span,
+    /// The recording to replay, as it is written, instead of frames.
+    pub replay: Option<(String, Span)>,
+    /// Each frame's time, and its samples by channel.
+    pub frames: Vec<(Time, Vec<(u32, Value)>)>,
+    /// The operator's orders, each with its time and its monitor.
+    pub orders: Vec<(Time, u32, Order)>,
+    /// What must happen.
+    pub expectations: Vec<Expectation>,
+}
+
+/// An `expect` line.
+#[derive(Debug)]
+pub struct Expectation {
+    /// The events that it is about.
+    pub pattern: Pattern,
+    /// The earliest and the latest time that they may have.
+    pub times: std::ops::RangeInclusive<Time>,
+    /// Exactly how many there must be, if it says.
+    pub count: Option<usize>,
+    /// Where it is written.
+    pub span: Span,
+}
+
+/// A kind of event.
+#[derive(Debug)]
+pub enum Pattern {
+    /// A monitor's state becomes this.
+    State(usize, Option<Severity>),
+    /// A monitor has an event of this kind, such as `blind`.
+    Kind(usize, String),
+    /// An action is taken with these arguments.
+    Taken(usize, Vec<Value>),
+    /// It is withheld, for any reason or for this one.
+    Withheld(usize, Vec<Value>, Option<Reason>),
 }

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use crate::{limits, syntax};
+
 /// A file in [`Sources`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
@@ -9,6 +13,10 @@ pub struct FileId(u32);
 impl FileId {
     /// The policy that the user named.
     pub const ROOT: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// Some bytes of a file.
@@ -56,7 +64,32 @@ struct File {
     name: String,
     text: String,
     line_starts: Vec<u32>,
+    /// Its path from the root's folder; empty for the root.
+    import_path: String,
+    imports: FxHashMap<String, Result<FileId, String>>,
 }
+
+impl File {
+    fn new(Loaded { name, text, .. }: Loaded, import_path: String) -> Self {
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
+        Self { name, text, line_starts, import_path, imports: FxHashMap::default() }
+    }
+}
+
+/// A file as the caller has found it.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    /// What is the same however the file is reached, such as its canonical path.
+    pub identity: String,
+    /// What to call it in messages.
+    pub name: String,
+    /// Its text.
+    pub text: String,
+}
+
+/// The name under which the standard library is imported.
+pub const STD: &str = "std";
 
 /// The texts of a policy.
 #[derive(Debug)]
@@ -65,12 +98,78 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// A policy in one file. `name` is only for messages. Every kind of line end becomes a line feed.
+    /// A policy that imports nothing but the standard library. `name` is only for messages.
     pub fn single(name: impl Into<String>, text: impl Into<String>) -> Self {
-        let text = text.into();
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text };
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        Self { files: vec![File { name: name.into(), text, line_starts }] }
+        let root = Loaded { identity: String::new(), name: name.into(), text: text.into() };
+        Self::load(root, |_, _| Err("there are no other files".into()))
+    }
+
+    /// A policy and all that it imports. `find` is given the importer's name and the path that it wrote. If it fails,
+    /// checking reports why at the `import`. Every kind of line end becomes a line feed.
+    pub fn load(root: Loaded, mut find: impl FnMut(&str, &str) -> Result<Loaded, String>) -> Self {
+        let mut known = FxHashMap::from_iter([(root.identity.clone(), FileId::ROOT)]);
+        let (mut files, mut bytes) = (vec![File::new(root, String::new())], 0);
+        for index in 0.. {
+            let Some(file) = files.get(index) else { break };
+            for path in syntax::import_paths(&file.text) {
+                let found = match path.as_str() {
+                    STD => Ok(Loaded { identity: STD.into(), name: STD.into(), text: adp_std::TEXT.into() }),
+                    _ if files.len() > limits::IMPORTS || bytes > limits::SOURCE_BYTES => Err(format!(
+                        "imports may be {} files and {} MiB in all",
+                        limits::IMPORTS,
+                        limits::SOURCE_BYTES >> 20
+                    )),
+                    _ if !path.ends_with(".adp") => Err(format!("only `.adp` files and \"{STD}\" can be imported")),
+                    _ => find(&files[index].name, &path),
+                };
+                let id = found.map(|loaded| {
+                    *known.entry(loaded.identity.clone()).or_insert_with(|| {
+                        let folder = files[index].import_path.rsplit_once('/').filter(|_| path != STD);
+                        bytes += loaded.text.len();
+                        files.push(File::new(
+                            loaded,
+                            folder.map_or(path.clone(), |(folder, _)| format!("{folder}/{path}")),
+                        ));
+                        FileId(files.len() as u32 - 1)
+                    })
+                });
+                files[index].imports.insert(path, id);
+            }
+        }
+        Self { files }
+    }
+
+    /// Every file, the root first.
+    pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
+    /// A file's path from the root's folder, which is the same on every machine; empty for the root.
+    pub fn import_path(&self, file: FileId) -> &str {
+        &self.file(file).import_path
+    }
+
+    pub(crate) fn imported(&self, from: FileId, path: &str) -> Result<FileId, String> {
+        self.file(from)
+            .imports
+            .get(path)
+            .cloned()
+            .unwrap_or_else(|| Err("the path must follow `import` directly".into()))
+    }
+
+    /// The `///` lines above a span.
+    pub(crate) fn doc_comment(&self, span: Span) -> String {
+        let before = self.text(span.file)[..span.start as usize].trim_end_matches([' ', '\t']);
+        let mut lines: Vec<_> =
+            before.lines().rev().map_while(|line| line.trim().strip_prefix("///")).map(str::trim).collect();
+        lines.reverse();
+        lines.join("\n")
+    }
+
+    /// The span of the line with this number, which counts from 1.
+    pub fn line_span(&self, file: FileId, line: u32) -> Option<Span> {
+        let start = *self.file(file).line_starts.get(line.checked_sub(1)? as usize)?;
+        Some(self.whole_lines(Span { file, start, end: start }))
     }
 
     fn file(&self, file: FileId) -> &File {

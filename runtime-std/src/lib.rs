@@ -8,7 +8,7 @@
 //!
 //! # let policy = "channel bus: V every 1 s\nlimit low_bus on bus { critical < 3.3 V persist 2 samples }";
 //! # let sources = adp_lang::Sources::single("bus.adp", policy);
-//! # let bytes = adp_compiler::compile(&sources, adp_compiler::Target::Ground).build.unwrap().artefact();
+//! # let bytes = adp_compiler::compile(&sources, adp_compiler::Target::Ground, &Default::default()).build.unwrap().artefact();
 //! const SECOND: i64 = 1_000_000_000;
 //!
 //! let artefact = Artefact::from_bytes(&bytes)?;
@@ -32,7 +32,7 @@ mod artefact;
 pub mod report;
 mod table;
 
-pub use adp_embedded::monitor::{Change, Severity, Status};
+pub use adp_embedded::monitor::{Change, Order, Reason, Severity, Status};
 pub use adp_embedded::{Time, Value};
 pub use adp_engine::{
     Batch, Cause, Engine, Event, Events, Group, InputError, Runner, Sample, Samples, State, StateError,

@@ -1,10 +1,11 @@
 //! The board's interpreter behind the ground's interface, to see in the lab what the board will do.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use adp_embedded::Time;
-use adp_embedded::monitor::{Signals, Status};
-use adp_embedded::table::{Interpreter, StepError, Table, TableError};
+use adp_embedded::monitor::{Order, Signals, Status};
+use adp_embedded::table::{Event, Interpreter, StepError, Table, TableError, View};
 use adp_engine::{Batch, Cause, Events, InputError, Runner, Sample};
 use adp_program::{Program, Type};
 
@@ -27,17 +28,25 @@ impl TableEngine {
     fn step(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
         self.now = Some(time);
         let samples = samples.iter().map(|(channel, sample)| (*channel, sample.value()));
-        let stepped = self.interpreter.frame(time, samples, |event, view| {
-            let causes = self.program.monitors[usize::from(event.monitor)].causes.iter().map(|&node| Cause {
-                value: view.value(node),
-                stale: (node as usize) < self.is_int.len() && view.stale(node),
-            });
-            events.push(event.time, event.monitor.into(), event.change, causes);
+        self.interpreter.frame(time, samples, recorder(&self.program, events)).map_err(|error| refusal(error, time))
+    }
+}
+
+fn recorder(program: &Program, events: &mut Events) -> impl FnMut(Event, &View) {
+    move |event, view| {
+        let causes = program.monitors[usize::from(event.monitor)].causes.iter().map(|&node| {
+            let can_go_stale = (node as usize) < program.channels.len() || program.nodes[node as usize].op.is_gate();
+            Cause { value: view.value(node), stale: can_go_stale && view.stale(node) }
         });
-        stepped.map_err(|error| match error {
-            StepError::Time => InputError::Time(time),
-            StepError::Channel(channel) => InputError::NoSuchChannel(channel),
-        })
+        events.push(event.time, event.monitor.into(), event.change, causes);
+    }
+}
+
+fn refusal(error: StepError, time: Time) -> InputError {
+    match error {
+        StepError::Time => InputError::Time(time),
+        StepError::Channel(channel) => InputError::NoSuchChannel(channel),
+        StepError::Monitor(monitor) => InputError::NoSuchMonitor(monitor),
     }
 }
 
@@ -51,9 +60,17 @@ impl Runner for TableEngine {
         self.step(time, samples, events)
     }
 
-    fn batch(&mut self, batch: &Batch, events: &mut Events) -> Result<(), InputError> {
-        batch.check(&self.program, self.now)?;
-        let mut frames = batch.frames(0..batch.times.len());
+    fn order(&mut self, time: Time, monitor: u32, order: Order, events: &mut Events) -> Result<(), InputError> {
+        adp_engine::check_order(&self.program, self.now, time, monitor)?;
+        self.now = Some(time);
+        self.interpreter
+            .order(time, monitor, order, recorder(&self.program, events))
+            .map_err(|error| refusal(error, time))
+    }
+
+    fn part_of(&mut self, batch: &Batch, frames: Range<usize>, events: &mut Events) -> Result<(), InputError> {
+        batch.check(&self.program, frames.clone(), self.now)?;
+        let mut frames = batch.frames(frames);
         while let Some((time, samples)) = frames.take() {
             self.step(time, samples, events)?;
         }

@@ -134,7 +134,7 @@ fn a_fuzzed_program_never_panics_the_ground_engine() {
             };
             let artefact = Artefact::from_bytes(&program.to_bytes()).unwrap();
             let mut events = Events::default();
-            drive::one_batch(&mut artefact.jit().unwrap().start(), &frames, &mut events);
+            drive::one_batch(&mut artefact.jit().unwrap().start(), &frames, &mut Default::default(), &mut events);
             events.iter().for_each(|event| _ = report::explain(&program, &event));
             ran += 1;
         }

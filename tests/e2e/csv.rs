@@ -193,7 +193,7 @@ fn mangled_files_never_panic_and_lose_no_row_unsaid() {
         }
         let (mut recording, mut frames) = (Recording::new(artefact.program()), 0);
         let mut deliver = |batch: &adp_runtime::Batch| {
-            batch.check(artefact.program(), None).unwrap();
+            batch.check(artefact.program(), 0..batch.times.len(), None).unwrap();
             frames += batch.times.len() as u64;
             Ok::<_, ReadError>(())
         };

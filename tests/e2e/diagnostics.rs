@@ -10,7 +10,7 @@ use crate::shell;
 
 fn diagnose(text: &str) -> (Sources, Vec<Diagnostic>) {
     let sources = Sources::single("policy.adp", text);
-    let diagnostics = compile(&sources, Target::Samd21).diagnostics;
+    let diagnostics = compile(&sources, Target::Samd21, &Default::default()).diagnostics;
     (sources, diagnostics)
 }
 

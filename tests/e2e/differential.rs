@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use adp_compiler::Target;
-use adp_runtime::telemetry::{Csv, Options, ReadError, Recording};
-use adp_runtime::{Artefact, Batch, Events, Runner};
+use adp_runtime::telemetry::{Csv, Options, Orders, ReadError, Recording};
+use adp_runtime::{Artefact, Batch, Events, Jit, Order, Runner};
 use adp_tests::drive::{self, Frame};
-use adp_tests::model::{evaluate, generate, telemetry};
+use adp_tests::model::{TICK, evaluate, generate, telemetry};
 use fastrand::Rng;
 
 fn seeds(default: Range<u64>) -> Range<u64> {
@@ -19,16 +19,10 @@ fn seeds(default: Range<u64>) -> Range<u64> {
     })
 }
 
-fn collect(run: impl FnOnce(&mut Events)) -> Events {
-    let mut events = Events::default();
-    run(&mut events);
-    events
-}
-
-fn from_csv(runner: &mut dyn Runner, artefact: &Artefact, csv: &str, events: &mut Events) {
+fn from_csv(runner: &mut dyn Runner, artefact: &Artefact, csv: &str, orders: &mut Orders, events: &mut Events) {
     let mut recording = Recording::new(artefact.program());
     let mut deliver = |batch: &Batch| {
-        runner.batch(batch, events).unwrap();
+        orders.run(runner, batch, events).unwrap();
         Ok::<_, ReadError>(())
     };
     let quality =
@@ -38,12 +32,12 @@ fn from_csv(runner: &mut dyn Runner, artefact: &Artefact, csv: &str, events: &mu
 }
 
 /// Batches of random sizes, some as single frames, with the state now and then saved, serialised and restored.
-fn in_pieces(artefact: &Artefact, mut frames: &[Frame], random: &mut Rng, events: &mut Events) {
-    let jit = artefact.jit().unwrap();
+fn in_pieces(jit: &Jit, mut frames: &[Frame], random: &mut Rng, orders: &mut Orders, events: &mut Events) {
     let mut engine = jit.start();
     while let Some(piece) = frames.split_off(..random.usize(1..150).min(frames.len().max(1))) {
-        [drive::one_batch, drive::one_batch, drive::each_frame][random.usize(..3)](&mut engine, piece, events);
+        [drive::one_batch, drive::one_batch, drive::each_frame][random.usize(..3)](&mut engine, piece, orders, events);
         if random.bool() {
+            frames.first().into_iter().for_each(|(time, _)| orders.give(&mut engine, *time, events).unwrap());
             engine =
                 jit.resume(serde_json::from_str(&serde_json::to_string(&engine.save()).unwrap()).unwrap()).unwrap();
         }
@@ -55,27 +49,35 @@ fn agree(seed: u64) -> Vec<String> {
     let random = &mut Rng::with_seed(seed);
     let policy = generate::policy(random);
     let rows = telemetry::rows(random, &policy);
-    let (merged, csv) = (telemetry::merge(&rows), telemetry::csv(&policy, &rows));
-    let (expected, frames) = (evaluate::events(&policy, &merged), telemetry::for_engines(&policy, &merged));
+    let (merged, csv, given) =
+        (telemetry::merge(&rows), telemetry::csv(&policy, &rows), telemetry::orders(random, &policy, &rows));
+    let (expected, frames) = (evaluate::events(&policy, &merged, &given), telemetry::for_engines(&policy, &merged));
+    let orders: Orders = given
+        .iter()
+        .map(|&(tick, monitor, order)| (tick * TICK, monitor as u32, Order::named(order).unwrap()))
+        .collect();
 
     let artefact = drive::artefact(&policy.text, if policy.ground_only { Target::Ground } else { Target::Table });
-    let jit = artefact.jit().unwrap();
-    let mut live = jit.start();
-    let mut runs = vec![("frame by frame".to_owned(), collect(|events| drive::each_frame(&mut live, &frames, events)))];
-    for size in [1, 17, 100, usize::MAX] {
-        let mut engine = jit.start();
-        let events =
-            collect(|events| frames.chunks(size).for_each(|batch| drive::one_batch(&mut engine, batch, events)));
-        runs.push((format!("batches of {size}"), events));
-        assert!(engine.statuses() == live.statuses() || runs.last().unwrap().1 != runs[0].1, "seed {seed}");
+    let (jit, mut runs) = (artefact.jit().unwrap(), Vec::new());
+    let mut run = |name: &str, way: &mut dyn FnMut(&mut Orders, &mut Events)| {
+        let mut events = Events::default();
+        way(&mut orders.clone(), &mut events);
+        runs.push((name.to_owned(), events));
+    };
+    let (mut engines, mut table) = ([(); 5].map(|()| jit.start()), artefact.table_engine());
+    run("frame by frame", &mut |orders, events| drive::each_frame(&mut engines[0], &frames, orders, events));
+    for (engine, size) in engines[1..].iter_mut().zip([1, 17, 100, usize::MAX]) {
+        run(&format!("batches of {size}"), &mut |orders, events| {
+            frames.chunks(size).for_each(|batch| drive::one_batch(engine, batch, orders, events))
+        });
     }
-    runs.push(("mixed pieces".into(), collect(|events| in_pieces(&artefact, &frames, random, events))));
-    runs.push(("from CSV".into(), collect(|events| from_csv(&mut jit.start(), &artefact, &csv, events))));
-    if let Some(mut table) = artefact.table_engine() {
-        runs.push(("table".into(), collect(|events| drive::one_batch(&mut table, &frames, events))));
-        assert!(table.statuses() == live.statuses() || runs.last().unwrap().1 != runs[0].1, "seed {seed}");
-    }
+    run("mixed pieces", &mut |orders, events| in_pieces(&jit, &frames, random, orders, events));
+    run("from CSV", &mut |orders, events| from_csv(&mut jit.start(), &artefact, &csv, orders, events));
+    table
+        .iter_mut()
+        .for_each(|table| run("table", &mut |orders, events| drive::one_batch(table, &frames, orders, events)));
 
+    let csv = format!("{csv}\n{given:?}");
     for (name, events) in &runs {
         let found = drive::lines(artefact.program(), events);
         let at = (0..=found.len()).find(|&at| found.get(at) != expected.get(at));
@@ -91,6 +93,8 @@ fn agree(seed: u64) -> Vec<String> {
         let differing = events.iter().zip(runs[0].1.iter()).find(|(a, b)| a != b);
         assert!(differing.is_none(), "{}\n{csv}\nseed {seed}, {name}: {differing:#?}", policy.text);
     }
+    let statuses: Vec<_> = engines.iter().map(Runner::statuses).chain(table.iter().map(Runner::statuses)).collect();
+    assert!(statuses.iter().all(|own| *own == statuses[0]), "seed {seed}: {statuses:?}");
     runs[0].1.iter().for_each(|event| _ = adp_runtime::report::explain(artefact.program(), &event));
     expected
 }
@@ -100,9 +104,16 @@ fn the_engines_and_the_reference_agree() {
     let (seeds, mut kinds) = (seeds(0..1500), BTreeMap::new());
     let policies = seeds.end - seeds.start;
     for event in seeds.flat_map(agree) {
-        *kinds.entry(event.split(' ').nth(2).unwrap().to_owned()).or_insert(0) += 1;
+        let words: Vec<_> = event.split(' ').collect();
+        *kinds
+            .entry(if words[2] == "withheld" { words[2].to_owned() + " " + words[4] } else { words[2].to_owned() })
+            .or_insert(0) += 1;
     }
     // Agreement on silence would prove nothing.
     println!("{kinds:?}");
-    assert!(policies < 100 || kinds.len() == 4 && kinds.values().all(|count| *count > 5 * policies), "{kinds:?}");
+    assert!(
+        policies < 100
+            || kinds.len() == 17 && kinds["alarm"] > 5 * policies && kinds.values().all(|count| *count > policies / 20),
+        "{kinds:?}"
+    );
 }

@@ -59,7 +59,9 @@ fn temperatures_and_their_differences_are_told_apart() {
     assert_eq!(truth(&["degC", "degC"], "a > b - 5 K", &["16,20", "14,20"]), "10");
     assert_eq!(truth(&["K"], "abs(a - 20 degC) > 5 degC", &["297", "299", "288"]), "011");
     assert_eq!(truth(&["degC", "degC"], "(a + b) / 2 > 300 K", &["20,33", "20,34"]), "01");
-    assert_eq!(truth(&["K"], "a > 40 degC - 5 K and a < 5 K + 40 degC", &["308", "309", "319"]), "010");
+    assert_eq!(truth(&["K"], "a > 40 degC - 5 K and a < 5 delta_K + 40 degC", &["308", "309", "319"]), "010");
+    assert_eq!(truth(&["degC", "%"], "a > 90 % * 80 degC and a > b * 80 degC", &["72,10", "73,10", "73,95"]), "010");
+    assert_eq!(truth(&["mV"], "a * 100 degC/V > 30 degC", &["300", "301"]), "01");
     assert_eq!(
         truth(&["K"], "delta(a) > 1 degC and mean(a, 2 samples) > 0 degC", &["270", "272", "275", "275.5"]),
         "?010"

@@ -73,8 +73,8 @@ fn times_at_both_ends_of_the_range_do_not_overflow() {
     let frames: Vec<_> =
         times.into_iter().zip(1..).map(|(time, x)| (time, vec![(0, Sample::Real(x.into()))])).collect();
     let (mut jit, mut table) = (Events::default(), Events::default());
-    drive::one_batch(&mut artefact.jit().unwrap().start(), &frames, &mut jit);
-    drive::one_batch(&mut artefact.table_engine().unwrap(), &frames, &mut table);
+    drive::one_batch(&mut artefact.jit().unwrap().start(), &frames, &mut Default::default(), &mut jit);
+    drive::one_batch(&mut artefact.table_engine().unwrap(), &frames, &mut Default::default(), &mut table);
     assert_eq!(jit, table);
     assert_eq!(
         jit.iter().map(|event| event.time).collect::<Vec<_>>(),

@@ -6,6 +6,7 @@ mod csv;
 mod diagnostics;
 mod differential;
 mod docs;
+mod editor;
 mod examples;
 mod language;
 mod library;

@@ -26,7 +26,7 @@ fn alarms(csv: &str) -> Vec<String> {
 }
 
 fn dead(panel: &str) -> [String; 1] {
-    [format!("panel_{panel} alarm nominal -> critical")]
+    [format!("panel[{panel}] alarm nominal -> critical")]
 }
 
 /// The file with one column changed, given each row's number and value.

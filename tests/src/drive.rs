@@ -2,6 +2,7 @@
 
 use adp_compiler::Target;
 use adp_lang::Sources;
+use adp_runtime::telemetry::Orders;
 use adp_runtime::{Artefact, Batch, Change, Events, Group, Program, Runner, Sample, Samples, Severity, Time};
 
 /// A time, and samples by channel.
@@ -10,7 +11,7 @@ pub type Frame = (Time, Vec<(u32, Sample)>);
 /// The bytes of a policy's artefact. It must compile.
 pub fn artefact_bytes(policy: &str, target: Target) -> Vec<u8> {
     let sources = Sources::single("policy.adp", policy);
-    let compiled = adp_compiler::compile(&sources, target);
+    let compiled = adp_compiler::compile(&sources, target, &Default::default());
     let errors = || compiled.diagnostics.iter().map(|it| it.render(&sources, false)).collect::<Vec<_>>().join("\n");
     compiled.build.as_ref().unwrap_or_else(|| panic!("{policy}\n{}", errors())).artefact()
 }
@@ -21,12 +22,15 @@ pub fn artefact(policy: &str, target: Target) -> Artefact {
 }
 
 /// Gives a runner the frames one at a time.
-pub fn each_frame(runner: &mut dyn Runner, frames: &[Frame], events: &mut Events) {
-    frames.iter().for_each(|(time, samples)| runner.frame(*time, samples, events).unwrap());
+pub fn each_frame(runner: &mut dyn Runner, frames: &[Frame], orders: &mut Orders, events: &mut Events) {
+    for (time, samples) in frames {
+        orders.give(runner, *time, events).unwrap();
+        runner.frame(*time, samples, events).unwrap();
+    }
 }
 
 /// Gives a runner the frames as one batch, with channels grouped where their frames are the same.
-pub fn one_batch(runner: &mut dyn Runner, frames: &[Frame], events: &mut Events) {
+pub fn one_batch(runner: &mut dyn Runner, frames: &[Frame], orders: &mut Orders, events: &mut Events) {
     #[derive(Clone, Default)]
     struct Column {
         frames: Vec<u32>,
@@ -62,19 +66,28 @@ pub fn one_batch(runner: &mut dyn Runner, frames: &[Frame], events: &mut Events)
         }
     }
     let times: Vec<_> = frames.iter().map(|(time, _)| *time).collect();
-    runner.batch(&Batch { times: &times, groups }, events).unwrap();
+    orders.run(runner, &Batch { times: &times, groups }, events).unwrap();
 }
 
 /// Events as `nanoseconds monitor kind detail`.
 pub fn lines(program: &Program, events: &Events) -> Vec<String> {
     let line = |event: adp_runtime::Event| {
         let what = match event.change {
-            Change::Blind => "blind".into(),
-            Change::Sighted => "sighted".into(),
             Change::Alarm { from, to, .. } => {
                 format!("alarm {} -> {}", Severity::state_name(from), Severity::state_name(to))
             }
             Change::Action { .. } => format!("action {}", adp_runtime::report::explain(program, &event)),
+            Change::Withheld { response, reason } => {
+                format!(
+                    "withheld {} {}",
+                    adp_runtime::report::command(
+                        program,
+                        &program.monitors[event.monitor].calls[usize::from(response)]
+                    ),
+                    reason.name()
+                )
+            }
+            other => other.kind().into(),
         };
         format!("{} {} {what}", event.time, program.monitors[event.monitor].name)
     };

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use adp_project::Target;
 use adp_runtime::Severity;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -25,16 +26,42 @@ pub enum Command {
     Build(Build),
     /// Replay recorded telemetry through a policy. No action is performed
     Run(Run),
+    /// Run the tests in policies, on both engines
+    Test(Test),
+    /// Lay policies out in the standard way
+    Fmt(Fmt),
+    /// Start a project, with an adp.toml and a policy
+    Init {
+        /// Where
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Explain a diagnostic's code, such as E0304
+    Explain {
+        /// The code; without one, all are listed
+        code: Option<String>,
+    },
+    /// Print a script that completes adpc's arguments in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Has no effect; some editors always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
 }
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// The .adp files
-    #[arg(required = true, value_name = "POLICY")]
+    /// The .adp files [default: those of the project's adp.toml]
+    #[arg(value_name = "POLICY")]
     pub policies: Vec<PathBuf>,
-    /// Where the policies are to run
-    #[arg(long, value_enum, default_value_t = Target::Ground)]
-    pub target: Target,
+    /// Where the policies are to run [default: ground, or as adp.toml says]
+    #[arg(long, value_parser = target())]
+    pub target: Option<Target>,
     /// How to write the findings
     #[arg(long, value_enum, default_value_t = FindingsFormat::Human)]
     pub format: FindingsFormat,
@@ -42,14 +69,44 @@ pub struct Check {
 
 #[derive(Debug, Args)]
 pub struct Build {
-    /// The .adp file
-    pub policy: PathBuf,
-    /// Where the policy is to run
-    #[arg(long, value_enum, default_value_t = Target::Ground)]
-    pub target: Target,
+    /// The .adp file [default: all of the project's, into its build folder]
+    #[arg(requires = "output")]
+    pub policy: Option<PathBuf>,
+    /// Where the policy is to run [default: ground, or as adp.toml says]
+    #[arg(long, value_parser = target())]
+    pub target: Option<Target>,
     /// The artefact to write
-    #[arg(short, long, value_name = "FILE")]
-    pub output: PathBuf,
+    #[arg(short, long, value_name = "FILE", requires = "policy")]
+    pub output: Option<PathBuf>,
+    /// Whose constants to use, if the policy has several spacecraft
+    #[arg(long, value_name = "NAME")]
+    pub spacecraft: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Test {
+    /// The .adp files [default: those of the project's adp.toml]
+    #[arg(value_name = "POLICY")]
+    pub policies: Vec<PathBuf>,
+    /// Run only the tests whose titles contain this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Fail if a severity or a response is reached by no test
+    #[arg(long, conflicts_with = "filter")]
+    pub require_coverage: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Fmt {
+    /// The .adp files; `-` is standard input [default: the project's policies and their imports]
+    #[arg(value_name = "POLICY")]
+    pub policies: Vec<PathBuf>,
+    /// Change nothing, and fail if a file would change
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Debug, Args)]
@@ -72,6 +129,12 @@ pub struct Run {
     /// The column that has the times, if it is not named `time` or the like
     #[arg(long, value_name = "NAME")]
     pub time_column: Option<String>,
+    /// A CSV file of operators' commands, with the columns time, command and monitor
+    #[arg(long, value_name = "FILE")]
+    pub commands: Option<PathBuf>,
+    /// Whose constants to use, if the policy has several spacecraft
+    #[arg(long, value_name = "NAME")]
+    pub spacecraft: Option<String>,
 }
 
 fn severity() -> impl TypedValueParser<Value = Severity> {
@@ -79,21 +142,9 @@ fn severity() -> impl TypedValueParser<Value = Severity> {
         .try_map(|name| Severity::named(&name).ok_or("no severity"))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Target {
-    /// The ground engine
-    Ground,
-    /// The Cortex-M0+ monitor board
-    Samd21,
-}
-
-impl From<Target> for adp_compiler::Target {
-    fn from(target: Target) -> Self {
-        match target {
-            Target::Ground => Self::Ground,
-            Target::Samd21 => Self::Samd21,
-        }
-    }
+fn target() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::ALL.map(Target::name))
+        .try_map(|name| Target::ALL.into_iter().find(|it| it.name() == name).ok_or("no target"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

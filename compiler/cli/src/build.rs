@@ -1,33 +1,70 @@
 //! `adpc build`
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 
 use adp_compiler::{SAMD21_FLASH_BYTES, SAMD21_RAM_BYTES};
+use adp_project::Target;
 use adp_runtime::report::counted;
 
 use crate::args::Build;
-use crate::{Failure, files, print};
+use crate::{Failure, each, files, print_part};
 
 pub fn run(args: &Build) -> Result<(), Failure> {
-    let sources = files::sources(&args.policy, &files::read(&args.policy)?)?;
+    let Some((policy, output)) = args.policy.as_ref().zip(args.output.as_ref()) else { return project(args) };
+    let sources = files::sources(policy)?;
     let is_source = |path: &Path| {
-        path.extension().is_some_and(|it| it == "adp") || fs::canonicalize(&args.policy).is_ok_and(|it| it == path)
+        path.extension().is_some_and(|it| it == "adp") || fs::canonicalize(policy).is_ok_and(|it| it == path)
     };
-    if fs::canonicalize(&args.output).is_ok_and(|path| is_source(&path)) {
-        return Err(Failure::at(&args.output, "the artefact would replace a policy; choose another name"));
+    if fs::canonicalize(output).is_ok_and(|path| is_source(&path)) {
+        return Err(Failure::at(output, "the artefact would replace a policy; choose another name"));
     }
-    let build = files::compile(&sources, args.target.into())?;
-    let bytes = build.artefact();
-    replace(&args.output, &bytes).map_err(|error| Failure::at(&args.output, error))?;
+    write(output, &files::compile(&sources, args.target.unwrap_or(Target::Ground).into(), args.spacecraft.as_deref())?)
+}
 
+/// Every policy for each of its targets and spacecraft, as `build/POLICY[.SPACECRAFT].TARGET`.
+fn project(args: &Build) -> Result<(), Failure> {
+    let (folder, mut written) = (files::project()?.folder.join("build"), BTreeSet::new());
+    fs::create_dir_all(&folder).map_err(|error| Failure::at(&folder, error))?;
+    each(files::policies(&[], args.target)?, |entry| {
+        let (sources, stem) = (files::sources(&entry.path)?, entry.path.file_stem().unwrap_or_default().display());
+        for target in &entry.targets {
+            let builds = match &args.spacecraft {
+                Some(name) => vec![(Some(name.clone()), files::compile(&sources, (*target).into(), Some(name)))],
+                None => adp_compiler::compile_fleet(&sources, (*target).into(), false)
+                    .into_iter()
+                    .map(|(name, it)| (name, files::built(&sources, it)))
+                    .collect(),
+            };
+            for (spacecraft, build) in builds {
+                let path = folder.join(format!(
+                    "{stem}{}.{}",
+                    spacecraft.map(|name| format!(".{name}")).unwrap_or_default(),
+                    target.name()
+                ));
+                if !written.insert(path.clone()) {
+                    return Err(Failure::at(
+                        &path,
+                        "two of the project's policies would both be built to this; rename one",
+                    ));
+                }
+                write(&path, &build?)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn write(output: &Path, build: &adp_compiler::Build) -> Result<(), Failure> {
+    let bytes = build.artefact();
+    adp_project::replace(output, &bytes)?;
     let program = &build.program;
     let [monitors, channels] = [(program.monitors.len(), "monitor"), (program.channels.len(), "channel")]
         .map(|(count, noun)| counted(count as u64, noun));
     let mut text = format!(
         "{}: {monitors} on {channels}, {} bytes, policy {:016x}\n",
-        args.output.display(),
+        output.display(),
         bytes.len(),
         program.hash()
     );
@@ -38,18 +75,5 @@ pub fn run(args: &Build) -> Result<(), Failure> {
             text += &format!("  {what:5} {bytes:6} bytes of {room} ({:.1} %)\n", 100.0 * bytes as f64 / room as f64);
         }
     }
-    print(&text)
-}
-
-/// Writes a file so that a failure leaves the old one whole.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    if fs::metadata(&path).is_ok_and(|it| !it.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
+    print_part(&text)
 }

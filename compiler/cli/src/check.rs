@@ -1,18 +1,24 @@
 //! `adpc check`
 
 use adp_compiler::findings::{self, Finding};
+use adp_project::Target;
 
 use crate::args::{Check, FindingsFormat};
-use crate::{Failure, complain, files, print, prints_colour, say};
+use crate::{Failure, each, files, print, prints_colour, say};
 
 pub fn run(args: &Check) -> Result<(), Failure> {
-    let (mut checked, mut unreadable) = (Vec::new(), Vec::new());
-    for path in &args.policies {
-        match files::read(path).and_then(|bytes| files::sources(path, &bytes)) {
-            Ok(sources) => checked.push((adp_compiler::compile(&sources, args.target.into()).diagnostics, sources)),
-            Err(failure) => unreadable.push(failure),
-        }
-    }
+    let mut checked = Vec::new();
+    let read = each(files::policies(&args.policies, args.target)?, |entry| {
+        // What a board can run, the ground can.
+        let target = if entry.targets.contains(&Target::Samd21) { Target::Samd21 } else { Target::Ground };
+        let sources = files::sources(&entry.path)?;
+        let diagnostics: Vec<_> = adp_compiler::compile_fleet(&sources, target.into(), false)
+            .into_iter()
+            .flat_map(|(_, it)| it.diagnostics)
+            .collect();
+        checked.push((diagnostics, sources));
+        Ok(())
+    });
     let found: Vec<Finding> =
         checked.iter().flat_map(|(diagnostics, sources)| diagnostics.iter().map(move |it| (sources, it))).collect();
     let printed = print(&match args.format {
@@ -31,13 +37,6 @@ pub fn run(args: &Check) -> Result<(), Failure> {
             .map(|(count, noun)| adp_runtime::report::counted(count as u64, noun));
         say(format_args!("checked {files}: {errors}, {warnings}\n"));
     }
-    if let Some(last) = unreadable.pop() {
-        unreadable.iter().for_each(|failure| {
-            if let Failure::Input(message) = failure {
-                complain(message)
-            }
-        });
-        return Err(last);
-    }
+    read?;
     if errors > 0 { Err(Failure::Check) } else { printed }
 }

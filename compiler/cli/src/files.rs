@@ -1,49 +1,65 @@
-//! Reading policies and artefacts.
+//! Finding and compiling the policies that a command is about.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use adp_compiler::{Build, Target};
-use adp_lang::Sources;
+use adp_compiler::{Build, Compiled};
+use adp_lang::{Diagnostic, Options, Sources};
+use adp_project::{Entry, MANIFEST, Project, Target};
 use adp_runtime::Artefact;
 
 use crate::{Failure, say};
 
-/// No policy or artefact is larger, and a device such as `/dev/zero` must not fill the memory.
-const MAX_BYTES: u64 = 256 << 20;
-
-pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Failure::at(path, error))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(Failure::at(path, format_args!("it is larger than {} MiB", MAX_BYTES >> 20)));
-    }
-    Ok(bytes)
+pub fn project() -> Result<Project, Failure> {
+    let missing = || {
+        Failure::Input(format!(
+            "name a policy, or run this in a project: there is no {MANIFEST} here or above (`adpc init` starts one)"
+        ))
+    };
+    Project::find(Path::new(""))?.ok_or_else(missing)
 }
 
-pub fn sources(path: &Path, bytes: &[u8]) -> Result<Sources, Failure> {
+/// The policies that are named, or else the project's. `target` replaces the project's targets.
+pub fn policies(named: &[PathBuf], target: Option<Target>) -> Result<Vec<Entry>, Failure> {
+    let entries = match named {
+        [] => project()?.policies,
+        _ => named.iter().map(|path| Entry { path: path.clone(), targets: vec![Target::Ground] }).collect(),
+    };
+    Ok(entries
+        .into_iter()
+        .map(|entry| Entry { targets: target.map_or(entry.targets, |target| vec![target]), ..entry })
+        .collect())
+}
+
+pub fn sources(path: &Path) -> Result<Sources, Failure> {
+    sources_of(path, &adp_project::read(path)?)
+}
+
+pub fn sources_of(path: &Path, bytes: &[u8]) -> Result<Sources, Failure> {
     if Artefact::is_meant(bytes) {
         return Err(Failure::at(path, "it is not a policy's text; an artefact can only be run"));
     }
-    let mut text = String::new();
-    let decoded =
-        encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes).read_to_string(&mut text);
-    decoded.map_err(|_| {
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        Failure::at(
-            path,
-            format_args!("line {}: this is not UTF-8; save the file as UTF-8", valid.matches('\n').count() + 1),
-        )
-    })?;
-    Ok(Sources::single(path.display().to_string(), text))
+    Ok(adp_project::load(path, adp_project::read_text(path, bytes)?, |_| None))
 }
 
-/// Compiles a policy, with its diagnostics on standard error.
-pub fn compile(sources: &Sources, target: Target) -> Result<Build, Failure> {
-    let compiled = adp_compiler::compile(sources, target);
-    compiled.diagnostics.iter().for_each(|diagnostic| say(diagnostic.render(sources, true) + "\n\n"));
+pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
+    diagnostics.iter().for_each(|diagnostic| say(diagnostic.render(sources, true) + "\n\n"));
+}
+
+/// The result of compiling, with its diagnostics on standard error.
+pub fn built(sources: &Sources, compiled: Compiled) -> Result<Build, Failure> {
+    show(sources, &compiled.diagnostics);
     compiled.build.ok_or(Failure::Check)
+}
+
+/// Compiles a policy for one spacecraft, which must be named if the policy has any.
+pub fn compile(sources: &Sources, target: adp_compiler::Target, spacecraft: Option<&str>) -> Result<Build, Failure> {
+    let compiled = adp_compiler::compile(sources, target, &Options { spacecraft, index: false });
+    let (name, names) = (sources.name(adp_lang::FileId::ROOT), compiled.spacecraft.clone());
+    match (built(sources, compiled)?, spacecraft) {
+        (_, Some(_)) if names.is_empty() => Err(Failure::Input(format!("{name} declares no spacecraft"))),
+        (build, own) if own.map_or(names.is_empty(), |own| names.iter().any(|name| name == own)) => Ok(build),
+        _ => {
+            Err(Failure::Input(format!("{name}: say with --spacecraft which of these it is for: {}", names.join(", "))))
+        }
+    }
 }

@@ -4,7 +4,10 @@ mod args;
 mod build;
 mod check;
 mod files;
+mod fmt;
+mod help;
 mod run;
+mod test;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -33,12 +36,37 @@ impl Failure {
     }
 }
 
+impl From<adp_project::FileError> for Failure {
+    fn from(error: adp_project::FileError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+/// Does every one of some jobs, and gives the worst failure. All but that one have been reported.
+fn each<T>(jobs: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> Result<(), Failure>) -> Result<(), Failure> {
+    jobs.into_iter().fold(Ok(()), |worst, job| match (worst, work(job)) {
+        (Err(Failure::Input(earlier)), Err(later @ Failure::Input(_))) => {
+            complain(&earlier);
+            Err(later)
+        }
+        (Ok(()) | Err(Failure::Closed), later) => later,
+        (Err(Failure::Check), later @ Err(Failure::Input(_))) => later,
+        (worst, _) => worst,
+    })
+}
+
 /// Runs the command on the process's arguments.
 pub fn main() -> ExitCode {
     let outcome = match args::Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Run(args) => run::run(&args),
+        Command::Test(args) => test::run(&args),
+        Command::Fmt(args) => fmt::run(&args),
+        Command::Init { folder } => help::init(&folder),
+        Command::Explain { code } => help::explain(code.as_deref()),
+        Command::Completions { shell } => help::completions(shell),
+        Command::Lsp { .. } => adp_lsp::serve().map_err(|error| Failure::Input(error.to_string())),
     };
     match outcome {
         Ok(()) | Err(Failure::Closed) => ExitCode::SUCCESS,
@@ -72,6 +100,11 @@ fn say(text: impl Display) {
 fn complain(message: &str) {
     let style = AnsiColor::Red.on_default().bold();
     say(format_args!("{style}error{style:#}: {message}\n"));
+}
+
+/// Writes results that are only a part of the job, which goes on if nobody reads them.
+fn print_part(text: &str) -> Result<(), Failure> {
+    print(text).or_else(|failure| if let Failure::Closed = failure { Ok(()) } else { Err(failure) })
 }
 
 fn warn(message: impl Display) {

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use adp_compiler::Target;
 use adp_runtime::report::{self, Format, Jsonl, Summary, Timeline};
-use adp_runtime::telemetry::{Clock, Csv, Options, ReadError, Recording};
+use adp_runtime::telemetry::{Clock, Csv, Options, Orders, ReadError, Recording};
 use adp_runtime::{Artefact, Batch, Events, Runner};
 
 use crate::args::{Engine, EventsFormat, Run};
-use crate::{Failure, complain, files, print, prints_colour, say, warn};
+use crate::{Failure, complain, files, print, print_part, prints_colour, say, warn};
 
 /// Why reading a file stopped early.
 enum Stop {
@@ -39,6 +39,7 @@ struct Replay<'p> {
     format: Box<dyn Format + 'p>,
     summary: Summary<'p>,
     clock: Clock,
+    orders: Orders,
     events: Events,
     text: String,
     /// The exit status depends on the whole recording, so the replay goes on even if nobody reads the events.
@@ -49,20 +50,19 @@ impl Replay<'_> {
     fn deliver(&mut self, batch: &Batch) -> Result<(), Stop> {
         self.events.clear();
         self.text.clear();
-        self.runner.batch(batch, &mut self.events).map_err(|error| Stop::Other(Failure::Input(error.to_string())))?;
+        self.orders
+            .run(&mut *self.runner, batch, &mut self.events)
+            .map_err(|error| Stop::Other(Failure::Input(error.to_string())))?;
         for event in self.events.iter() {
             self.summary.add(&event);
             self.format.write(&mut self.text, self.clock, &event);
         }
-        match print(&self.text) {
-            Err(Failure::Closed) if self.must_finish => Ok(()),
-            printed => printed.map_err(Stop::Other),
-        }
+        (if self.must_finish { print_part } else { print })(&self.text).map_err(Stop::Other)
     }
 }
 
 pub fn run(args: &Run) -> Result<(), Failure> {
-    let artefact = load(&args.policy, args.engine)?;
+    let artefact = load(&args.policy, args.engine, args.spacecraft.as_deref())?;
     let program = artefact.program();
     let runner: Box<dyn Runner> = match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
         Some(table) => Box::new(table),
@@ -80,6 +80,7 @@ pub fn run(args: &Run) -> Result<(), Failure> {
         format,
         summary,
         clock: Clock::Relative,
+        orders: Orders::default(),
         events: Events::default(),
         text: String::new(),
         must_finish,
@@ -89,6 +90,10 @@ pub fn run(args: &Run) -> Result<(), Failure> {
     for (index, path) in args.data.iter().enumerate() {
         let csv = Csv::open(open(path)?, &recording, &options).map_err(|error| Failure::at(path, error))?;
         replay.clock = recording.clock().unwrap_or(csv.clock());
+        if let Some(path) = args.commands.as_ref().filter(|_| index == 0) {
+            replay.orders =
+                Orders::read(open(path)?, program, replay.clock).map_err(|error| Failure::at(path, error))?;
+        }
         let quality =
             csv.read(&mut recording, &mut |batch| replay.deliver(batch)).map_err(|stop| stop.in_file(path))?;
         if index + 1 == args.data.len() {
@@ -97,15 +102,13 @@ pub fn run(args: &Run) -> Result<(), Failure> {
         report::data_warnings(program, &quality)
             .iter()
             .for_each(|warning| warn(format_args!("{}: {warning}", path.display())));
-        if quality.rows == 0 {
-            return Err(Failure::at(path, "there are no rows under the column names"));
-        }
-        if 2 * quality.lost_rows() > quality.rows {
-            return Err(Failure::at(
-                path,
-                format_args!("{} of its {} rows could not be used", quality.lost_rows(), quality.rows),
-            ));
-        }
+        quality.verdict().map_err(|error| Failure::at(path, error))?;
+    }
+    if replay.orders.left() > 0 {
+        warn(format_args!(
+            "{} came after the last frame, and had no effect",
+            report::counted(replay.orders.left() as u64, "command")
+        ));
     }
     report::cadence_warnings(program, &recording).iter().for_each(warn);
     let statuses = replay.runner.statuses();
@@ -129,16 +132,22 @@ fn open(path: &Path) -> Result<Box<dyn Read + Send>, Failure> {
 }
 
 /// An artefact that has a table if the engine needs one.
-fn load(path: &Path, engine: Option<Engine>) -> Result<Artefact, Failure> {
-    let (bytes, needs_table) = (files::read(path)?, engine == Some(Engine::Table));
+fn load(path: &Path, engine: Option<Engine>, spacecraft: Option<&str>) -> Result<Artefact, Failure> {
+    let (bytes, needs_table) = (adp_project::read(path)?, engine == Some(Engine::Table));
     let refused = |cause: &dyn std::fmt::Display| Failure::at(path, format_args!("this artefact is refused: {cause}"));
     if bytes.is_empty() {
         return Err(Failure::at(path, "the file is empty"));
     }
     if !Artefact::is_meant(&bytes) {
-        let build =
-            files::compile(&files::sources(path, &bytes)?, if needs_table { Target::Table } else { Target::Ground })?;
+        let build = files::compile(
+            &files::sources_of(path, &bytes)?,
+            if needs_table { Target::Table } else { Target::Ground },
+            spacecraft,
+        )?;
         return Artefact::new(build.program, build.board.map(|board| board.table)).map_err(|error| refused(&error));
+    }
+    if spacecraft.is_some() {
+        return Err(Failure::at(path, "an artefact is built for one spacecraft, so --spacecraft cannot change it"));
     }
     let artefact = Artefact::from_bytes(&bytes).map_err(|error| refused(&error))?;
     if !needs_table || artefact.table_engine().is_some() {

@@ -1,7 +1,7 @@
 //! `+ - * /`, the minus sign and `abs`. Constants are folded exactly.
 
 use adp_embedded::Op;
-use adp_units::{MAX_POWER, Ratio};
+use adp_units::{MAX_POWER, Ratio, Reading, Unit};
 use num_traits::{One, Signed, Zero};
 
 use super::value::{Form, Points, Val};
@@ -41,9 +41,9 @@ impl Checker<'_> {
             (Some(_), Some(_)) => return self.add_decided(op, left, right, span),
             (Some(fixed), None) => ((zero.clone(), (&one - fixed) * &sign), (zero.clone(), -fixed * &sign)),
             (None, Some(fixed)) => ((&one - fixed * &sign, zero.clone()), (-fixed * &sign, zero.clone())),
-            // `5 K + 40 degC`: the side with a zero of its own is the point.
-            (None, None) if op == Op::Add && left.unit().has_true_zero() && !right.unit().has_true_zero() => {
-                ((zero.clone(), one), (zero.clone(), zero.clone()))
+            // In `300 K + 5 degC` either side could be the temperature.
+            (None, None) if op == Op::Add && !left.unit().offset_to(&right.unit()).is_zero() => {
+                return Err(self.ambiguous(&Val { span, form: Form::Node(0), ..left }, &right));
             }
             (None, None) => ((one, zero.clone()), (zero.clone(), zero.clone())),
         };
@@ -82,7 +82,13 @@ impl Checker<'_> {
             return Ok(Val::new(Type::Int, self.apply(op, &left, &right, span)?, span));
         }
         let decide = |val: Val| if val.is_two_faced() { val.read_as(&Ratio::zero()) } else { val };
-        let (left, right) = (self.real(decide(left)), self.real(decide(right)));
+        let (mut left, mut right) = (self.real(decide(left)), self.real(decide(right)));
+        // `90 % * 80 degC` is in degC, as `0.9 * 80 degC` is.
+        if left.unit().reading() != Reading::Difference && right.unit().converts_to(&Unit::one()) {
+            right = self.in_unit(right, &Unit::one())?;
+        } else if right.unit().reading() != Reading::Difference && left.unit().converts_to(&Unit::one()) {
+            left = self.in_unit(left, &Unit::one())?;
+        }
         let Some(unit) = left.unit().times(&right.unit(), if op == Op::Mul { 1 } else { -1 }) else {
             return self.fail(Code::TooLarge, span, format!("the unit of this has a power above {MAX_POWER}"));
         };

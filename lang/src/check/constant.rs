@@ -63,7 +63,7 @@ impl<'s> Checker<'s> {
     }
 
     pub(super) fn term(&mut self, val: &Val) -> Checked<Term> {
-        Ok(Term { node: self.node(val)?, ty: val.ty.clone(), span: val.span })
+        Ok(Term { node: self.node(val)?, ty: val.ty.clone(), span: val.span, text: self.text_of(val.span) })
     }
 
     /// A constant duration, to the nearest nanosecond.

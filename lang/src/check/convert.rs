@@ -7,7 +7,7 @@ use num_traits::{One, Zero};
 use super::value::{Form, Points, Val};
 use super::{Checked, Checker, Failed};
 use crate::policy::Type;
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Span};
 
 impl Checker<'_> {
     pub(super) fn missing_unit(&mut self, bare: &Val, unit: &str, message: &str) -> Failed {
@@ -33,8 +33,10 @@ impl Checker<'_> {
         if left.unit().converts_to(&right.unit()) && !counts(left, right) && !counts(right, left) {
             return Ok(());
         }
+        let is_raw = |val: &Val| val.unit().converts_to(&super::channel::counts());
+        let code = if is_raw(left) != is_raw(right) { Code::RawOrCalibrated } else { Code::UnitMismatch };
         let message = format!("cannot {verb} {} and {}", self.describe(left), self.describe(right));
-        Err(self.report(self.clash(Code::UnitMismatch, left, right, message)))
+        Err(self.report(self.clash(code, left, right, message)))
     }
 
     /// A number as a real, in its own unit.
@@ -43,7 +45,7 @@ impl Checker<'_> {
             Form::Node(node) if val.is_int() => Form::Node(self.graph.op(Op::ToReal, &[node], val.span)),
             ref form => form.clone(),
         };
-        Val { ty: Type::Real(val.unit()), form, ..val }
+        Val { ty: Type::Real(val.unit()), form, channel: val.channel.filter(|_| !val.is_int()), ..val }
     }
 
     /// A decided number as a real in `unit`. A constant stays exact; a channel is divided by the exact ratio.
@@ -120,19 +122,58 @@ impl Checker<'_> {
         self.report(error.help("write all its numbers in one unit, or a difference in `delta_degC`"))
     }
 
+    /// Checks that `val` is of the type of `model`, or is a number that measures the same thing.
+    pub(super) fn same_kind(&mut self, model: &Val, val: &Val) -> Checked<()> {
+        match (&model.ty, &val.ty) {
+            (Type::Bool, Type::Bool) => Ok(()),
+            (Type::Enum(wanted), Type::Enum(found)) if wanted == found => Ok(()),
+            (Type::Int | Type::Real(_), Type::Int | Type::Real(_)) => self.same_dimension(model, val, "match"),
+            _ => self.mismatch(val, &self.describe(model)),
+        }
+    }
+
     /// A constant in the type and unit of `target`, still exact.
     pub(super) fn constant_for(&mut self, target: &Val, val: Val, what: &str) -> Checked<Ratio> {
-        self.constant(&val, what)?;
-        let val = match (&target.ty, &val.ty) {
-            (Type::Bool, Type::Bool) => val,
-            (Type::Enum(wanted), Type::Enum(found)) if wanted == found => val,
-            (Type::Int | Type::Real(_), Type::Int | Type::Real(_)) => {
-                self.same_dimension(target, &val, "compare")?;
-                let (_, val) = self.alike(target.clone(), val)?;
-                self.in_unit(val, &target.unit())?
-            }
-            _ => return self.mismatch(&val, &self.describe(target)),
+        let exact = self.constant(&val, what)?;
+        self.same_kind(target, &val)?;
+        if !val.is_numeric() {
+            return Ok(exact);
+        }
+        let (_, val) = self.alike(target.clone(), val)?;
+        self.in_unit(val, &target.unit()).and_then(|val| self.constant(&val, what))
+    }
+
+    /// `if condition then a else b`. Both must be of one kind.
+    pub(super) fn select(&mut self, condition: Val, a: Val, b: Val, span: Span) -> Checked<Val> {
+        self.same_kind(&a, &b)?;
+        let choose = |checker: &mut Self, a: Val, b: Val| {
+            let (a, b) =
+                if a.is_numeric() && !(a.is_int() && b.is_int()) { checker.in_common_unit(a, b)? } else { (a, b) };
+            let form = match condition.exact() {
+                Some(holds) => {
+                    if holds.is_one() {
+                        a.form.clone()
+                    } else {
+                        b.form
+                    }
+                }
+                None => {
+                    let operands = [checker.node(&condition)?, checker.node(&a)?, checker.node(&b)?];
+                    Form::Node(checker.graph.op(a.pick([Op::Select, Op::IntSelect, Op::TruthSelect]), &operands, span))
+                }
+            };
+            Ok(match (&a.ty, &form) {
+                (Type::Bool, Form::Node(node)) => checker.simple_truth(*node, span),
+                _ => Val { points: a.points, ..Val::new(a.ty, form, span) },
+            })
         };
-        self.constant(&val, what)
+        if a.decided().is_some() || b.decided().is_some() {
+            let (a, b) = self.alike(a, b)?;
+            return choose(self, a, b);
+        }
+        let [point, difference] = [Ratio::one(), Ratio::zero()]
+            .map(|points| choose(self, a.clone().read_as(&points), b.clone().read_as(&points)));
+        let (point, difference) = (point?, difference?);
+        Ok(Val { points: Points::Either(self.in_unit(difference, &point.unit())?.form), ..point })
     }
 }

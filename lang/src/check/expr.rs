@@ -4,10 +4,13 @@ use adp_embedded::{NodeId, Op};
 use adp_units::Ratio;
 use num_traits::{One, Zero};
 
+use super::define::deeper;
+use super::names::state_names;
+use super::scope::{EntityId, Key, Space, State, Thing};
 use super::value::{Form, Val};
-use super::{Checked, Checker};
+use super::{Checked, Checker, all};
 use crate::policy::{Clause, Comparison, Term, Type};
-use crate::syntax::ast::{Expr, ExprKind, Operator, Token};
+use crate::syntax::ast::{Expr, ExprKind, Operator};
 use crate::{Code, Span};
 
 /// The most clauses kept to explain one condition.
@@ -18,22 +21,138 @@ impl<'s> Checker<'s> {
         self.expr_like(expr, None)
     }
 
-    /// An expression that will stand against a value of type `other`, whose variants it may name.
+    /// One value, which will stand against another of type `other`, whose variants it may name.
     pub(super) fn expr_like(&mut self, expr: &'s Expr<'s>, other: Option<&Type>) -> Checked<Val> {
+        match self.resolve(expr, Space::Value, if let Some(Type::Enum(index)) = other { Some(*index) } else { None })? {
+            Thing::Value(val) => Ok(val),
+            other => self.wrong_thing(&other, expr.span, "one value"),
+        }
+    }
+
+    /// Any expression that is not a name, a member or an element.
+    pub(super) fn compute(&mut self, expr: &'s Expr<'s>, space: Space, expected: Option<usize>) -> Checked<Thing<'s>> {
         let span = expr.span;
-        match &expr.kind {
-            ExprKind::Number { digits, unit } => self.literal(digits, *unit, span),
-            ExprKind::Truth(holds) => Ok(Val::truth(*holds, span)),
-            ExprKind::Name(text) => {
-                self.lookup(Token { text, span }, if let Some(Type::Enum(index)) = other { Some(*index) } else { None })
+        self.spend(1, span)?;
+        deeper(|| {
+            Ok(Thing::Value(match &expr.kind {
+                ExprKind::Number { digits, unit } => self.literal(digits, *unit, span)?,
+                ExprKind::Truth(holds) => Val::truth(*holds, span),
+                ExprKind::Group(inner) => match self.resolve(inner, space, expected)? {
+                    Thing::Value(val) => Val { span, ..val },
+                    other => return Ok(other),
+                },
+                ExprKind::Negate(inner) => self.expr(inner).and_then(|val| self.sign(Op::Neg, val, span))?,
+                ExprKind::Not(inner) => self.condition(inner).and_then(|val| self.not(val, span))?,
+                ExprKind::Binary(Operator::Compare(comparison), sides) => self.comparison(*comparison, sides, span)?,
+                ExprKind::Binary(..) => self.operators(expr)?,
+                ExprKind::If(parts) => return self.conditional(parts, space, expected, span),
+                ExprKind::Among(parts) => self.among(parts, span)?,
+                ExprKind::Since(parts) => self.temporal(Op::Since, &parts[..], None, span)?,
+                ExprKind::Followed(parts) => self.temporal(Op::Followed, &parts[..2], Some(&parts[2]), span)?,
+                ExprKind::Call(name, args) => return self.call(*name, args, span),
+                ExprKind::List(items) => {
+                    let items = all((0..)
+                        .zip(items)
+                        .map(|(position, item)| self.item(Key::Position(position), item, space, expected)))?;
+                    return Ok(Thing::List(items.into()));
+                }
+                ExprKind::Comprehension(parts) => {
+                    return self
+                        .for_each(&parts.1, span, |checker, key| checker.item(key, &parts.0, space, expected))
+                        .map(|items| Thing::List(items.into()));
+                }
+                ExprKind::Curve(numbers) => {
+                    let numbers = all(numbers
+                        .iter()
+                        .map(|number| self.expr(number).and_then(|val| self.constant(&val, "a point").map(|_| val))))?;
+                    return Ok(Thing::Curve(numbers.as_chunks().0.to_vec().into()));
+                }
+                ExprKind::Name(_) | ExprKind::Member(..) | ExprKind::Index(_) => {
+                    return self.resolve(expr, space, expected);
+                }
+            }))
+        })
+    }
+
+    fn item(
+        &mut self,
+        key: Key,
+        expr: &'s Expr<'s>,
+        space: Space,
+        expected: Option<usize>,
+    ) -> Checked<(Key, EntityId)> {
+        let thing = self.resolve(expr, space, expected)?;
+        Ok((key, self.entity(self.text_of(expr.span), expr.span, State::Done(Ok(thing)))))
+    }
+
+    /// A constant condition picks its branch, and the other is not looked at: `if i == 0 then a else b[i - 1]`.
+    fn conditional(
+        &mut self,
+        parts: &'s [Expr<'s>],
+        space: Space,
+        mut expected: Option<usize>,
+        span: Span,
+    ) -> Checked<Thing<'s>> {
+        let (arms, mut last, mut open) = (parts.as_chunks::<2>().0, &parts[parts.len() - 1], Vec::new());
+        for [condition, value] in arms {
+            let condition = self.condition(condition)?;
+            match condition.exact() {
+                Some(holds) if holds.is_one() => {
+                    last = value;
+                    break;
+                }
+                Some(_) => {}
+                None => {
+                    let value = self.expr_like(value, expected.map(Type::Enum).as_ref())?;
+                    expected = if let Type::Enum(owner) = value.ty { Some(owner) } else { expected };
+                    open.push((condition, value));
+                }
             }
-            ExprKind::Member(owner, name) => self.member(*owner, *name),
-            ExprKind::Call(name, args) => self.call(*name, args, span),
-            ExprKind::Group(inner) => self.expr_like(inner, other).map(|val| Val { span, ..val }),
-            ExprKind::Negate(inner) => self.expr(inner).and_then(|val| self.sign(Op::Neg, val, span)),
-            ExprKind::Not(inner) => self.condition(inner).and_then(|val| self.not(val, span)),
-            ExprKind::Binary(Operator::Compare(comparison), sides) => self.comparison(*comparison, sides, span),
-            ExprKind::Binary(..) => self.chain(expr),
+        }
+        match self.resolve(last, space, expected)? {
+            Thing::Value(last) => open
+                .into_iter()
+                .rev()
+                .try_fold(last, |rest, (condition, value)| self.select(condition, value, rest, span))
+                .map(|val| Thing::Value(Val { span, ..val })),
+            other if open.is_empty() => Ok(other),
+            other => self.wrong_thing(&other, last.span, "one value"),
+        }
+    }
+
+    fn among(&mut self, [value, list]: &'s [Expr<'s>; 2], span: Span) -> Checked<Val> {
+        let value = self.expr(value)?;
+        let items = match &list.kind {
+            ExprKind::List(items) => all(items.iter().map(|item| self.expr_like(item, Some(&value.ty))))?,
+            _ => self.values(list)?,
+        };
+        let mut tests =
+            all(items.into_iter().map(|item| self.compare(Comparison::Equal, value.clone(), item, span)))?.into_iter();
+        let Some(first) = tests.next() else { return self.fail(Code::BadValue, list.span, "the list is empty") };
+        tests.try_fold(first, |any, next| self.logic(Op::Or, any, next, span))
+    }
+
+    fn temporal(
+        &mut self,
+        op: Op,
+        conditions: &'s [Expr<'s>],
+        duration: Option<&'s Expr<'s>>,
+        span: Span,
+    ) -> Checked<Val> {
+        let (conditions, duration) = (
+            all(conditions.iter().map(|it| self.condition(it))),
+            duration.map_or(Ok(0), |it| self.duration(it, false)),
+        );
+        let node = self.stateful(op, &conditions?.iter().collect::<Vec<_>>(), (duration?, 0), span)?;
+        Ok(self.simple_truth(node, span))
+    }
+
+    /// A truth that is its own explanation.
+    pub(super) fn simple_truth(&self, node: NodeId, span: Span) -> Val {
+        let left = Term { node, ty: Type::Bool, span, text: self.text_of(span) };
+        Val {
+            clauses: vec![Clause { truth: node, supports_when: true, left, right: None }],
+            ..Val::new(Type::Bool, Form::Node(node), span)
         }
     }
 
@@ -42,7 +161,7 @@ impl<'s> Checker<'s> {
     }
 
     /// `a + b + c ...` leans left and may be long, so it is folded in a loop.
-    fn chain(&mut self, mut first: &'s Expr<'s>) -> Checked<Val> {
+    fn operators(&mut self, mut first: &'s Expr<'s>) -> Checked<Val> {
         let mut links = Vec::new();
         while let ExprKind::Binary(operator, sides) = &first.kind
             && !matches!(operator, Operator::Compare(_))
@@ -74,7 +193,7 @@ impl<'s> Checker<'s> {
     }
 
     /// `false and x` is not folded: the channels under a condition decide what breaks its runs.
-    fn logic(&mut self, op: Op, left: Val, right: Val, span: Span) -> Checked<Val> {
+    pub(super) fn logic(&mut self, op: Op, left: Val, right: Val, span: Span) -> Checked<Val> {
         if let Some((a, b)) = left.exact().zip(right.exact()) {
             return Ok(Val::truth(if op == Op::And { a.min(b) } else { a.max(b) }.is_one(), span));
         }
@@ -83,21 +202,33 @@ impl<'s> Checker<'s> {
         Ok(Val { clauses, ..Val::new(Type::Bool, Form::Node(self.graph.op(op, &operands, span)), span) })
     }
 
-    fn not(&mut self, mut val: Val, span: Span) -> Checked<Val> {
+    pub(super) fn not(&mut self, mut val: Val, span: Span) -> Checked<Val> {
         val.clauses.iter_mut().for_each(|clause| clause.supports_when ^= true);
         let form = match val.form {
             Form::Exact(value) => return Ok(Val::truth(value.is_zero(), span)),
             Form::Node(node) => Form::Node(self.graph.op(Op::Not, &[node], span)),
         };
-        Ok(Val { form, span, ..val })
+        Ok(Val { form, span, channel: None, ..val })
     }
 
     fn comparison(&mut self, comparison: Comparison, [left, right]: &'s [Expr<'s>; 2], span: Span) -> Checked<Val> {
+        let since = |expr: &'s Expr<'s>| match &expr.kind {
+            ExprKind::Call(name, args) if name.text == "since" && comparison.is_ordering() && args.len() == 1 => {
+                Some(&args[0].value)
+            }
+            _ => None,
+        };
+        match (since(left), since(right)) {
+            (Some(condition), _) => return self.time_since(condition, comparison, right, span),
+            (_, Some(condition)) => return self.time_since(condition, comparison.mirrored(), left, span),
+            _ => {}
+        }
         // A variant takes its enum from the other side, so that side is checked first.
-        let swap = matches!(left.kind, ExprKind::Name(name) if self.names.variants.contains_key(name));
+        let is_variant = |checker: &Self, expr: &Expr| matches!(expr.kind, ExprKind::Name(name) if checker.variants.contains_key(name) || state_names().any(|own| own == name));
+        let swap = is_variant(self, left);
         let (first, second) = if swap { (right, left) } else { (left, right) };
         let first = self.expr(first);
-        if first.is_err() && matches!(second.kind, ExprKind::Name(name) if self.names.variants.contains_key(name)) {
+        if first.is_err() && is_variant(self, second) {
             return first;
         }
         let second = self.expr_like(second, first.as_ref().ok().map(|val| &val.ty));
@@ -106,7 +237,7 @@ impl<'s> Checker<'s> {
     }
 
     #[inline(never)]
-    fn compare(&mut self, comparison: Comparison, left: Val, right: Val, span: Span) -> Checked<Val> {
+    pub(super) fn compare(&mut self, comparison: Comparison, left: Val, right: Val, span: Span) -> Checked<Val> {
         let (left, right) = self.comparable(comparison, left, right)?;
         let (node, sides) = match (&left.form, &right.form) {
             (Form::Exact(a), Form::Exact(b)) => {
@@ -152,7 +283,10 @@ impl<'s> Checker<'s> {
 
     /// Bools and enums have no order.
     pub(super) fn unordered(&mut self, comparison: Comparison, val: &Val) -> Checked<()> {
-        if comparison.is_ordering() && !val.is_numeric() {
+        if comparison.is_ordering()
+            && !val.is_numeric()
+            && !matches!(val.ty, Type::Enum(owner) if Some(owner) == self.states)
+        {
             let message = format!("{} has no order: it can only be compared with `==` or `!=`", self.describe(val));
             return self.fail(Code::TypeMismatch, val.span, message);
         }
@@ -201,10 +335,4 @@ impl<'s> Checker<'s> {
         let whole = self.constant_node(&whole, &Type::Int, at)?;
         Ok(self.comparison_node(comparison, true, int, whole, span))
     }
-}
-
-/// A truth that is its own explanation.
-pub(super) fn simple_truth(node: NodeId, span: Span) -> Val {
-    let clause = Clause { truth: node, supports_when: true, left: Term { node, ty: Type::Bool, span }, right: None };
-    Val { clauses: vec![clause], ..Val::new(Type::Bool, Form::Node(node), span) }
 }

@@ -19,13 +19,6 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    /// Adds a channel. They must all be added before any other node.
-    pub fn channel(&mut self, op: Op, origin: Span) -> NodeId {
-        self.nodes.push(Node::new(op, &[]));
-        self.origins.push(origin);
-        self.nodes.len() as NodeId - 1
-    }
-
     pub fn add(&mut self, node: Node, origin: Span) -> NodeId {
         debug_assert!(
             node.operands().iter().enumerate().all(|(index, &operand)| {
@@ -42,48 +35,68 @@ impl Graph {
     pub fn op(&mut self, op: Op, operands: &[NodeId], origin: Span) -> NodeId {
         self.add(Node::new(op, operands), origin)
     }
-
-    pub fn is_channel(&self, node: NodeId) -> bool {
-        self.nodes[node as usize].op.info().class == Class::Input
-    }
 }
 
 /// What lies under some nodes.
 pub(super) struct Reach {
-    /// The channels, in the order of their declarations.
-    pub channels: Vec<NodeId>,
+    /// The channels, by rising index.
+    pub channels: Vec<usize>,
+    /// Those of them whose samples are the nodes'.
+    pub clocks: Vec<usize>,
     /// A function that takes a duration.
     pub duration: Option<Span>,
+    /// The monitors whose states are read, and where.
+    pub monitors: Vec<(usize, Span)>,
+}
+
+impl Graph {
+    /// The roots and the nodes under them, along some of each node's operands.
+    fn walk(&mut self, roots: &[NodeId], edges: fn(&Node) -> &[NodeId]) -> impl Iterator<Item = (&Node, Span)> {
+        self.visited.resize(self.nodes.len(), 0);
+        self.searches += 1;
+        let (mut stack, mut found) = (roots.to_vec(), Vec::new());
+        while let Some(id) = stack.pop() {
+            if std::mem::replace(&mut self.visited[id as usize], self.searches) != self.searches {
+                stack.extend(edges(&self.nodes[id as usize]));
+                found.push(id as usize);
+            }
+        }
+        self.visits += found.len();
+        found.into_iter().map(|id| (&self.nodes[id], self.origins[id]))
+    }
 }
 
 impl Checker<'_> {
-    pub(super) fn reach(&mut self, roots: impl IntoIterator<Item = NodeId>, span: Span) -> Checked<Reach> {
-        let graph = &mut self.graph;
-        if graph.visits > limits::TOTAL_REACH {
+    pub(super) fn reach(&mut self, roots: impl AsRef<[NodeId]>, span: Span) -> Checked<Reach> {
+        if self.graph.visits > limits::TOTAL_REACH {
             return Err(super::Failed);
         }
-        graph.visited.resize(graph.nodes.len(), 0);
-        graph.searches += 1;
-        let mut reach = Reach { channels: Vec::new(), duration: None };
-        let mut stack: Vec<NodeId> = roots.into_iter().collect();
-        while let Some(id) = stack.pop() {
-            if std::mem::replace(&mut graph.visited[id as usize], graph.searches) == graph.searches {
-                continue;
-            }
-            graph.visits += 1;
-            let node = &graph.nodes[id as usize];
+        let mut reach = Reach { channels: Vec::new(), clocks: Vec::new(), duration: None, monitors: Vec::new() };
+        let mut is_resampled = false;
+        for (node, origin) in self.graph.walk(roots.as_ref(), Node::operands) {
             match node.op.info().class {
-                Class::Input => reach.channels.push(id),
-                Class::Sampled | Class::Clocked if node.imm != 0 => reach.duration = Some(graph.origins[id as usize]),
+                Class::Input => reach.channels.push(node.count as usize),
+                Class::Monitor => reach.monitors.push((node.imm as usize, origin)),
+                Class::Resampled => is_resampled = true,
+                Class::Sampled | Class::Clocked if node.imm != 0 && node.op != Op::WeightedEwma => {
+                    reach.duration = Some(origin)
+                }
+                Class::Clocked if node.op == Op::Integral => reach.duration = Some(origin),
                 _ => {}
             }
-            stack.extend(node.operands());
         }
-        if graph.visits > limits::TOTAL_REACH {
+        reach.channels.sort_unstable();
+        reach.clocks = reach.channels.clone();
+        if is_resampled {
+            let clocks =
+                self.graph.walk(roots.as_ref(), Node::clocks).filter(|(node, _)| node.op.info().class == Class::Input);
+            reach.clocks = clocks.map(|(node, _)| node.count as usize).collect();
+            reach.clocks.sort_unstable();
+        }
+        if self.graph.visits > limits::TOTAL_REACH {
             let message = format!("the monitors up to here read more than {} operators in all", limits::TOTAL_REACH);
             return self.fail(Code::TooLarge, span, message);
         }
-        reach.channels.sort_unstable();
         Ok(reach)
     }
 }

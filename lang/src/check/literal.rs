@@ -4,6 +4,7 @@ use adp_units::{MAX_POWER, Ratio, Unit, UnitError};
 use num_bigint::BigInt;
 use num_traits::{Num, Pow};
 
+use super::scope::{Space, Thing};
 use super::value::{Form, Val};
 use super::{Checked, Checker, Failed};
 use crate::policy::Type;
@@ -48,13 +49,13 @@ impl<'s> Checker<'s> {
     }
 
     fn unit(&mut self, token: Token<'s>) -> Checked<Unit> {
-        if let Some(unit) = self.units.get(token.text) {
+        if let Some(unit) = self.units.get(token.text).filter(|_| !self.options.index) {
             return Ok(unit.clone());
         }
         if self.is_saturated() {
             return Err(Failed);
         }
-        let error = match Unit::parse(token.text) {
+        let error = match self.parse_unit(token) {
             Ok(unit) => return Ok(self.units.entry(token.text).or_insert(unit).clone()),
             Err(UnitError::Power) => {
                 let message = format!("a unit may have 16 symbols, with powers from -{MAX_POWER} to {MAX_POWER}");
@@ -65,7 +66,7 @@ impl<'s> Checker<'s> {
                 let span = Span::new(token.span.file, start + place.start..start + place.end);
                 let error = Diagnostic::new(Code::UnknownUnit, span, format!("there is no unit `{symbol}`"));
                 match (token.text[..place.start].chars().next_back(), nearest) {
-                    (Some(sign @ ('*' | '/')), _) if self.names.values.contains_key(symbol) => {
+                    (Some(sign @ ('*' | '/')), _) if self.find(Space::Value, symbol).is_some() => {
                         let joint = Span { start: span.start - 1, end: span.start, ..span };
                         error.fix(
                             format!("to use the value `{symbol}`, put spaces around `{sign}`"),
@@ -81,9 +82,26 @@ impl<'s> Checker<'s> {
         Err(self.report(error))
     }
 
+    fn parse_unit(&mut self, token: Token<'s>) -> Result<Unit, UnitError> {
+        Unit::parse_with(token.text, |symbol| {
+            let (entity, start) =
+                (self.find(Space::Type, symbol)?, token.span.start as usize + token.text.find(symbol)?);
+            self.note_use(Span::new(token.span.file, start..start + symbol.len()), self.entities[entity].span);
+            match self.force(entity, Some(token.span)) {
+                Ok(Thing::Unit(unit)) => Some(unit),
+                Ok(_) => None,
+                Err(Failed) => Some(Unit::one()),
+            }
+        })
+    }
+
     pub(super) fn ty(&mut self, token: Token<'s>) -> Checked<Type> {
-        if let Some(&(_, index)) = self.names.enums.get(token.text) {
-            return Ok(Type::Enum(index));
+        if let Some(entity) = self.find(Space::Type, token.text) {
+            self.note_use(token.span, self.entities[entity].span);
+            return match self.force(entity, Some(token.span))? {
+                Thing::Enum(index) => Ok(Type::Enum(index)),
+                _ => self.unit(token).map(Type::Real),
+            };
         }
         match token.text {
             "bool" => Ok(Type::Bool),
@@ -97,9 +115,7 @@ impl<'s> Checker<'s> {
             text if self.units.contains_key(text) || self.is_saturated() || is_unit_like(text) => {
                 self.unit(token).map(Type::Real)
             }
-            _ => Err(self.unknown(token, "there is no unit, type or enum", |checker| {
-                checker.names.enums.keys().copied().chain(["bool", "int", "number"]).collect()
-            })),
+            _ => Err(self.unknown(token, "there is no unit, type or enum", Space::Type)),
         }
     }
 }

@@ -1,31 +1,38 @@
 //! The syntax tree to a policy: names, types, units, and the rules for monitors.
 //!
-//! Declarations may come in any order. Whatever depends on something with an error fails in silence, so that one
-//! mistake gives one message.
+//! `expand` writes out imports, loops and templates, and gives every name an entity in a scope. Values are defined when
+//! they are first needed, so declarations may come in any order. Whatever depends on something with an error fails in
+//! silence, so that one mistake gives one message.
 
+mod action;
 mod arithmetic;
-mod bound;
+mod builtin;
+mod call;
+mod channel;
 mod constant;
 mod convert;
-mod declaration;
+mod define;
+mod expand;
 mod expr;
-mod function;
 mod graph;
 mod literal;
 mod monitor;
 mod names;
+mod scope;
+mod test;
 mod value;
 
-use adp_embedded::NodeId;
 use adp_units::Unit;
-use rustc_hash::FxHashMap;
+pub use builtin::builtins;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::graph::Graph;
-use self::names::Names;
+use self::scope::{Entity, GLOBAL, Scope, ScopeId};
 use crate::diagnostic::{Code, Diagnostic, report};
-use crate::policy::{Policy, Staleness};
-use crate::syntax::ast::{Declaration, DeclarationKind};
-use crate::{FileId, Sources, Span};
+use crate::index::Index;
+use crate::policy::Policy;
+use crate::syntax::ast::{Declaration, Expr};
+use crate::{FileId, Options, STD, Sources, Span, limits};
 
 /// Proof that an error has been reported.
 #[derive(Clone, Copy, Debug)]
@@ -33,60 +40,118 @@ struct Failed;
 
 type Checked<T> = Result<T, Failed>;
 
+/// Checks every item before it gives up on any.
+fn all<T>(items: impl Iterator<Item = Checked<T>>) -> Checked<Vec<T>> {
+    items.collect::<Vec<_>>().into_iter().collect()
+}
+
 struct Checker<'s> {
     sources: &'s Sources,
-    diagnostics: &'s mut Vec<Diagnostic>,
-    names: Names<'s>,
-    units: FxHashMap<&'s str, Unit>,
+    options: &'s Options<'s>,
+    diagnostics: Vec<Diagnostic>,
+    /// A template's mistake is reported for its first use only.
+    reported: FxHashSet<(Span, &'static str)>,
+    index: Index,
     graph: Graph,
     policy: Policy,
-    /// Each `stale(channel)`, to be looked at once the channels' options are known.
-    stale_calls: Vec<(NodeId, Span)>,
+
+    scopes: Vec<Scope<'s>>,
+    /// The one in which names are looked up now.
+    scope: ScopeId,
+    entities: Vec<Entity<'s>>,
+    /// For each variant's name, the enums that have it, with its number and its place there.
+    variants: FxHashMap<&'s str, Vec<(usize, i64, Span)>>,
+    /// The enum of monitors' states, once it is needed.
+    states: Option<usize>,
+    units: FxHashMap<&'s str, Unit>,
+    /// The words in declarations with a syntax error, any of which might be declared there.
+    broken: FxHashSet<&'s str>,
+    /// The names of the spacecraft, and the chosen one's constants.
+    spacecraft: Vec<&'s str>,
+    overrides: FxHashMap<&'s str, &'s Expr<'s>>,
+
+    /// The monitors in order, each with its scope and its full name.
+    monitors: Vec<(&'s Declaration<'s>, ScopeId, String)>,
+    actions: action::Actions<'s>,
+    /// How much has been written out, and how many definitions are waiting.
+    work: usize,
+    waiting: usize,
+    own_kinds: usize,
 }
 
 pub(crate) fn policy<'s>(
     sources: &'s Sources,
-    declarations: &'s [Declaration<'s>],
-    diagnostics: &'s mut Vec<Diagnostic>,
-) -> Policy {
+    files: &'s [Vec<Declaration<'s>>],
+    options: &'s Options<'s>,
+    diagnostics: Vec<Diagnostic>,
+) -> crate::Checked {
     let mut checker = Checker {
         sources,
+        options,
         diagnostics,
-        names: Names::default(),
-        units: FxHashMap::default(),
+        reported: FxHashSet::default(),
+        index: Index::default(),
         graph: Graph::default(),
         policy: Policy::default(),
-        stale_calls: Vec::new(),
+        scopes: vec![Scope::default()],
+        scope: GLOBAL,
+        entities: Vec::new(),
+        variants: FxHashMap::default(),
+        states: None,
+        units: FxHashMap::default(),
+        broken: FxHashSet::default(),
+        spacecraft: Vec::new(),
+        overrides: FxHashMap::default(),
+        monitors: Vec::new(),
+        actions: action::Actions::default(),
+        work: 0,
+        waiting: 0,
+        own_kinds: 0,
     };
-    checker.declare_enums(declarations);
-    let channels = checker.declare_values(declarations);
-    checker.define_values(declarations);
-    for (index, options) in channels.into_iter().enumerate() {
-        checker.channel_options(index, options);
+    checker.expand_files(files);
+    let mut next = 0;
+    while next < checker.entities.len() {
+        _ = checker.force(next, None);
+        next += 1;
     }
-    checker.declare_actions(declarations);
-    let mut monitors = FxHashMap::default();
-    for declaration in declarations {
-        if let DeclarationKind::Monitor { subject, items } = &declaration.kind {
-            if let Some(first) = monitors.insert(declaration.name.text, declaration.name.span) {
-                checker.duplicate(
-                    declaration.name.span,
-                    first,
-                    &format!("a monitor named `{}`", declaration.name.text),
-                );
-            }
-            let monitor = checker.monitor(declaration, subject.as_ref(), items);
-            checker.policy.monitors.extend(monitor);
-        }
+    checker.check_monitors();
+    checker.finish_actions();
+    checker.check_tests(&files[0]);
+    if checker.monitors.is_empty() && checker.diagnostics.is_empty() && !files[0].iter().any(Declaration::is_for_reuse)
+    {
+        let warning = Diagnostic::new(Code::NoMonitors, Span::new(FileId::ROOT, 0..0), "this policy watches nothing");
+        checker.report(warning.help("add a `limit` or a `rule`"));
     }
-    checker.warn();
-    let Checker { graph, policy, .. } = checker;
-    Policy { nodes: graph.nodes, origins: graph.origins, ..policy }
+    let Checker { graph, policy, diagnostics, index, spacecraft, .. } = checker;
+    let policy = Some(Policy { nodes: graph.nodes, origins: graph.origins, ..policy });
+    crate::Checked { policy, diagnostics, index, spacecraft: spacecraft.into_iter().map(str::to_owned).collect() }
 }
 
 impl Checker<'_> {
-    fn report(&mut self, diagnostic: Diagnostic) -> Failed {
-        report(self.diagnostics, diagnostic);
+    /// Inside a template or a function, this also points to its use. Nobody can mend the standard library, so there the
+    /// use comes first.
+    fn report(&mut self, mut diagnostic: Diagnostic) -> Failed {
+        let is_std = |span: Span| self.sources.import_path(span.file) == STD;
+        let origin = self.origins().find(|origin| !is_std(*origin));
+        match origin {
+            Some(origin) if is_std(diagnostic.span) => {
+                let inner = std::mem::replace(&mut diagnostic.span, origin);
+                if diagnostic.labels.is_empty() {
+                    diagnostic = diagnostic.label(inner, "used here");
+                }
+                diagnostic.help = diagnostic.help.filter(|_| diagnostic.fix.take().is_none());
+            }
+            Some(origin)
+                if origin.file != diagnostic.span.file
+                    || !origin.range().contains(&(diagnostic.span.start as usize)) =>
+            {
+                diagnostic = diagnostic.label(origin, "in this use");
+            }
+            _ => {}
+        }
+        if self.reported.insert((diagnostic.span, diagnostic.code.id())) {
+            report(&mut self.diagnostics, diagnostic);
+        }
         Failed
     }
 
@@ -96,7 +161,7 @@ impl Checker<'_> {
 
     /// Whether further diagnostics are dropped, so that searching for suggestions is wasted.
     fn is_saturated(&self) -> bool {
-        self.diagnostics.len() > crate::limits::DIAGNOSTICS
+        self.diagnostics.len() > limits::DIAGNOSTICS
     }
 
     fn duplicate(&mut self, again: Span, first: Span, what: &str) -> Failed {
@@ -106,19 +171,18 @@ impl Checker<'_> {
         )
     }
 
-    fn warn(&mut self) {
-        for (node, span) in std::mem::take(&mut self.stale_calls) {
-            let channel = &self.policy.channels[node as usize];
-            if !matches!(channel.staleness, Staleness::After(_)) {
-                let message = format!("`{}` never goes stale, so this is always false", channel.name);
-                let warning = Diagnostic::new(Code::NeverStale, span, message).label(channel.span, "declared here");
-                self.report(warning.help("give the channel `every` or `stale after`"));
+    /// Counts work against the limit, past which everything fails at once.
+    fn spend(&mut self, work: usize, span: Span) -> Checked<()> {
+        let before = self.work;
+        self.work += work;
+        match (before > limits::EXPANSION, self.work > limits::EXPANSION) {
+            (false, false) => Ok(()),
+            (false, true) => {
+                let message =
+                    format!("written out, the policy has more than {} names and expressions", limits::EXPANSION);
+                self.fail(Code::TooLarge, self.origins().last().unwrap_or(span), message)
             }
-        }
-        if self.policy.monitors.is_empty() && self.diagnostics.is_empty() {
-            let warning =
-                Diagnostic::new(Code::NoMonitors, Span::new(FileId::ROOT, 0..0), "this policy watches nothing");
-            self.report(warning.help("add a `limit` or a `rule`"));
+            _ => Err(Failed),
         }
     }
 }

@@ -1,129 +1,282 @@
-//! What names mean, and the order in which constants and signals are defined.
+//! What names, members and elements stand for.
 
+use std::rc::Rc;
+
+use adp_embedded::monitor::Severity;
 use adp_units::Ratio;
-use rustc_hash::FxHashMap;
+use num_traits::ToPrimitive;
 
+use super::expand::ANYTHING;
+use super::scope::{Elements, EntityId, Key, Space, State, Thing};
 use super::value::{Form, Val};
 use super::{Checked, Checker, Failed};
-use crate::policy::Type;
-use crate::syntax::ast::{Declaration, DeclarationKind, Expr, ExprKind, Token};
-use crate::{Code, Diagnostic, Span};
-
-#[derive(Default)]
-pub(super) struct Names<'s> {
-    /// Channels, constants and signals.
-    pub values: FxHashMap<&'s str, (Span, Binding<'s>)>,
-    pub enums: FxHashMap<&'s str, (Span, usize)>,
-    /// For each variant's name, the enums that have it and its number there.
-    pub variants: FxHashMap<&'s str, Vec<(usize, i64)>>,
-    pub actions: FxHashMap<&'s str, (Span, Checked<usize>)>,
-    /// The words in declarations with a syntax error, any of which might be declared there.
-    pub broken: rustc_hash::FxHashSet<&'s str>,
-}
-
-pub(super) enum Binding<'s> {
-    Waiting(&'s Declaration<'s>),
-    /// Waiting for what it depends on.
-    Open,
-    Done(Checked<Val>),
-}
+use crate::policy::{Enum, Type};
+use crate::syntax::ast::{Expr, ExprKind, Token};
+use crate::{Code, Diagnostic, Span, limits};
 
 impl<'s> Checker<'s> {
-    /// Defines every constant and signal after those that it uses. A chain may be too long for recursion.
-    pub(super) fn define_values(&mut self, declarations: &'s [Declaration<'s>]) {
-        enum Job<'s> {
-            Open(Token<'s>),
-            Define(&'s Declaration<'s>, &'s Expr<'s>),
-        }
-        let mut jobs: Vec<_> = declarations.iter().rev().map(|declaration| Job::Open(declaration.name)).collect();
-        while let Some(job) = jobs.pop() {
-            match job {
-                Job::Open(name) => {
-                    let Some((_, binding)) = self.names.values.get_mut(name.text) else { continue };
-                    let Binding::Waiting(declaration) = *binding else { continue };
-                    let (DeclarationKind::Const(expr) | DeclarationKind::Signal(expr)) = &declaration.kind else {
-                        continue;
-                    };
-                    *binding = Binding::Open;
-                    jobs.push(Job::Define(declaration, expr));
-                    let mut inside = vec![expr];
-                    while let Some(expr) = inside.pop() {
-                        if let ExprKind::Name(text) = expr.kind {
-                            jobs.push(Job::Open(Token { text, span: expr.span }));
-                        }
-                        expr.kind.for_each_child(|child| inside.push(child));
-                    }
-                }
-                Job::Define(declaration, expr) => {
-                    let val = self.expr(expr).and_then(|val| match declaration.kind {
-                        DeclarationKind::Const(_) if val.exact().is_none() => {
-                            let keyword =
-                                Span { end: declaration.span.start + "const".len() as u32, ..declaration.span };
-                            let error =
-                                Diagnostic::new(Code::NotConstant, val.span, "a constant cannot depend on telemetry");
-                            Err(self.report(error.fix("make it a signal", keyword, "signal")))
-                        }
-                        _ => Ok(val),
-                    });
-                    self.names.values.insert(declaration.name.text, (declaration.name.span, Binding::Done(val)));
-                }
+    /// What an expression stands for, when a name in it is looked for in `space` first. Where an enum is `expected`,
+    /// its variants are seen before others'.
+    pub(super) fn resolve(&mut self, expr: &'s Expr<'s>, space: Space, expected: Option<usize>) -> Checked<Thing<'s>> {
+        let thing = match &expr.kind {
+            ExprKind::Name(text) => self.lookup(Token { text, span: expr.span }, space, expected)?,
+            ExprKind::Member(base, name) => self.member(base, *name, space)?,
+            ExprKind::Index(parts) => {
+                let elements = self.array(&parts[0], space)?;
+                let element = self.element(&elements, &parts[1])?;
+                self.force(element, Some(expr.span))?
             }
-        }
+            ExprKind::Call(..) if space == Space::Action => {
+                self.action_call(expr).map(|(action, args)| Thing::Action(action, Some(args)))?
+            }
+            _ => return self.compute(expr, space, expected),
+        };
+        Ok(if let Thing::Value(val) = thing { Thing::Value(Val { span: expr.span, ..val }) } else { thing })
     }
 
-    /// The value with this name. Where an enum is `expected`, its variants are seen before others'.
-    pub(super) fn lookup(&mut self, name: Token<'s>, expected: Option<usize>) -> Checked<Val> {
-        let variants = self.names.variants.get(name.text).map_or(&[][..], Vec::as_slice);
-        let wanted = variants.iter().find(|(owner, _)| Some(*owner) == expected);
-        match (self.names.values.get(name.text), wanted, variants) {
-            (Some((_, Binding::Done(Ok(val)))), ..) if wanted.is_none() || matches!(val.ty, Type::Enum(_)) => {
-                Ok(Val { span: name.span, ..val.clone() })
+    fn used(&mut self, entity: EntityId, span: Span) -> Checked<Thing<'s>> {
+        self.note_use(span, self.entities[entity].span);
+        self.force(entity, Some(span))
+    }
+
+    pub(super) fn lookup(&mut self, name: Token<'s>, space: Space, expected: Option<usize>) -> Checked<Thing<'s>> {
+        let found = self.chain().find_map(|scope| {
+            [space, Space::Value].iter().find_map(|space| scope.names.get(&(*space, name.text)).copied())
+        });
+        if let Some(owner) = expected.filter(|_| expected == self.states && found.is_none())
+            && let Some(number) = state_names().position(|own| own == name.text)
+        {
+            return Ok(Thing::Value(variant(owner, number as i64, name.span)));
+        }
+        let variants = self.variants.get(name.text).map_or(&[][..], Vec::as_slice);
+        match (found, variants.iter().find(|(owner, ..)| Some(*owner) == expected).copied(), variants) {
+            (Some(entity), None, _) => self.used(entity, name.span),
+            (_, Some((owner, number, declared)), _) | (None, _, &[(owner, number, declared)]) => {
+                let rival = found.filter(|&entity| !matches!(self.entities[entity].state, State::Open));
+                if let Some(entity) = rival
+                    && matches!(self.force(entity, None), Ok(Thing::Value(Val { ty: Type::Enum(own), .. })) if own == owner)
+                {
+                    let (owner, message) =
+                        (&self.policy.enums[owner].name, format!("`{}` is both a value and a variant", name.text));
+                    let error = Diagnostic::new(Code::AmbiguousVariant, name.span, message)
+                        .label(self.entities[entity].span, "the value");
+                    return Err(self.report(error.fix(
+                        "rename the value, or name the variant's enum",
+                        name.span,
+                        format!("{owner}.{}", name.text),
+                    )));
+                }
+                self.note_use(name.span, declared);
+                Ok(Thing::Value(variant(owner, number, name.span)))
             }
-            (_, Some(&(owner, number)), _) | (None, _, &[(owner, number)]) => Ok(variant(owner, number, name.span)),
-            (Some((_, Binding::Done(_))), ..) => Err(Failed),
-            (Some((declared, _)), ..) => {
-                let message = format!("`{}` depends on itself", name.text);
-                Err(self.report(Diagnostic::new(Code::Cycle, name.span, message).label(*declared, "declared here")))
-            }
-            (None, _, &[(first, _), (second, _), ..]) => {
+            (None, _, &[(first, ..), (second, ..), ..]) => {
                 let (first, second) = (&self.policy.enums[first].name, &self.policy.enums[second].name);
                 let message = format!("`{}` is a variant of both `{first}` and `{second}`", name.text);
                 let error = Diagnostic::new(Code::AmbiguousVariant, name.span, message);
                 Err(self.report(error.fix("say which", name.span, format!("{first}.{}", name.text))))
             }
-            (None, _, []) => Err(self.unknown(name, "there is no channel, constant, signal or variant", |checker| {
-                let variants = checker.names.variants.iter();
-                let variants =
-                    variants.filter(|(_, owners)| expected.is_none_or(|it| owners.iter().any(|owner| owner.0 == it)));
-                checker.names.values.keys().chain(variants.map(|(name, _)| name)).copied().collect()
-            })),
+            (None, _, []) => match (self.find(Space::Type, name.text), space) {
+                (Some(entity), Space::Value) => self.used(entity, name.span),
+                (_, Space::Monitor) => Err(self.unknown(name, "there is no monitor", space)),
+                (_, Space::Action) => Err(self.unknown(name, "there is no action", space)),
+                _ if self.find(Space::Monitor, name.text).is_some() => {
+                    let error = Diagnostic::new(
+                        Code::TypeMismatch,
+                        name.span,
+                        format!("`{}` is a monitor, not a value", name.text),
+                    );
+                    Err(self.report(error.fix("read its state", name.span, format!("state({})", name.text))))
+                }
+                _ => Err(self.unknown(name, "there is no channel, constant, signal or variant", space)),
+            },
         }
     }
 
-    /// `Enum.VARIANT`
-    pub(super) fn member(&mut self, owner: Token<'s>, name: Token<'s>) -> Checked<Val> {
-        let Some(&(_, index)) = self.names.enums.get(owner.text) else {
-            return Err(
-                self.unknown(owner, "there is no enum", |checker| checker.names.enums.keys().copied().collect())
-            );
+    fn member(&mut self, base: &'s Expr<'s>, name: Token<'s>, space: Space) -> Checked<Thing<'s>> {
+        let owner = match base.kind {
+            ExprKind::Name(text) if let Some(entity) = self.find(Space::Type, text) => self.used(entity, base.span)?,
+            _ => self.resolve(base, Space::Value, None)?,
         };
-        match self.names.variants.get(name.text).into_iter().flatten().find(|(owner, _)| *owner == index) {
-            Some(&(_, number)) => Ok(variant(index, number, owner.span.to(name.span))),
-            None => Err(self.unknown(name, &format!("`{}` has no variant", owner.text), |checker| {
-                checker.policy.enums[index].variants.iter().map(|(name, _)| name.as_str()).collect()
-            })),
+        let (missing, names): (_, Vec<&str>) = match owner {
+            Thing::Enum(owner) => {
+                if let Some(&(_, number, declared)) =
+                    self.variants.get(name.text).into_iter().flatten().find(|it| it.0 == owner)
+                {
+                    self.note_use(name.span, declared);
+                    return Ok(Thing::Value(variant(owner, number, name.span)));
+                }
+                ("variant", self.policy.enums[owner].variants.iter().map(|(name, _)| name.as_str()).collect())
+            }
+            Thing::Instance(scope) => {
+                let names = &self.scopes[scope].names;
+                if let Some(&entity) = [space, Space::Value].iter().find_map(|space| names.get(&(*space, name.text))) {
+                    return self.used(entity, name.span);
+                }
+                (
+                    if space == Space::Monitor { "monitor" } else { "value" },
+                    names.keys().filter(|it| it.0 == space).map(|it| it.1).collect(),
+                )
+            }
+            other => return self.wrong_thing(&other, base.span, "an enum or a use of a template"),
+        };
+        let message = format!("`{}` has no {missing} named `{}`", self.sources.snippet(base.span), name.text);
+        Err(self.report(Diagnostic::new(Code::UnknownName, name.span, message).suggest(name.span, name.text, names)))
+    }
+
+    /// The elements of an array. Inside a loop, the name of one of its own declarations stands for all its turns'.
+    pub(super) fn array(&mut self, expr: &'s Expr<'s>, space: Space) -> Checked<Elements> {
+        let outer = match expr.kind {
+            ExprKind::Name(text) => {
+                let found = self.chain().find_map(|scope| {
+                    Some((scope, *[space, Space::Value].iter().find_map(|space| scope.names.get(&(*space, text)))?))
+                });
+                let is_array =
+                    |entity: EntityId| matches!(self.entities[entity].state, State::Done(Ok(Thing::List(_))));
+                found
+                    .filter(|(scope, entity)| {
+                        scope.variable.is_some_and(|variable| variable != *entity) && !is_array(*entity)
+                    })
+                    .and_then(|(scope, _)| scope.parent)
+            }
+            _ => None,
+        };
+        match self.within(outer.unwrap_or(self.scope), |checker| checker.resolve(expr, space, None))? {
+            Thing::List(elements) => Ok(elements),
+            other => self.wrong_thing(&other, expr.span, "an array"),
         }
     }
 
-    /// Reports an unknown name, with the nearest of the `candidates`.
-    pub(super) fn unknown(&mut self, name: Token, missing: &str, candidates: impl Fn(&Self) -> Vec<&str>) -> Failed {
-        if self.names.broken.contains(name.text) || self.is_saturated() {
+    fn element(&mut self, elements: &Elements, index: &'s Expr<'s>) -> Checked<EntityId> {
+        let owner = elements
+            .first()
+            .and_then(|(key, _)| if let Key::Variant(owner, _) = key { Some(Type::Enum(*owner)) } else { None });
+        let val = self.expr_like(index, owner.as_ref())?;
+        let number = self.constant(&val, "an index")?.to_integer().to_i64().unwrap_or(i64::MAX);
+        let key = match (&val.ty, &owner) {
+            (Type::Int, None) => Key::Position(number),
+            (Type::Enum(own), Some(Type::Enum(wanted))) if own == wanted => Key::Variant(*own, number),
+            _ => {
+                return self
+                    .mismatch(&val, &self.describe(&Val::new(owner.unwrap_or(Type::Int), Form::Node(0), val.span)));
+            }
+        };
+        let likely = elements.first().and_then(|(first, _)| {
+            if let Key::Position(first) = first { usize::try_from(number.checked_sub(*first)?).ok() } else { None }
+        });
+        let found = likely
+            .and_then(|place| elements.get(place))
+            .into_iter()
+            .chain(elements.iter())
+            .find(|(own, _)| *own == key);
+        if let Some((_, element)) = found {
+            return Ok(*element);
+        }
+        let error =
+            Diagnostic::new(Code::NoSuchElement, index.span, format!("there is no element {}", self.key_text(&key)));
+        Err(self.report(match elements.first().zip(elements.last()) {
+            Some(((first, _), (last, _))) => {
+                error.help(format!("the elements are {} .. {}", self.key_text(first), self.key_text(last)))
+            }
+            None => error,
+        }))
+    }
+
+    /// What a loop runs over: whole numbers from `first` to `last`, an enum's variants, or an array's elements.
+    pub(super) fn domain(&mut self, first: &'s Expr<'s>, last: Option<&'s Expr<'s>>) -> Checked<Elements> {
+        let keys = match last {
+            Some(last) => {
+                let start = self.whole(first, "the start of a range", i32::MIN.into()..=i32::MAX.into())?;
+                let end = self.whole(last, "the end of this range", start - 1..=start + limits::ELEMENTS as i64 - 1)?;
+                (start..=end).map(Key::Position).collect()
+            }
+            None => match self.resolve(first, Space::Value, None)? {
+                Thing::List(elements) => return Ok(elements),
+                Thing::Enum(owner) => self.variant_keys(owner),
+                other => return self.wrong_thing(&other, first.span, "a range, an enum or an array"),
+            },
+        };
+        self.key_list(keys, first.span)
+    }
+
+    pub(super) fn variant_keys(&self, owner: usize) -> Vec<Key> {
+        self.policy.enums[owner].variants.iter().map(|(_, number)| Key::Variant(owner, *number)).collect()
+    }
+
+    /// The keys as values, each under itself.
+    fn key_list(&mut self, keys: Vec<Key>, span: Span) -> Checked<Elements> {
+        self.spend(keys.len(), span)?;
+        let element = |key: Key| {
+            let val = match key {
+                Key::Position(position) => Val::new(Type::Int, Form::Exact(Ratio::from_integer(position.into())), span),
+                Key::Variant(owner, number) => variant(owner, number, span),
+            };
+            let entity = self.entity(self.key_text(&key), span, State::Done(Ok(Thing::Value(val))));
+            (key, entity)
+        };
+        Ok(Rc::new(keys.into_iter().map(element).collect()))
+    }
+
+    /// The enum of monitors' states. Unlike others, it has an order.
+    pub(super) fn state_type(&mut self) -> Type {
+        Type::Enum(*self.states.get_or_insert_with(|| {
+            self.policy
+                .enums
+                .push(Enum { name: "state".into(), variants: state_names().map(str::to_owned).zip(0..).collect() });
+            self.policy.enums.len() - 1
+        }))
+    }
+
+    pub(super) fn wrong_thing<T>(&mut self, thing: &Thing, span: Span, wanted: &str) -> Checked<T> {
+        let found = self.describe_thing(thing);
+        self.fail(Code::TypeMismatch, span, format!("expected {wanted}, found {found}"))
+    }
+
+    pub(super) fn describe_thing(&self, thing: &Thing) -> String {
+        match thing {
+            Thing::Value(val) => self.describe(val),
+            Thing::List(elements) => format!("an array of {}", elements.len()),
+            Thing::Curve(points) => format!("a curve of {} points", points.len()),
+            Thing::Instance(_) => "a use of a template".into(),
+            Thing::Monitor(_) => "a monitor".into(),
+            Thing::Action(..) => "an action".into(),
+            Thing::Callable(..) => "a function or template".into(),
+            Thing::Enum(_) => "an enum".into(),
+            Thing::Unit(_) => "a unit".into(),
+        }
+    }
+
+    /// Reports an unknown name, with the nearest that could stand there.
+    pub(super) fn unknown(&mut self, name: Token, missing: &str, space: Space) -> Failed {
+        if [name.text, ANYTHING].iter().any(|word| self.broken.contains(word))
+            || self.is_saturated()
+            || self.reported.contains(&(name.span, Code::UnknownName.id()))
+        {
             return Failed;
         }
+        let mut candidates: Vec<&str> =
+            self.chain().flat_map(|scope| scope.names.keys()).filter(|it| it.0 == space).map(|it| it.1).collect();
+        match space {
+            Space::Value => {
+                candidates.extend(self.variants.keys().copied().chain(state_names().filter(|_| self.states.is_some())))
+            }
+            Space::Callable => candidates.extend(super::builtins().map(|(name, _)| name)),
+            Space::Type => candidates.extend(["bool", "int", "number"]),
+            Space::Monitor | Space::Action => {}
+        }
         let error = Diagnostic::new(Code::UnknownName, name.span, format!("{missing} named `{}`", name.text));
-        let error = error.suggest(name.span, name.text, candidates(self));
-        self.report(error)
+        let is_in_std = space == Space::Callable
+            && ["fn", "template"].iter().any(|word| adp_std::TEXT.contains(&format!("\n{word} {}(", name.text)));
+        self.report(match is_in_std {
+            true => {
+                error.fix("it is in the standard library", Span { start: 0, end: 0, ..name.span }, "import \"std\"\n")
+            }
+            false => error.suggest(name.span, name.text, candidates),
+        })
     }
+}
+
+pub(super) fn state_names<'a>() -> impl Iterator<Item = &'a str> {
+    ["nominal"].into_iter().chain(Severity::ALL.map(|severity| -> &'a str { severity.name() }))
 }
 
 fn variant(owner: usize, number: i64, span: Span) -> Val {

@@ -1,6 +1,6 @@
 //! What checking an expression gives.
 
-use adp_embedded::NodeId;
+use adp_embedded::{NodeId, Op};
 use adp_units::{Ratio, Reading, Unit};
 use num_traits::{One, Zero};
 
@@ -32,13 +32,15 @@ pub(super) struct Val {
     pub points: Points,
     /// For a truth, what explains it.
     pub clauses: Vec<Clause>,
+    /// The channel that it is the reading of, as it stands.
+    pub channel: Option<usize>,
     pub span: Span,
 }
 
 impl Val {
     /// An ordinary value: no point, and nothing to explain.
     pub fn new(ty: Type, form: Form, span: Span) -> Self {
-        Self { ty, form, points: Points::Exactly(Ratio::zero()), clauses: Vec::new(), span }
+        Self { ty, form, points: Points::Exactly(Ratio::zero()), clauses: Vec::new(), channel: None, span }
     }
 
     pub fn truth(holds: bool, span: Span) -> Self {
@@ -65,6 +67,19 @@ impl Val {
 
     pub fn exact(&self) -> Option<&Ratio> {
         if let Form::Exact(value) = &self.form { Some(value) } else { None }
+    }
+
+    pub fn node_or(&self, other: NodeId) -> NodeId {
+        if let Form::Node(node) = self.form { node } else { other }
+    }
+
+    /// Of the operators for a real, an int and a truth, the one for this.
+    pub fn pick(&self, [real, int, truth]: [Op; 3]) -> Op {
+        match self.ty {
+            Type::Int => int,
+            Type::Bool => truth,
+            Type::Real(_) | Type::Enum(_) => real,
+        }
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -105,6 +120,7 @@ impl Checker<'_> {
         match &val.ty {
             Type::Bool => "a bool".into(),
             Type::Int if val.exact().is_none() => "an int".into(),
+            Type::Enum(index) if Some(*index) == self.states => "a monitor's state".into(),
             Type::Enum(index) => format!("a `{}`", self.policy.enums[*index].name),
             Type::Real(unit) if !unit.is_one() => {
                 let what = unit.measures().unwrap_or("a quantity");

@@ -62,6 +62,20 @@ codes! {
     /// signal smooth = mean(bus, 2_000_000 samples)
     /// ```
     "E0102" TooLarge,
+    /// An import cannot be read, or leads back to the file that it stands in.
+    ///
+    /// A path starts from the folder of the importing file.
+    /// ```adp
+    /// import "missing.adp"
+    /// ```
+    "E0103" Import,
+    /// A declaration stands where it cannot.
+    ///
+    /// Imports, enums, units, actions, spacecraft and tests belong at the top of a file, and a packet has only channels.
+    /// ```adp
+    /// for i in 0 .. 3 { action cut() id i }
+    /// ```
+    "E0104" Misplaced,
 
     /// A name is not declared.
     /// ```adp
@@ -92,6 +106,14 @@ codes! {
     /// const SAFE = OFF
     /// ```
     "E0204" AmbiguousVariant,
+    /// An array has no such element.
+    ///
+    /// Elements count from 0, and a range includes both of its ends.
+    /// ```adp
+    /// channel current[4]: mA
+    /// signal last = current[4]
+    /// ```
+    "E0205" NoSuchElement,
 
     /// A value has the wrong type.
     /// ```adp
@@ -147,6 +169,13 @@ codes! {
     /// signal smooth = mean(bus)
     /// ```
     "E0308" Arguments,
+    /// Raw and calibrated values are mixed up.
+    ///
+    /// A channel with a unit whose samples are raw integers needs a calibration. `raw(x)` is in `counts`.
+    /// ```adp
+    /// channel bus: V raw u16
+    /// ```
+    "E0309" RawOrCalibrated,
 
     /// A monitor that acts or uses a duration reads a channel that does not say when it is stale.
     ///
@@ -177,7 +206,7 @@ codes! {
     "E0403" SamplesOfWhat,
     /// `rate` is taken over channels that are not sampled together.
     ///
-    /// Two samples a microsecond apart would give a huge rate. Take the rate of each channel instead.
+    /// Two samples a microsecond apart would give a huge rate. Put the channels in one `packet`, or resample with `at`.
     /// ```adp
     /// channel a: V
     /// channel b: V
@@ -202,6 +231,22 @@ codes! {
     /// signal smooth = mean(5 V, 10 samples)
     /// ```
     "E0407" NoSamples,
+    /// A monitor reads one that is not declared above it, or one that runs in shadow.
+    ///
+    /// Monitors are stepped in the order of their declarations. One in shadow must not change what others do.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// rule both { warning when state(low) >= warning }
+    /// limit low on bus { warning < 3 V }
+    /// ```
+    "E0408" MonitorOrder,
+    /// A test is not complete, or mixes a recording with samples of its own.
+    /// ```adp
+    /// channel bus: V
+    /// limit low on bus { warning < 3 V }
+    /// test "nothing goes in" { expect low warning }
+    /// ```
+    "E0409" TestShape,
 
     /// A feature works only on the ground.
     ///

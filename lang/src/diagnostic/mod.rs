@@ -71,6 +71,11 @@ impl Diagnostic {
         }
     }
 
+    /// The message and the help, for where there is room for one text only.
+    pub fn full_text(&self) -> String {
+        self.help.iter().fold(self.message.clone(), |text, help| format!("{text}\nhelp: {help}"))
+    }
+
     /// Whether it stops the policy from being used.
     pub fn is_error(&self) -> bool {
         self.code.is_error()

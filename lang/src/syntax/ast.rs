@@ -19,22 +19,63 @@ pub struct Declaration<'s> {
     pub kind: DeclarationKind<'s>,
 }
 
+impl Declaration<'_> {
+    /// Whether a file with this is likely meant to be imported.
+    pub fn is_for_reuse(&self) -> bool {
+        matches!(self.kind, DeclarationKind::Function { .. } | DeclarationKind::Template { .. })
+    }
+}
+
 #[derive(Debug)]
 pub enum DeclarationKind<'s> {
     Enum(Vec<(Token<'s>, Option<Expr<'s>>)>),
+    /// The name is the path, in its quotes.
+    Import(String),
+    Unit(Option<Expr<'s>>),
     Channel {
+        elements: Option<Expr<'s>>,
         ty: Token<'s>,
         options: Vec<(Span, ChannelOption<'s>)>,
     },
+    Packet {
+        options: Vec<(Span, ChannelOption<'s>)>,
+        body: Vec<Declaration<'s>>,
+    },
     Const(Expr<'s>),
     Signal(Expr<'s>),
+    Spacecraft(Vec<Declaration<'s>>),
+    Function {
+        parameters: Vec<Parameter<'s>>,
+        result: Option<Token<'s>>,
+        body: Expr<'s>,
+    },
+    Template {
+        parameters: Vec<Parameter<'s>>,
+        body: Vec<Declaration<'s>>,
+    },
+    Use {
+        template: Token<'s>,
+        args: Vec<Argument<'s>>,
+    },
+    /// The name is the variable's.
+    For {
+        each: Each<'s>,
+        body: Vec<Declaration<'s>>,
+    },
     Action {
-        parameters: Vec<(Token<'s>, Token<'s>)>,
+        parameters: Vec<Parameter<'s>>,
         id: Expr<'s>,
+        safeguards: Vec<(Span, Safeguard<'s>)>,
     },
     Monitor {
         subject: Option<Expr<'s>>,
         items: Vec<(Span, Item<'s>)>,
+    },
+    /// The name is the title, in its quotes.
+    Test {
+        title: String,
+        spacecraft: Option<Token<'s>>,
+        steps: Vec<(Span, Step<'s>)>,
     },
     /// It has a syntax error. Its name is kept so that its uses are not reported too.
     Broken,
@@ -46,6 +87,69 @@ pub enum ChannelOption<'s> {
     Every(Expr<'s>),
     /// `None` is `stale never`.
     Stale(Option<Expr<'s>>),
+    Raw(Token<'s>),
+    Calibrate {
+        is_curve: bool,
+        terms: Expr<'s>,
+    },
+    Range(Expr<'s>, Expr<'s>),
+    Valid(Expr<'s>),
+}
+
+#[derive(Debug)]
+pub struct Parameter<'s> {
+    pub name: Token<'s>,
+    pub is_const: bool,
+    pub ty: Token<'s>,
+    pub is_array: bool,
+    pub default: Option<Expr<'s>>,
+}
+
+/// `for x in first`, or with `.. last`.
+#[derive(Debug)]
+pub struct Each<'s> {
+    pub variable: Token<'s>,
+    pub first: Expr<'s>,
+    pub last: Option<Expr<'s>>,
+}
+
+#[derive(Debug)]
+pub enum Safeguard<'s> {
+    Requires(Expr<'s>),
+    Cooldown(Expr<'s>),
+    Budget { count: Expr<'s>, period: Expr<'s> },
+    Conflicts(Vec<Expr<'s>>),
+    Priority(Expr<'s>),
+    Irreversible,
+}
+
+/// A line of a test.
+#[derive(Debug)]
+pub enum Step<'s> {
+    Inputs { from: Expr<'s>, to: Option<Expr<'s>>, every: Option<Expr<'s>>, inputs: Vec<Input<'s>> },
+    Until(Expr<'s>),
+    Replay(String),
+    Expect(Box<Expect<'s>>),
+}
+
+#[derive(Debug)]
+pub enum Input<'s> {
+    /// A channel and its sample; `None` is `invalid`.
+    Sample(Expr<'s>, Option<Expr<'s>>),
+    Order(Token<'s>, Expr<'s>),
+}
+
+#[derive(Debug)]
+pub struct Expect<'s> {
+    pub never: bool,
+    /// A monitor if there is an outcome, and otherwise a call of an action.
+    pub subject: Expr<'s>,
+    pub outcome: Option<Token<'s>>,
+    /// `withheld`, and its reason.
+    pub withheld: Option<Option<Token<'s>>>,
+    pub count: Option<Expr<'s>>,
+    /// No time, one, or two.
+    pub times: Vec<Expr<'s>>,
 }
 
 /// Something in the body of a monitor.
@@ -57,10 +161,21 @@ pub enum Item<'s> {
         guard: Option<Expr<'s>>,
         lines: Vec<Line<'s>>,
     },
+    /// A setting, for all severities or for one.
+    Setting(Setting<'s>, Option<Token<'s>>),
+    Shadow,
+    Disabled,
+    InhibitedWhen(Expr<'s>),
+    InhibitedBy(Vec<Expr<'s>>),
+    Response(Response<'s>),
+}
+
+#[derive(Debug)]
+pub enum Setting<'s> {
     Persist(Wait<'s>),
     Clear(Wait<'s>),
     Hysteresis(Expr<'s>),
-    Response(Response<'s>),
+    Latch,
 }
 
 #[derive(Debug)]
@@ -72,9 +187,14 @@ pub struct Line<'s> {
 
 #[derive(Debug)]
 pub enum Test<'s> {
+    /// `unless` is `when not`.
     When(Expr<'s>),
     Compare(Comparison, Expr<'s>),
-    Range { inside: bool, low: Expr<'s>, high: Expr<'s> },
+    Range {
+        inside: bool,
+        low: Expr<'s>,
+        high: Expr<'s>,
+    },
 }
 
 #[derive(Debug)]
@@ -85,11 +205,11 @@ pub enum Wait<'s> {
 
 #[derive(Debug)]
 pub struct Response<'s> {
-    /// A severity or `nominal`.
+    /// A severity, `nominal` or `blind`.
     pub on: Token<'s>,
+    pub released: bool,
     pub after: Option<Expr<'s>>,
-    pub action: Token<'s>,
-    pub args: Vec<Expr<'s>>,
+    pub call: Expr<'s>,
 }
 
 #[derive(Debug)]
@@ -108,8 +228,18 @@ pub enum ExprKind<'s> {
     },
     Truth(bool),
     Name(&'s str),
-    /// `Enum.VARIANT`
-    Member(Token<'s>, Token<'s>),
+    Member(Box<Expr<'s>>, Token<'s>),
+    Index(Box<[Expr<'s>; 2]>),
+    List(Vec<Expr<'s>>),
+    /// Each `x: y` as two expressions.
+    Curve(Vec<Expr<'s>>),
+    Comprehension(Box<(Expr<'s>, Each<'s>)>),
+    /// Conditions and values in turn, and then the value after the last `else`.
+    If(Vec<Expr<'s>>),
+    /// `x in list`
+    Among(Box<[Expr<'s>; 2]>),
+    Since(Box<[Expr<'s>; 2]>),
+    Followed(Box<[Expr<'s>; 3]>),
     Call(Token<'s>, Vec<Argument<'s>>),
     Group(Box<Expr<'s>>),
     Not(Box<Expr<'s>>),
@@ -119,9 +249,12 @@ pub enum ExprKind<'s> {
 
 #[derive(Debug)]
 pub struct Argument<'s> {
+    pub name: Option<Token<'s>>,
     pub at_most: bool,
     pub value: Expr<'s>,
     pub samples: bool,
+    /// The end of a range.
+    pub last: Option<Expr<'s>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,10 +272,17 @@ impl<'s> ExprKind<'s> {
     /// Calls `each` with the expressions directly inside this one.
     pub fn for_each_child<'e>(&'e self, mut each: impl FnMut(&'e Expr<'s>)) {
         match self {
-            Self::Number { .. } | Self::Truth(_) | Self::Name(_) | Self::Member(..) => {}
-            Self::Call(_, args) => args.iter().for_each(|arg| each(&arg.value)),
-            Self::Group(inner) | Self::Not(inner) | Self::Negate(inner) => each(inner),
-            Self::Binary(_, sides) => sides.iter().for_each(each),
+            Self::Number { .. } | Self::Truth(_) | Self::Name(_) => {}
+            Self::Call(_, args) => {
+                args.iter().flat_map(|arg| [Some(&arg.value), arg.last.as_ref()]).flatten().for_each(each)
+            }
+            Self::Group(inner) | Self::Not(inner) | Self::Negate(inner) | Self::Member(inner, _) => each(inner),
+            Self::Binary(_, sides) | Self::Index(sides) | Self::Among(sides) | Self::Since(sides) => {
+                sides.iter().for_each(each)
+            }
+            Self::List(items) | Self::Curve(items) | Self::If(items) => items.iter().for_each(each),
+            Self::Followed(parts) => parts.iter().for_each(each),
+            Self::Comprehension(parts) => [&parts.0, &parts.1.first].into_iter().chain(&parts.1.last).for_each(each),
         }
     }
 }

@@ -6,7 +6,24 @@ use super::Rule;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::{FileId, Span};
 
-const DECLARATIONS: &[&str] = &["channel", "const", "signal", "enum", "action", "limit", "rule"];
+const DECLARATIONS: &[&str] = &[
+    "channel",
+    "const",
+    "signal",
+    "enum",
+    "action",
+    "limit",
+    "rule",
+    "import",
+    "fn",
+    "template",
+    "use",
+    "for",
+    "packet",
+    "unit",
+    "spacecraft",
+    "test",
+];
 const SEVERITIES: &[&str] = &["watch", "warning", "distress", "critical", "severe"];
 
 /// What other languages and word processors write, and what a policy says instead.
@@ -39,6 +56,14 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::ACTION
         | Rule::LIMIT
         | Rule::RULE
+        | Rule::IMPORT
+        | Rule::FN
+        | Rule::TEMPLATE
+        | Rule::USE
+        | Rule::PACKET
+        | Rule::UNIT
+        | Rule::SPACECRAFT
+        | Rule::TEST
         | Rule::EOI => return ("a declaration".into(), words(DECLARATIONS)),
         Rule::severity => return ("a severity".into(), words(SEVERITIES)),
         Rule::block => return ("`when`".into(), words(&["when", "otherwise"])),
@@ -51,8 +76,21 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::NOT
         | Rule::NEGATIVE
         | Rule::named
-        | Rule::group => "a value",
-        Rule::PLUS | Rule::MINUS | Rule::TIMES | Rule::OVER | Rule::AND | Rule::OR => "an operator",
+        | Rule::group
+        | Rule::plain
+        | Rule::IF
+        | Rule::list
+        | Rule::entry => "a value",
+        Rule::PLUS
+        | Rule::MINUS
+        | Rule::TIMES
+        | Rule::OVER
+        | Rule::AND
+        | Rule::OR
+        | Rule::among
+        | Rule::FOLLOWED
+        | Rule::SINCE
+        | Rule::DOT => "an operator",
         Rule::comparison => "a comparison",
         Rule::name | Rule::variant | Rule::parameter => "a name",
         Rule::unit => "a type or unit",
@@ -61,6 +99,19 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         Rule::CLOSE => "`)`",
         Rule::OPEN_BRACE => "`{`",
         Rule::CLOSE_BRACE => "`}`",
+        Rule::OPEN_SQUARE => "`[`",
+        Rule::CLOSE_SQUARE => "`]`",
+        Rule::ARROW => "`->`",
+        Rule::TIMES_WORD => "`times`",
+        Rule::outcome => "a severity or another event",
+        Rule::input => "a sample or an order",
+        Rule::control => {
+            return ("another line of a monitor".into(), words(&["latch", "shadow", "disabled", "inhibited"]));
+        }
+        Rule::safeguard => {
+            return ("a safeguard".into(), words(&["requires", "cooldown", "conflicts", "priority", "irreversible"]));
+        }
+        Rule::inputs => return ("`at`, `from`".into(), words(&["at", "from"])),
         Rule::COMMA => "`,`",
         Rule::COLON => "`:`",
         Rule::EQUALS => "`=`",
@@ -98,6 +149,9 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
     if matches!(found, "\"" | "'" | "“" | "”" | "„") && before.trim_end().ends_with("from") {
         return error_here(found.len(), "a name goes between two plain double quotes (\"), on one line");
     }
+    if rest.starts_with("/(") {
+        return error_here(2, "a unit has no brackets").help("divide by each symbol in turn, as in `J/kg/K`");
+    }
     if found == "model" && at == 0 {
         return error_here(found.len(), "this version does not support `model` declarations");
     }
@@ -116,9 +170,18 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
     // After a whole value almost anything could continue it, which is seldom what is missing.
     let after_value = phrases.iter().any(|phrase| phrase == "an operator");
     if phrases.iter().any(|phrase| phrase == "a value") || after_value {
-        let mut implied = vec!["`(`", "a name", "a type or unit", "`at most`"];
+        let mut implied = vec!["`(`", "a name", "a type or unit", "`at most`", "`[`"];
         implied.extend(after_value.then_some(["an operator", "a comparison"]).into_iter().flatten());
         phrases.retain(|phrase| !implied.contains(&phrase.as_str()));
+    }
+    if rules.contains(&Rule::CHANNEL) || rules.contains(&Rule::next_declaration) {
+        phrases.retain(|phrase| phrase != "`for`");
+    }
+    if rules.contains(&Rule::CALIBRATE) {
+        phrases.retain(|phrase| {
+            !["`from`", "`every`", "`stale`", "`raw`", "`calibrate`", "`range`", "`valid`"].contains(&phrase.as_str())
+        });
+        phrases.push("an option of the channel".into());
     }
     if rules.contains(&Rule::PERSIST) {
         phrases = vec!["a severity".into(), "another line of a monitor".into(), "`}`".into()];

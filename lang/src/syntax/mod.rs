@@ -3,6 +3,7 @@
 pub(crate) mod ast;
 mod build;
 mod error;
+pub(crate) mod format;
 
 use pest::Parser;
 
@@ -29,7 +30,9 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
     while offset < text.len() {
         let parsed = Grammar::parse(Rule::declaration, &text[offset..])
             .map_err(|error| Box::new(error::describe(&error, text, file, offset)))
-            .and_then(|pairs| build::Builder { file, offset }.declaration(pairs));
+            .and_then(|mut pairs| {
+                build::Builder { file, offset }.declaration(pairs.next().expect("a declaration is one pair"))
+            });
         match parsed {
             Ok(declaration) => {
                 offset = skip_trivia(text, declaration.span.end as usize);
@@ -46,6 +49,29 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
         }
     }
     declarations
+}
+
+/// The words that have a meaning somewhere.
+pub const KEYWORDS: &str = "action after and at between blind by calibrate channel clear conflicts const cooldown critical \
+    curve disable disabled distress do else enable enum every expect false fn followed for from hysteresis id if import in \
+    inhibited inside invalid irreversible latch limit most never no nominal not of on or otherwise outside packet persist \
+    polynomial priority range raw released replay requires reset rule samples severe shadow signal since spacecraft stale \
+    template test then times to true unit unless until use valid warning watch when with withheld within";
+
+/// Whether some text can be a name.
+pub fn is_name(text: &str) -> bool {
+    matched(Rule::name, text) == Some(text.len()) && text.len() <= limits::TOKEN_CHARS
+}
+
+/// The paths that a file imports, and perhaps some that only look so.
+pub(crate) fn import_paths(text: &str) -> Vec<String> {
+    let quoted = text
+        .match_indices("import")
+        .map(|(at, word)| text[at + word.len()..].trim_start())
+        .filter(|rest| rest.starts_with('"'));
+    let paths =
+        quoted.take(2 * limits::IMPORTS).filter_map(|rest| Some(build::unquote(&rest[..matched(Rule::string, rest)?])));
+    paths.collect()
 }
 
 /// How many bytes at the start of `text` match a rule.
@@ -65,13 +91,13 @@ fn broken(text: &str, file: FileId, offset: usize) -> Option<Declaration<'_>> {
     Some(Declaration { name, span: Span::new(file, offset..text.len()), kind: DeclarationKind::Broken })
 }
 
-/// The first declaration that starts a later line than the one at `offset`.
+/// The first declaration that starts a later line than the one at `offset`, and is not indented further.
 fn next_declaration(text: &str, offset: usize) -> usize {
-    let mut end = offset;
+    let (mut end, indent) = (offset, text[..offset].rsplit('\n').next().map_or(0, str::len));
     for (index, line) in text[offset..].split_inclusive('\n').enumerate() {
         end += line.len();
         let words = line.trim_start();
-        if index > 0 && matched(Rule::next_declaration, words).is_some() {
+        if index > 0 && line.len() - words.len() <= indent && matched(Rule::next_declaration, words).is_some() {
             return end - words.len();
         }
     }
@@ -96,15 +122,15 @@ fn check_size(text: &str, file: FileId) -> Result<(), Box<Diagnostic>> {
             [b'"', ..] => {
                 at = matched(Rule::string, &text[at..]).map_or_else(|| line_end(at), |length| at + length - 1)
             }
-            [b'(', ..] if depth == limits::NESTING => {
+            [b'(' | b'[' | b'{', ..] if depth == limits::NESTING => {
                 return refuse(
                     Code::TooLarge,
                     at..at + 1,
                     format!("more than {} brackets are open here", limits::NESTING),
                 );
             }
-            [b'(', ..] => depth += 1,
-            [b')', ..] => depth = depth.saturating_sub(1),
+            [b'(' | b'[' | b'{', ..] => depth += 1,
+            [b')' | b']' | b'}', ..] => depth = depth.saturating_sub(1),
             _ => {}
         }
         at += 1;

@@ -5,7 +5,9 @@ use num_traits::{One, Pow, Zero};
 use crate::{Dimension, Ratio, Reading, Symbol};
 
 const fn si(metre: i32, kilogram: i32, second: i32, ampere: i32) -> Dimension {
-    [metre, kilogram, second, ampere, 0, 0, 0, 0, 0]
+    let mut dimension = crate::NONE;
+    (dimension[0], dimension[1], dimension[2], dimension[3]) = (metre, kilogram, second, ampere);
+    dimension
 }
 
 const fn base(index: usize, per_second: i32) -> Dimension {
@@ -14,7 +16,12 @@ const fn base(index: usize, per_second: i32) -> Dimension {
     dimension
 }
 
-pub(crate) const TEMPERATURE: Dimension = base(4, 0);
+const TEMPERATURE: Dimension = base(4, 0);
+const ILLUMINANCE: Dimension = {
+    let mut dimension = base(8, 0);
+    dimension[0] = -2;
+    dimension
+};
 const ANGLE: Dimension = base(5, 0);
 
 /// The decimal prefixes and their powers of ten.
@@ -82,7 +89,8 @@ const QUANTITIES: &[Quantity] = &[
     Quantity("an amount of data", base(6, 0), &["+bit 1", "+B 8", "KiB 8192", "MiB 8388608", "GiB 8589934592"]),
     Quantity("a data rate", base(6, 1), &["+bps 1"]),
     Quantity("a level", base(7, 0), &["dB 1", "dBm 1 -30", "dBW 1 0"]),
-    Quantity("an illuminance", [-2, 0, 0, 0, 0, 0, 0, 0, 1], &["+lx 1"]),
+    Quantity("an illuminance", ILLUMINANCE, &["+lx 1"]),
+    Quantity("a raw value", base(9, 0), &["counts 1"]),
 ];
 
 /// Words that people write for a unit, and the symbol to offer for each.

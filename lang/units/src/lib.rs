@@ -16,8 +16,15 @@ pub type Ratio = num_rational::BigRational;
 /// The largest power of a symbol in a unit.
 pub const MAX_POWER: i32 = 12;
 
-/// Powers of metre, kilogram, second, ampere, kelvin, radian, bit, decibel and candela.
-type Dimension = [i32; 9];
+/// Powers of metre, kilogram, second, ampere, kelvin, radian, bit, decibel, candela and count, and then of the
+/// kinds of quantity that a policy makes up.
+type Dimension = [i32; BUILT_IN + MAX_OWN_KINDS];
+
+const BUILT_IN: usize = 10;
+const NONE: Dimension = [0; BUILT_IN + MAX_OWN_KINDS];
+
+/// How many kinds of quantity a policy can make up.
+pub const MAX_OWN_KINDS: usize = 22;
 
 /// What a number in a unit with a zero of its own, such as `degC`, can stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +48,7 @@ struct Inner {
     scale: Ratio,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Symbol {
     name: String,
     dimension: Dimension,
@@ -56,7 +63,7 @@ impl Unit {
     /// No unit: a plain number.
     pub fn one() -> Self {
         static ONE: LazyLock<Unit> =
-            LazyLock::new(|| Unit(Arc::new(Inner { factors: Vec::new(), dimension: [0; 9], scale: Ratio::one() })));
+            LazyLock::new(|| Unit(Arc::new(Inner { factors: Vec::new(), dimension: NONE, scale: Ratio::one() })));
         ONE.clone()
     }
 
@@ -64,6 +71,32 @@ impl Unit {
     pub fn second() -> Self {
         static SECOND: LazyLock<Unit> = LazyLock::new(|| Unit::parse("s").expect("the catalogue has the second"));
         SECOND.clone()
+    }
+
+    /// A new symbol for `size` times `unit`.
+    pub fn define(name: &str, size: Ratio, unit: &Self) -> Self {
+        let (dimension, scale) = (unit.0.dimension, size * &unit.0.scale);
+        Self::of(Symbol { name: name.into(), dimension, scale, zero: Ratio::zero(), reading: Reading::Difference })
+    }
+
+    /// A new symbol for a kind of quantity that converts to no other, or `None` past [`MAX_OWN_KINDS`].
+    pub fn of_own_kind(name: &str, number: usize) -> Option<Self> {
+        let mut dimension = NONE;
+        *dimension.get_mut(BUILT_IN + number)? = 1;
+        Some(Self::of(Symbol {
+            name: name.into(),
+            dimension,
+            scale: Ratio::one(),
+            zero: Ratio::zero(),
+            reading: Reading::Difference,
+        }))
+    }
+
+    /// The unit whose square it is, if every power in it is even.
+    pub fn square_root(&self) -> Option<Self> {
+        self.0.factors.iter().try_fold(Self::one(), |root, (symbol, power)| {
+            root.times(&Self::of(Symbol::clone(symbol)), power / 2).filter(|_| power % 2 == 0)
+        })
     }
 
     fn of(symbol: Symbol) -> Self {
@@ -98,7 +131,7 @@ impl Unit {
 
     /// Whether a bare number says all there is to say: so for `mV/V`, but not for `%`.
     pub fn takes_bare_numbers(&self) -> bool {
-        self.0.dimension == [0; 9] && self.0.factors.iter().all(|(symbol, _)| symbol.dimension != [0; 9])
+        self.0.dimension == NONE && self.0.factors.iter().all(|(symbol, _)| symbol.dimension != NONE)
     }
 
     /// Whether both measure the same kind of thing.
@@ -128,11 +161,7 @@ impl Unit {
 
     /// What a number in it can stand for.
     pub fn reading(&self) -> Reading {
-        match self.sole_symbol() {
-            Some(symbol) => symbol.reading,
-            None if self.0.dimension == catalogue::TEMPERATURE => Reading::Either,
-            None => Reading::Difference,
-        }
+        self.scale_symbol().map_or(Reading::Difference, |symbol| symbol.reading)
     }
 
     /// The unit of the difference between two points in it: `dB` for `dBm`, and otherwise itself.
@@ -149,15 +178,14 @@ impl Unit {
         catalogue::quantity_name(self.0.dimension)
     }
 
-    fn sole_symbol(&self) -> Option<&Symbol> {
-        match &self.0.factors[..] {
-            [(symbol, 1)] => Some(symbol),
-            _ => None,
-        }
+    /// The symbol whose zero is its own: `degC` in `mV*degC/V`, as in `degC` itself.
+    fn scale_symbol(&self) -> Option<&Symbol> {
+        let mut alike = self.0.factors.iter().filter(|(symbol, _)| symbol.dimension == self.0.dimension);
+        alike.next().filter(|(_, power)| *power == 1 && alike.next().is_none()).map(|(symbol, _)| &**symbol)
     }
 
     fn zero(&self) -> Ratio {
-        self.sole_symbol().map_or_else(Ratio::zero, |symbol| symbol.zero.clone())
+        self.scale_symbol().map_or_else(Ratio::zero, |symbol| symbol.zero.clone())
     }
 }
 

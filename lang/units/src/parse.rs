@@ -24,17 +24,23 @@ pub enum UnitError {
 impl Unit {
     /// Reads symbols with optional powers, joined by `*` and `/` from left to right.
     pub fn parse(text: &str) -> Result<Self, UnitError> {
+        Self::parse_with(text, |_| None)
+    }
+
+    /// The same, with symbols of one's `own`.
+    pub fn parse_with(text: &str, mut own: impl FnMut(&str) -> Option<Self>) -> Result<Self, UnitError> {
         let (mut unit, mut start, mut sign) = (Self::one(), 0, 1);
         for (index, piece) in text.split_inclusive(['*', '·', '/']).enumerate() {
             let is_last = start + piece.len() == text.len();
             let factor = if is_last { piece } else { piece.trim_end_matches(['*', '·', '/']) };
             let (name, power) = split_power(factor).filter(|_| index < MAX_FACTORS).ok_or(UnitError::Power)?;
             if !(piece == "1/" && index == 0 && !is_last) {
-                let symbol = catalogue::lookup(name).ok_or_else(|| UnitError::Unknown {
-                    place: start..start + name.len(),
-                    nearest: (name.len() < 32).then(|| catalogue::nearest(name)).flatten(),
-                })?;
-                unit = unit.times(&Self::of(symbol), sign * i32::from(power)).ok_or(UnitError::Power)?;
+                let symbol =
+                    catalogue::lookup(name).map(Self::of).or_else(|| own(name)).ok_or_else(|| UnitError::Unknown {
+                        place: start..start + name.len(),
+                        nearest: (name.len() < 32).then(|| catalogue::nearest(name)).flatten(),
+                    })?;
+                unit = unit.times(&symbol, sign * i32::from(power)).ok_or(UnitError::Power)?;
             }
             start += piece.len();
             sign = if piece.ends_with('/') { -1 } else { 1 };

@@ -7,6 +7,7 @@
 use core::hint::black_box;
 
 use adp_embedded::Value;
+use adp_embedded::monitor::Order;
 use adp_embedded::table::{Interpreter, Table};
 
 #[panic_handler]
@@ -30,6 +31,7 @@ extern "C" fn _start() -> Option<core::num::NonZeroU8> {
             black_box(event).command.iter().flat_map(|command| command.args()).for_each(|arg| _ = black_box(arg));
         });
         _ = black_box(outcome);
+        _ = black_box(interpreter.order(black_box(0), black_box(0), black_box(Order::Reset), |event, _| _ = black_box(event)));
         interpreter.statuses().for_each(|status| _ = black_box(status));
     }
 }

@@ -40,7 +40,9 @@ fn applicable(
     for (index, Line { severity, block: own, test }) in spec.lines().enumerate() {
         if own == 0 || Some(own) == block {
             let holds = match test {
-                Test::Holds(node) => signals.value(node).as_truth(),
+                Test::Holds([normal, wider]) => {
+                    signals.value(if raised & severity.bit() != 0 { wider } else { normal }).as_truth()
+                }
                 Test::Bound { inside, normal, raised: wider } => {
                     let Range { low, high } = if raised & severity.bit() != 0 { wider } else { normal };
                     key.map(|key| ((low <= key) & (key <= high)) == inside)
@@ -72,7 +74,7 @@ pub(super) fn broken_by_staleness(spec: &impl Spec, signals: &impl Signals) -> u
     if spec.subject().map(|subject| subject.node).into_iter().chain(spec.guards()).any(|node| signals.stale(node)) {
         return ALL;
     }
-    let stale = spec.lines().filter(|line| matches!(line.test, Test::Holds(node) if signals.stale(node)));
+    let stale = spec.lines().filter(|line| matches!(line.test, Test::Holds([node, _]) if signals.stale(node)));
     and_below(stale.fold(0, |bits, line| bits | line.severity.bit()))
 }
 

@@ -1,118 +1,82 @@
-//! The alarm state machine. Its state is a word of flags, a word for each severity's run, and a word for each
-//! delayed response. All zeros is the start: nominal, and blind.
+//! The alarm state machine.
 
 use super::judge::{self, Verdict};
+use super::respond::respond;
+use super::state::*;
 use super::{Severity, Signals, Spec, Wait};
+use crate::past::Outputs;
 use crate::time::{NEVER, Time, Wake, pack, unpack};
+use crate::value::Value;
 
-/// Something that a monitor reports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    /// It can no longer tell whether some severity is reached.
-    Blind,
-    /// It can tell again.
-    Sighted,
-    /// Its state changed; `None` is nominal.
-    Alarm {
-        /// The state before.
-        from: Option<Severity>,
-        /// The state now.
-        to: Option<Severity>,
-        /// The index of a line that holds and explains `to`.
-        line: Option<u16>,
-    },
-    /// A response fired.
-    Action {
-        /// Its index in the monitor.
-        response: u16,
-    },
-}
-
-/// Where a monitor stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Status {
-    /// The highest raised severity. `None` is good news only if the monitor is not blind.
-    pub state: Option<Severity>,
-    /// Whether it cannot tell now.
-    pub blind: bool,
-    /// Whether it has ever been able to tell.
-    pub has_seen: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Flags {
-    raised: u8,
-    /// Severities in a run towards the opposite of `raised`.
-    running: u8,
-    sighted: bool,
-    has_seen: bool,
-    /// A delayed response is waiting.
-    waiting: bool,
-}
-
-impl Flags {
-    #[inline]
-    fn unpack(word: u64) -> Self {
-        let bit = |index: u32| word >> index & 1 != 0;
-        Self { raised: word as u8, running: (word >> 8) as u8, sighted: bit(16), has_seen: bit(17), waiting: bit(18) }
-    }
-
-    #[inline]
-    fn pack(self) -> u64 {
-        u64::from(self.raised)
-            | u64::from(self.running) << 8
-            | u64::from(self.sighted) << 16
-            | u64::from(self.has_seen) << 17
-            | u64::from(self.waiting) << 18
-    }
-}
-
-/// The words of state that a monitor needs.
-pub fn state_words(spec: &impl Spec) -> usize {
-    1 + spec.levels().count() + spec.responses().filter(|response| response.delay > 0).count()
-}
-
-/// Reads a monitor's status from its state.
-pub fn status(state: &[u64]) -> Status {
-    let flags = Flags::unpack(state.first().copied().unwrap_or(0));
-    Status { state: Severity::highest(flags.raised), blind: !flags.sighted, has_seen: flags.has_seen }
-}
-
-/// Takes a monitor through one step, and reports its changes in order.
+/// Takes a monitor through one step. What it has to say stays in its state until [`super::report`].
 #[inline(always)]
-pub fn step(
-    spec: &impl Spec,
-    state: &mut [u64],
-    signals: &impl Signals,
-    now: Time,
-    mut report: impl FnMut(Change),
-) -> Wake {
-    let Some((word, rest)) = state.split_first_mut() else { return Wake::IDLE };
-    let before = Flags::unpack(*word);
+pub fn step(spec: &impl Spec, state: &mut [u64], signals: &impl Signals, now: Time) -> Wake {
+    let before = Flags::of(state);
     let verdict = judge::verdict(spec, signals, before.raised);
-    let settled = before.sighted && before.running == 0 && !before.waiting;
-    if settled && verdict.unknown == 0 && verdict.reached | before.raised == 0 {
+    let inhibited = spec.controls().inhibit.is_some_and(|node| signals.value(node).as_truth() == Some(true));
+    let is_settled = before.bits == STARTED | SIGHTED | HAS_SEEN && !inhibited;
+    if is_settled && verdict.unknown | verdict.reached | before.raised | before.running == 0 {
         return Wake::IDLE;
     }
 
-    let (mut flags, mut wake, mut words) = (before, Wake::IDLE, rest.iter_mut());
+    let (mut flags, mut wake) = (before, Wake::IDLE);
+    let Some((requests, words)) = split(state, spec.response_count()) else { return wake };
+    let mut words = words.iter_mut();
+    if !is_settled {
+        obey(spec, &verdict, &mut flags, inhibited);
+    }
     advance_runs(spec, signals, &verdict, &mut flags, &mut words, now, &mut wake);
-    if before.has_seen && flags.sighted != before.sighted {
-        report(if flags.sighted { Change::Sighted } else { Change::Blind });
+    if flags.has(HAS_SEEN) && !flags.has(MUTED) && flags.has(SAID_BLIND) == flags.has(SIGHTED) {
+        flags.bits ^= SAID_BLIND;
+        flags.news |= SIGHT;
     }
-    flags.has_seen |= flags.sighted;
-    if flags.raised != before.raised || before.waiting {
-        let (from, to) = (Severity::highest(before.raised), Severity::highest(flags.raised));
-        if from != to {
-            let line = to.and_then(|to| judge::cause(spec, signals, before.raised, to));
-            report(Change::Alarm { from, to, line });
-        }
-        let due = respond(spec, before.raised, flags.raised, words, now, &mut report);
-        flags.waiting = due != NEVER;
-        wake.at = wake.at.min(due);
+    flags.set(HAS_SEEN, flags.has(HAS_SEEN | SIGHTED));
+    let state_now = Severity::highest(flags.raised);
+    if state_now != Severity::highest(before.raised) {
+        let line = state_now.and_then(|state| judge::cause(spec, signals, before.raised, state));
+        flags = Flags {
+            news: flags.news | ALARM,
+            from: before.raised,
+            line: line.map_or(0, |line| line.wrapping_add(1)),
+            ..flags
+        };
     }
-    *word = flags.pack();
+    if !requests.is_empty() {
+        wake.at = wake.at.min(respond(spec, (before, &mut flags), verdict.reached, (requests, words), now));
+    }
+    flags.store(state);
     wake
+}
+
+/// What other monitors read of this one: its state, and whether it is blind. Nominal counts only if it is looking.
+#[inline]
+pub fn outputs(state: &[u64]) -> Outputs {
+    let flags = Flags::of(state);
+    let is_known = !flags.has(DISABLED) && (flags.raised != 0 || flags.has(SIGHTED) && !flags.has(INHIBITED));
+    let level = Value::real(Severity::highest(flags.raised).map_or(0, |severity| severity as u8 + 1).into());
+    [if is_known { level } else { Value::UNKNOWN }, Value::truth(!flags.has(SIGHTED))]
+}
+
+/// Carries out the operator's orders, and follows the inhibition.
+#[inline]
+fn obey(spec: &impl Spec, verdict: &Verdict, flags: &mut Flags, inhibited: bool) {
+    if !flags.has(STARTED) {
+        flags.set(DISABLED, spec.controls().starts_disabled);
+    }
+    if flags.has(if flags.has(DISABLED) { TO_ENABLE } else { TO_DISABLE }) {
+        flags.bits ^= DISABLED;
+        flags.news |= SWITCHED;
+    }
+    if flags.has(TO_RESET) {
+        let latched = spec.levels().filter(|level| level.latch).fold(0, |bits, level| bits | level.severity.bit());
+        flags.raised &= !latched | verdict.reached | verdict.unknown;
+        flags.news |= RESET;
+    }
+    if flags.has(INHIBITED) != inhibited {
+        flags.bits ^= INHIBITED;
+        flags.news |= INHIBITION;
+    }
+    flags.bits = flags.bits & !(TO_ENABLE | TO_DISABLE | TO_RESET) | STARTED;
 }
 
 /// Starts, counts, pauses, breaks or completes the run of each severity.
@@ -133,10 +97,16 @@ fn advance_runs<'a>(
     }
     let pulled = (verdict.reached ^ flags.raised) & !verdict.unknown;
     flags.running &= pulled | verdict.unknown;
-    flags.sighted = true;
+    flags.bits |= SIGHTED;
     for (level, run) in spec.levels().zip(words) {
         let bit = level.severity.bit();
-        flags.sighted &= verdict.unknown & bit == 0;
+        if verdict.unknown & bit != 0 {
+            flags.bits &= !SIGHTED;
+        }
+        if flags.has(MUTED) || level.latch && flags.raised & bit != 0 {
+            flags.running &= !bit;
+            continue;
+        }
         if pulled & bit == 0 {
             continue;
         }
@@ -167,36 +137,4 @@ fn advance_runs<'a>(
             wake.on_sample |= deadline.is_none();
         }
     }
-}
-
-/// Fires, arms and cancels responses. Gives the time of the next one that is waiting.
-#[inline(always)]
-fn respond<'a>(
-    spec: &impl Spec,
-    before: u8,
-    raised: u8,
-    mut words: impl Iterator<Item = &'a mut u64>,
-    now: Time,
-    report: &mut impl FnMut(Change),
-) -> Time {
-    let mut next = NEVER;
-    for (index, response) in spec.responses().enumerate() {
-        let holds = |raised: u8| response.on.map_or(raised == 0, |severity| raised & severity.bit() != 0);
-        let mut fires = holds(raised) && !holds(before);
-        if response.delay > 0 {
-            let Some(word) = words.next() else { break };
-            let due = match (fires, holds(raised)) {
-                (true, _) => now.saturating_add(response.delay),
-                (_, true) => unpack(*word),
-                _ => NEVER,
-            };
-            fires = now >= due;
-            *word = pack(if fires { NEVER } else { due });
-            next = next.min(unpack(*word));
-        }
-        if fires {
-            report(Change::Action { response: index as u16 });
-        }
-    }
-    next
 }

@@ -5,9 +5,15 @@
 mod judge;
 mod machine;
 mod parts;
+mod report;
+mod respond;
+mod state;
 
-pub use machine::{Change, Status, state_words, status, step};
-pub use parts::{Level, Line, Range, Response, Severity, Subject, Test, Wait};
+pub use machine::{outputs, step};
+pub use parts::{Controls, Level, Line, Order, Range, Response, Severity, Subject, Test, Trigger, Wait};
+pub use report::{Change, Reason, report};
+pub(crate) use state::{Phase, Request, request};
+pub use state::{Status, has_news, is_claiming, order, state_words, status};
 
 use crate::op::NodeId;
 use crate::value::Value;
@@ -24,6 +30,10 @@ pub trait Spec {
     fn levels(&self) -> impl Iterator<Item = Level>;
     /// The responses, as written.
     fn responses(&self) -> impl Iterator<Item = Response>;
+    /// How many responses there are.
+    fn response_count(&self) -> usize;
+    /// What can keep it from alarming or acting.
+    fn controls(&self) -> Controls;
 }
 
 /// The graph as a monitor sees it in one step.
@@ -39,10 +49,16 @@ pub trait Signals {
 /// Every node that a monitor reads, some perhaps twice.
 pub fn operands(spec: &impl Spec) -> impl Iterator<Item = NodeId> {
     let tests = spec.lines().filter_map(|line| match line.test {
-        Test::Holds(node) => Some(node),
+        Test::Holds(nodes) => Some(nodes),
         Test::Bound { .. } => None,
     });
-    spec.subject().map(|subject| subject.node).into_iter().chain(spec.guards()).chain(tests).chain(counted(spec))
+    spec.subject()
+        .map(|subject| subject.node)
+        .into_iter()
+        .chain(spec.guards())
+        .chain(tests.flatten())
+        .chain(counted(spec))
+        .chain(spec.controls().inhibit)
 }
 
 /// The nodes whose samples move a monitor's runs on.
@@ -68,6 +84,7 @@ pub fn is_well_formed(spec: &impl Spec, nodes: NodeId) -> bool {
     let (is_limit, blocks) = (spec.subject().is_some(), spec.guards().count() + 1);
     named != 0
         && rising
+        && spec.responses().count() == spec.response_count()
         && (is_limit || blocks == 1)
         && operands(spec).all(|node| node < nodes)
         && spec.levels().all(|level| sound_wait(level.persist) && sound_wait(level.clear))
@@ -76,7 +93,7 @@ pub fn is_well_formed(spec: &impl Spec, nodes: NodeId) -> bool {
                 && usize::from(line.block) <= blocks
                 && (is_limit || matches!(line.test, Test::Holds(_)))
         })
-        && spec
-            .responses()
-            .all(|response| response.delay >= 0 && response.on.is_none_or(|severity| severity.bit() & named != 0))
+        && spec.responses().all(|response| {
+            response.delay >= 0 && response.on.severity().is_none_or(|severity| severity.bit() & named != 0)
+        })
 }

@@ -78,8 +78,8 @@ pub struct Line {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Test {
-    /// When this node is true.
-    Holds(NodeId),
+    /// When a node is true: the first, or the second while the line's severity is raised.
+    Holds([NodeId; 2]),
     /// When the subject's key is inside, or else outside, a range. Every constant bound has this form.
     Bound {
         /// Whether being in the range is the alarm.
@@ -110,6 +110,8 @@ pub struct Level {
     pub persist: Wait,
     /// How long it must be not reached to be released.
     pub clear: Wait,
+    /// Whether only a reset releases it.
+    pub latch: bool,
 }
 
 /// The length of a run.
@@ -131,8 +133,71 @@ pub enum Wait {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Response {
-    /// The severity that must become raised, or `None` for the return to nominal.
-    pub on: Option<Severity>,
-    /// How long that must then last.
+    /// What must come to hold.
+    pub on: Trigger,
+    /// How long it must then last.
     pub delay: Time,
+}
+
+/// What a response responds to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Trigger {
+    /// A severity is raised.
+    Raised(Severity),
+    /// A severity is released.
+    Released(Severity),
+    /// The state returns to nominal.
+    Nominal,
+    /// The monitor goes blind, or starts so.
+    Blind,
+}
+
+impl Trigger {
+    /// The severity that it is about.
+    pub fn severity(self) -> Option<Severity> {
+        if let Self::Raised(severity) | Self::Released(severity) = self { Some(severity) } else { None }
+    }
+}
+
+/// What can keep a monitor from alarming or acting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Controls {
+    /// While this is true, the monitor is inhibited.
+    pub inhibit: Option<NodeId>,
+    /// It reports, but all its actions are withheld.
+    pub shadow: bool,
+    /// It waits for an operator to enable it.
+    pub starts_disabled: bool,
+}
+
+/// What an operator can tell a monitor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Judge again.
+    Enable,
+    /// Stop judging, and keep the state as it is.
+    Disable,
+    /// Release the latched severities that are not reached.
+    Reset,
+}
+
+impl Order {
+    /// All of them.
+    pub const ALL: [Self; 3] = [Self::Enable, Self::Disable, Self::Reset];
+
+    /// The word for it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Enable => "enable",
+            Self::Disable => "disable",
+            Self::Reset => "reset",
+        }
+    }
+
+    /// The order with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|order| order.name() == name)
+    }
 }

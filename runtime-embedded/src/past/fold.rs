@@ -141,3 +141,23 @@ impl<const MAX: bool, const INT: bool> Fold for Extreme<MAX, INT> {
         only(if INT { Value::int(key) } else { Value::real(key_real(key)) })
     }
 }
+
+/// The sums for a least-squares line: of times, samples, times squared, and products. Both are shifted.
+#[derive(Clone, Copy, Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Regression([f64; 4]);
+
+impl Regression {
+    pub fn with(self, nanoseconds: i64, sample: u64, shift: f64) -> Self {
+        let (Self([times, samples, squares, products]), t, x) =
+            (self, nanoseconds as f64 / 1e9, f64::from_bits(sample) - shift);
+        Self([times + t, samples + x, squares + t * t, products + t * x])
+    }
+
+    /// The slope through the `count` samples of two parts. It is NaN if they all have one time.
+    pub fn slope(self, newer: Self, count: f64) -> f64 {
+        let (Self([a, b, c, d]), Self([e, f, g, h])) = (self, newer);
+        let (times, samples, squares, products) = (a + e, b + f, c + g, d + h);
+        (count * products - times * samples) / (count * squares - times * times)
+    }
+}

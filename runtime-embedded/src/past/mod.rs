@@ -3,11 +3,12 @@
 mod clocked;
 pub mod fold;
 mod recent;
+mod resampled;
 pub mod window;
 
 use bytemuck::Pod;
 
-use crate::op::{Class, Node, Op};
+use crate::op::{Class, Node};
 use crate::time::{Time, Wake};
 use crate::value::Value;
 
@@ -25,6 +26,9 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// Stands for an operand that the node does not have.
+    pub const NONE: Self = Self { value: Value::UNKNOWN, sampled: false, stale: false, lapsed: false };
+
     /// The bits of its known sample in this step, if it has one.
     #[inline]
     fn sample(&self) -> Option<u64> {
@@ -32,7 +36,7 @@ impl Operand {
     }
 }
 
-/// A node's value, and that of the [`Op::Output`] after it.
+/// A node's value, and that of the [`crate::Op::Output`] after it.
 pub type Outputs = [Value; 2];
 
 const UNKNOWN: Outputs = [Value::UNKNOWN; 2];
@@ -43,40 +47,57 @@ pub const HOLD_WORDS: usize = 3;
 /// The words of state that `node` needs if its window, should it have one, has room for `capacity` samples.
 pub fn state_words(node: &Node, capacity: usize) -> usize {
     match node.op.info().class {
-        Class::Sampled if window::planes(node) > 0 => {
-            HOLD_WORDS + words::<window::Header>() + capacity * window::planes(node)
-        }
+        _ if window::planes(node) > 0 => HOLD_WORDS + window::fixed_words(node) + capacity * window::planes(node),
         Class::Sampled => HOLD_WORDS + recent::state_words(node.op),
         Class::Clocked => clocked::state_words(node.op),
+        Class::Resampled => resampled::STATE_WORDS,
         _ => 0,
     }
 }
 
+/// What a node with state gives in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Stepped {
+    /// Its values.
+    pub outputs: Outputs,
+    /// When it must be stepped again.
+    pub wake: Wake,
+    /// Whether it is a gate, and stale.
+    pub stale: bool,
+}
+
 /// Takes a node with state through one step. State of the wrong size gives unknown.
 #[inline]
-pub fn step(node: &Node, state: &mut [u64], operand: Operand, now: Time) -> (Outputs, Wake) {
-    if node.op.info().class == Class::Clocked {
-        let (value, wake) = clocked::step(node, state, operand, now).unwrap_or((Value::UNKNOWN, Wake::IDLE));
-        return ([value, Value::UNKNOWN], wake);
+pub fn step(node: &Node, state: &mut [u64], operands: &[Operand; 3], now: Time) -> Stepped {
+    let (value, wake, stale) = match node.op.info().class {
+        Class::Sampled => {
+            let [operand, ..] = operands;
+            if operand.lapsed {
+                state.iter_mut().take(state_words(node, 0)).for_each(|word| *word = 0);
+            }
+            if let Some(sample) = operand.sample() {
+                let outputs = push(node, state, sample, now);
+                hold(state, outputs);
+            }
+            return Stepped {
+                outputs: if operand.value.is_known() { held(state) } else { UNKNOWN },
+                wake: Wake::ON_SAMPLE,
+                stale: false,
+            };
+        }
+        Class::Resampled => resampled::step(node, state, operands, now),
+        _ => clocked::step(node, state, operands, now).map(|(value, wake)| (value, wake, false)),
     }
-    if operand.lapsed {
-        state.iter_mut().take(state_words(node, 0)).for_each(|word| *word = 0);
-    }
-    if let Some(sample) = operand.sample() {
-        let outputs = push(node, state, sample, now);
-        hold(state, outputs);
-    }
-    (if operand.value.is_known() { held(state) } else { UNKNOWN }, Wake::ON_SAMPLE)
+    .unwrap_or((Value::UNKNOWN, Wake::IDLE, false));
+    Stepped { outputs: [value, Value::UNKNOWN], wake, stale }
 }
 
 /// Gives a [`Class::Sampled`] node a known sample. The caller must [`hold`] the outputs of the last one.
 #[inline]
 pub fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Outputs {
     let state = state.get_mut(HOLD_WORDS..).unwrap_or_default();
-    let outputs = match node.op {
-        Op::Prev | Op::IntPrev | Op::TruthPrev | Op::Delta | Op::IntDelta | Op::Rate | Op::IntRate => {
-            recent::push(node.op, state, sample, now).map(|value| [value, Value::UNKNOWN])
-        }
+    let outputs = match window::planes(node) {
+        0 => recent::push(node, state, sample, now).map(|value| [value, Value::UNKNOWN]),
         _ => window::push(node, state, sample, now),
     };
     outputs.unwrap_or(UNKNOWN)

@@ -1,9 +1,9 @@
-//! `prev`, `delta` and `rate`: functions of the last two samples.
+//! Functions that need only the last samples, or one running value.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{view, words};
-use crate::op::Op;
+use crate::op::{Node, Op};
 use crate::time::Time;
 use crate::value::Value;
 
@@ -25,19 +25,47 @@ struct Slope {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Point {
-    time: Time,
-    sample: u64,
+pub(super) struct Point {
+    pub time: Time,
+    pub sample: u64,
+}
+
+impl Point {
+    fn seconds_since(self, earlier: Self) -> f64 {
+        self.time.abs_diff(earlier.time) as f64 / 1e9
+    }
+
+    /// The trapezium between two samples.
+    pub fn area_since(self, earlier: Self) -> f64 {
+        (f64::from_bits(self.sample) + f64::from_bits(earlier.sample)) / 2.0 * self.seconds_since(earlier)
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Running {
+    seen: u64,
+    /// The last result; for an area, the last sample.
+    last: Point,
 }
 
 pub(super) fn state_words(op: Op) -> usize {
-    if matches!(op, Op::Rate | Op::IntRate) { words::<Slope>() } else { words::<Previous>() }
+    match op {
+        Op::Rate | Op::IntRate => words::<Slope>(),
+        Op::Ewma | Op::WeightedEwma | Op::Cusum | Op::Area => words::<Running>(),
+        _ => words::<Previous>(),
+    }
 }
 
 #[inline]
-pub(super) fn push(op: Op, state: &mut [u64], sample: u64, now: Time) -> Option<Value> {
-    if matches!(op, Op::Rate | Op::IntRate) {
-        return rate(op, view(state)?.0, sample, now);
+pub(super) fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Option<Value> {
+    let op = node.op;
+    match op {
+        Op::Rate | Op::IntRate => return rate(op, view(state)?.0, sample, now),
+        Op::Ewma | Op::WeightedEwma | Op::Cusum | Op::Area => {
+            return running(node, view(state)?.0, Point { time: now, sample });
+        }
+        _ => {}
     }
     let before = core::mem::replace(view::<Previous>(state)?.0, Previous { seen: 1, sample });
     (before.seen != 0).then(|| match op {
@@ -61,7 +89,28 @@ fn rate(op: Op, slope: &mut Slope, sample: u64, now: Time) -> Option<Value> {
         Op::IntRate => difference(Op::IntSub, sample, slope.earlier.sample).as_int()? as f64,
         _ => difference(Op::Sub, sample, slope.earlier.sample).as_real(),
     };
-    Some(Value::real(change / (now.abs_diff(slope.earlier.time) as f64 / 1e9)))
+    Some(Value::real(change / slope.latest.seconds_since(slope.earlier)))
+}
+
+#[inline]
+fn running(node: &Node, state: &mut Running, point: Point) -> Option<Value> {
+    let (x, before) = (f64::from_bits(point.sample), (state.seen != 0).then_some(state.last));
+    if node.op == Op::Area {
+        *state = Running { seen: 1, last: point };
+        return Some(Value::real(point.area_since(before?)));
+    }
+    let result = match (node.op, before.map(|before| (before, f64::from_bits(before.sample)))) {
+        (Op::Cusum, before) => (before.map_or(0.0, |(_, sum)| sum) + x).max(0.0),
+        (_, None) => x,
+        (Op::Ewma, Some((before, average))) => {
+            let weight = 1.0 - libm::exp(-(point.time.abs_diff(before.time) as f64) / node.imm as f64);
+            average + weight * (x - average)
+        }
+        (_, Some((_, average))) => average + f64::from_bits(node.imm as u64) * (x - average),
+    };
+    // An infinity would stay for ever, so the next sample starts afresh.
+    *state = Running { seen: result.is_finite().into(), last: Point { sample: result.to_bits(), ..point } };
+    Some(Value::real(result))
 }
 
 #[inline]

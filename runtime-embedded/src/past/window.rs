@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use super::fold::{self, Fold};
 use super::{HOLD_WORDS, Outputs, view, words};
 use crate::op::{Node, Op};
-use crate::time::{Time, pack, unpack};
+use crate::time::{NEVER, Time, pack, unpack};
 use crate::value::{Value, key_real, real_key};
 
 /// The fixed part of a window's state. The planes of its ring follow.
@@ -32,21 +32,55 @@ pub struct Header {
     pub back: [u64; 2],
 }
 
-/// Words a sample: one or two for the statistic, then its time if the window has a duration. Zero for no window.
+/// Words a sample: those of the statistic, and its time if that is needed. Zero for no window.
 #[inline]
 pub fn planes(node: &Node) -> usize {
     let timed = usize::from(node.imm != 0);
     match node.op {
         Op::Sum | Op::Mean | Op::Min | Op::IntMin | Op::Max | Op::IntMax => 1 + timed,
         Op::Std | Op::IntSum | Op::Median => 2 + timed,
+        Op::Slope => 5,
+        Op::Count => 1,
         _ => 0,
     }
 }
 
+/// The words before the planes.
+#[inline]
+pub fn fixed_words(node: &Node) -> usize {
+    words::<Header>() + if node.op == Op::Slope { words::<Line>() } else { 0 }
+}
+
+/// What a slope needs besides the header.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Line {
+    /// The time that goes with [`Header::shift`], as the ring holds times.
+    pivot: Time,
+    back: fold::Regression,
+}
+
+/// Lets occurrences leave, and adds one if it `occurs`. Gives their number, and when that next changes by itself.
+pub(super) fn count(node: &Node, state: &mut [u64], occurs: bool, now: Time) -> Option<(Option<i64>, Time)> {
+    let mut ring = Ring::new(node, state)?;
+    if ring.header.known_from == 0 {
+        ring.header.known_from = pack(now);
+    }
+    ring.expire(now)?;
+    if occurs {
+        ring.admit(node, now)?;
+    }
+    Some(match unpack(ring.header.known_from) {
+        later if later > now => (None, later),
+        _ => (Some(ring.header.len.into()), ring.oldest_leaves().filter(|_| ring.header.len > 0).unwrap_or(NEVER)),
+    })
+}
+
 /// A window's header and planes, from the whole state of its node.
 #[inline]
-pub fn parts(state: &mut [u64]) -> Option<(&mut Header, &mut [u64])> {
-    view(state.get_mut(HOLD_WORDS..)?)
+pub fn parts<'a>(node: &Node, state: &'a mut [u64]) -> Option<(&'a mut Header, &'a mut [u64])> {
+    let (header, rest) = view(state.get_mut(HOLD_WORDS..).filter(|_| planes(node) > 0)?)?;
+    Some((header, rest.get_mut(fixed_words(node) - words::<Header>()..)?))
 }
 
 /// Copies a window into zeroed state with a larger ring. Its results do not depend on the ring's size.
@@ -76,6 +110,7 @@ pub(super) fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Op
         Op::Max => ring.fold::<fold::Extreme<true, false>>(slot, sample),
         Op::IntMin => ring.fold::<fold::Extreme<false, true>>(slot, sample),
         Op::IntMax => ring.fold::<fold::Extreme<true, true>>(slot, sample),
+        Op::Slope => ring.slope(slot, sample),
         _ => ring.median(slot, sample),
     };
     outputs
@@ -107,8 +142,11 @@ struct Ring<'a> {
     header: &'a mut Header,
     capacity: usize,
     values: &'a mut [u64],
-    /// When each sample leaves. Empty for a window of a fixed count.
+    /// Each sample's time plus the window's duration: when it leaves. Empty if no time is needed.
     times: &'a mut [u64],
+    is_timed: bool,
+    /// Empty unless this is a slope.
+    line: &'a mut [u64],
     /// The samples' keys in rising order. Empty unless this is a median.
     sorted: &'a mut [u64],
 }
@@ -117,16 +155,19 @@ impl<'a> Ring<'a> {
     #[inline(always)]
     fn new(node: &Node, state: &'a mut [u64]) -> Option<Self> {
         let (header, rest) = view::<Header>(state)?;
+        let (line, rest) = rest.split_at_mut_checked(fixed_words(node) - words::<Header>())?;
         // Spelt out because a division by a variable is slow, and on the board a library call.
         let capacity = match planes(node) {
             1 => rest.len(),
             2 => rest.len() / 2,
-            _ => rest.len() / 3,
+            3 => rest.len() / 3,
+            _ => rest.len() / 5,
         };
-        let (times, rest) = rest.split_at_mut_checked(if node.imm != 0 { capacity } else { 0 })?;
+        let (times, rest) =
+            rest.split_at_mut_checked(if node.imm != 0 || node.op == Op::Slope { capacity } else { 0 })?;
         let (sorted, values) = rest.split_at_mut_checked(if node.op == Op::Median { capacity } else { 0 })?;
         let sound = (header.head as usize) < capacity && header.len as usize <= capacity;
-        sound.then_some(Self { header, capacity, values, times, sorted })
+        sound.then_some(Self { header, capacity, values, times, is_timed: node.imm != 0, line, sorted })
     }
 
     #[inline(always)]
@@ -142,9 +183,7 @@ impl<'a> Ring<'a> {
         if node.imm != 0 && self.header.known_from == 0 {
             self.header.known_from = pack(leaves);
         }
-        while self.header.len > 0 && self.oldest_leaves().is_some_and(|time| time <= now) {
-            self.drop_oldest()?;
-        }
+        self.expire(now)?;
         if self.header.len as usize == self.capacity.min(node.count as usize) {
             if let Some(time) = self.oldest_leaves() {
                 self.header.known_from = pack(time);
@@ -160,8 +199,16 @@ impl<'a> Ring<'a> {
     }
 
     #[inline(always)]
+    fn expire(&mut self, now: Time) -> Option<()> {
+        while self.header.len > 0 && self.oldest_leaves().is_some_and(|time| time <= now) {
+            self.drop_oldest()?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
     fn oldest_leaves(&self) -> Option<Time> {
-        self.times.get(self.header.head as usize).map(|&time| time as Time)
+        self.times.get(self.header.head as usize).filter(|_| self.is_timed).map(|&time| time as Time)
     }
 
     #[inline(always)]
@@ -191,6 +238,28 @@ impl<'a> Ring<'a> {
             *back = F::join(*back, F::lift(sample, *shift));
         }
         Some(F::finish(F::join(*slots.get(*head as usize)?, *back), *shift, f64::from(*len)))
+    }
+
+    /// As [`Self::fold`], with each sample's time beside it.
+    fn slope(&mut self, slot: usize, sample: u64) -> Option<Outputs> {
+        let (len, capacity, head) = (self.header.len as usize, self.capacity, self.header.head as usize);
+        let (line, slots) =
+            (view::<Line>(self.line)?.0, bytemuck::try_cast_slice_mut::<_, fold::Regression>(self.values).ok()?);
+        let time = |slot: usize| self.times.get(slot).map(|&time| time as Time);
+        *raw(slots.get_mut(slot)?)? = sample;
+        if self.header.front == 0 {
+            (self.header.front, self.header.shift) = (len as u32, fold::shift_for(sample));
+            *line = Line { pivot: time(slot)?, back: Zeroable::zeroed() };
+            let mut suffix = line.back;
+            for slot in (head..head + len).rev().map(|slot| if slot >= capacity { slot - capacity } else { slot }) {
+                let (sample, own) = with_raw(slots.get_mut(slot)?);
+                suffix = suffix.with(time(slot)?.saturating_sub(line.pivot), sample, self.header.shift);
+                *own = suffix;
+            }
+        } else {
+            line.back = line.back.with(time(slot)?.saturating_sub(line.pivot), sample, self.header.shift);
+        }
+        Some([Value::real(slots.get(head)?.slope(line.back, len as f64)), Value::UNKNOWN])
     }
 
     fn median(&mut self, slot: usize, sample: u64) -> Option<Outputs> {

@@ -1,23 +1,13 @@
-//! Runs a table: every step walks the nodes and then the monitors once, in order.
+//! Runs a table over memory that the caller provides.
 
 use core::fmt;
 
+use super::machine::Machine;
 use super::record::{Command, Reader};
-use super::verify::Layout;
-use super::{Header, Table, TableError};
-use crate::monitor::{self, Change, Signals, Status};
-use crate::op::{Class, NodeId};
-use crate::past::{self, Operand};
+use super::{Table, TableError, View};
+use crate::monitor::{self, Change, Order, Status};
 use crate::time::{NEVER, Time};
 use crate::value::Value;
-
-// A node's flags. All but KNOWN pass from operands to their users, so they speak of the channels under a node.
-const KNOWN: u8 = 1;
-const SAMPLED: u8 = 2;
-const STALE: u8 = 4;
-const LAPSED: u8 = 8;
-/// The value may have changed in this step, so its users must be computed again.
-const TOUCHED: u8 = 16;
 
 /// A change of one monitor.
 #[derive(Clone, Copy, Debug)]
@@ -28,17 +18,19 @@ pub struct Event<'a> {
     pub monitor: u16,
     /// What changed.
     pub change: Change,
-    /// What to do, if the change is an action.
+    /// What to do, if the change is an action that is taken.
     pub command: Option<Command<'a>>,
 }
 
-/// Why a frame was refused. The interpreter is as it was before the call.
+/// Why a frame or an order was refused. The interpreter is as it was before the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepError {
     /// Its time is before the last frame's, or is [`NEVER`].
     Time,
     /// The table has no channel with this index.
     Channel(u32),
+    /// The table has no monitor with this index.
+    Monitor(u32),
 }
 
 impl fmt::Display for StepError {
@@ -46,56 +38,12 @@ impl fmt::Display for StepError {
         match self {
             Self::Time => f.write_str("the frame is older than the one before it"),
             Self::Channel(index) => write!(f, "there is no channel {index}"),
+            Self::Monitor(index) => write!(f, "there is no monitor {index}"),
         }
     }
 }
 
 impl core::error::Error for StepError {}
-
-/// The value of every node in the present step.
-pub struct View<'a> {
-    values: &'a mut [u64],
-    flags: &'a mut [u8],
-}
-
-impl View<'_> {
-    #[inline(always)]
-    fn flags(&self, node: NodeId) -> u8 {
-        self.flags.get(node as usize).copied().unwrap_or(0)
-    }
-
-    #[inline(always)]
-    fn set_flags(&mut self, node: NodeId, flags: u8) {
-        if let Some(own) = self.flags.get_mut(node as usize) {
-            *own = flags;
-        }
-    }
-
-    #[inline(always)]
-    fn set(&mut self, node: NodeId, value: Value, flags: u8) {
-        if let Some(word) = self.values.get_mut(node as usize) {
-            *word = value.0.unwrap_or(0);
-        }
-        self.set_flags(node, flags & !KNOWN | u8::from(value.is_known()));
-    }
-}
-
-impl Signals for View<'_> {
-    #[inline(always)]
-    fn value(&self, node: NodeId) -> Value {
-        Value(self.values.get(node as usize).copied().filter(|_| self.flags(node) & KNOWN != 0))
-    }
-
-    #[inline(always)]
-    fn sampled(&self, node: NodeId) -> bool {
-        self.flags(node) & SAMPLED != 0
-    }
-
-    #[inline(always)]
-    fn stale(&self, node: NodeId) -> bool {
-        self.flags(node) & STALE != 0
-    }
-}
 
 /// A table and the memory in which it runs. `M` is whatever holds that memory.
 ///
@@ -115,8 +63,9 @@ impl Signals for View<'_> {
 pub struct Interpreter<W, M> {
     table: Table<W>,
     memory: M,
-    /// The time of the last frame.
+    /// The time of the last frame or order.
     now: Option<Time>,
+    started: bool,
     deadline: Time,
 }
 
@@ -124,7 +73,7 @@ impl<W: AsRef<[u32]>, M: AsRef<[u64]> + AsMut<[u64]>> Interpreter<W, M> {
     /// Clears `memory`, which must have at least [`Table::memory_words`] words.
     pub fn new(table: Table<W>, mut memory: M) -> Result<Self, TableError> {
         memory.as_mut().get_mut(..table.memory_words()).ok_or(TableError::Memory)?.fill(0);
-        Ok(Self { table, memory, now: None, deadline: NEVER })
+        Ok(Self { table, memory, now: None, started: false, deadline: NEVER })
     }
 
     /// Takes every deadline before `time`, then the frame. `samples` are by channel index; of a channel that is named
@@ -134,25 +83,52 @@ impl<W: AsRef<[u32]>, M: AsRef<[u64]> + AsMut<[u64]>> Interpreter<W, M> {
         S: IntoIterator<Item = (u32, Value), IntoIter: Clone>,
     {
         let samples = samples.into_iter();
-        if time == NEVER || self.now.is_some_and(|now| time < now) {
-            return Err(StepError::Time);
-        }
+        self.check(time)?;
         if let Some((channel, _)) = samples.clone().find(|&(channel, _)| channel as usize >= self.table.channels()) {
             return Err(StepError::Channel(channel));
         }
-        let mut is_first = self.now.replace(time).is_none();
+        let mut is_first = !core::mem::replace(&mut self.started, true);
+        self.now = Some(time);
         let Some(mut machine) = Machine::new(&self.table, self.memory.as_mut()) else { return Ok(()) };
         let mut samples = Some(samples);
         while samples.is_some() || self.deadline <= time {
             let now = self.deadline.min(time);
-            if let Some(samples) = samples.take_if(|_| now == time) {
-                samples.for_each(|(channel, value)| {
-                    machine.view.set(channel, value, SAMPLED | machine.view.flags(channel) & STALE)
-                });
-            }
+            samples
+                .take_if(|_| now == time)
+                .into_iter()
+                .flatten()
+                .for_each(|(channel, value)| machine.sample(channel, value));
             self.deadline = machine.step(now, core::mem::take(&mut is_first), &mut report);
         }
         Ok(())
+    }
+
+    /// Takes every deadline before `time`, and has the step at `time` carry out an operator's order. That is the step of
+    /// the next frame if it has this time. Before the first frame, an order waits for it.
+    pub fn order(
+        &mut self,
+        time: Time,
+        monitor: u32,
+        order: Order,
+        mut report: impl FnMut(Event, &View),
+    ) -> Result<(), StepError> {
+        self.check(time)?;
+        let place = self.places().nth(monitor as usize).ok_or(StepError::Monitor(monitor))?;
+        self.now = Some(time);
+        if self.started
+            && let Some(mut machine) = Machine::new(&self.table, self.memory.as_mut())
+        {
+            while self.deadline < time {
+                self.deadline = machine.step(self.deadline, false, &mut report);
+            }
+            self.deadline = time;
+        }
+        monitor::order(self.memory.as_mut().get_mut(place..).unwrap_or_default(), order);
+        Ok(())
+    }
+
+    fn check(&self, time: Time) -> Result<(), StepError> {
+        if time == NEVER || self.now.is_some_and(|now| time < now) { Err(StepError::Time) } else { Ok(()) }
     }
 
     /// The next time at which something can happen without a frame, or [`NEVER`].
@@ -162,117 +138,17 @@ impl<W: AsRef<[u32]>, M: AsRef<[u64]> + AsMut<[u64]>> Interpreter<W, M> {
 
     /// The status of each monitor, in order.
     pub fn statuses(&self) -> impl Iterator<Item = Status> {
+        self.places().map(|place| monitor::status(self.memory.as_ref().get(place..).unwrap_or_default()))
+    }
+
+    /// Where each monitor's state starts in the memory.
+    fn places(&self) -> impl Iterator<Item = usize> {
         let layout = &self.table.layout;
-        let mut records = monitors(self.table.words(), layout);
-        let mut state = self.memory.as_ref().get(self.table.memory_words() - layout.monitor_state_words..);
-        (0..layout.header.monitors)
-            .map_while(move |_| state.as_mut()?.split_off(..records.monitor()?.state_words).map(monitor::status))
+        let mut records = Reader(self.table.words().get(layout.monitors_at..layout.claims_at).unwrap_or_default());
+        let mut next = self.table.memory_words() - layout.monitor_state_words;
+        core::iter::from_fn(move || {
+            let after = next + records.monitor()?.state_words;
+            Some(core::mem::replace(&mut next, after))
+        })
     }
-}
-
-fn monitors<'a>(words: &'a [u32], layout: &Layout) -> Reader<'a> {
-    Reader(words.get(layout.monitors_at..).unwrap_or_default())
-}
-
-/// The table and the memory, cut into their parts for one frame.
-struct Machine<'a> {
-    words: &'a [u32],
-    layout: &'a Layout,
-    view: View<'a>,
-    /// When each channel goes stale.
-    expiries: &'a mut [u64],
-    state: &'a mut [u64],
-}
-
-impl<'a> Machine<'a> {
-    #[inline]
-    fn new(table: &'a Table<impl AsRef<[u32]>>, mut memory: &'a mut [u64]) -> Option<Self> {
-        let layout = &table.layout;
-        let nodes = usize::from(layout.header.nodes);
-        let values = memory.split_off_mut(..nodes)?;
-        let flags = bytemuck::try_cast_slice_mut(memory.split_off_mut(..nodes.div_ceil(8))?).ok()?;
-        let expiries = memory.split_off_mut(..layout.channels)?;
-        Some(Self { words: table.words(), layout, view: View { values, flags }, expiries, state: memory })
-    }
-
-    /// One step. Gives the next deadline.
-    fn step(&mut self, now: Time, is_first: bool, report: &mut impl FnMut(Event, &View)) -> Time {
-        let mut nodes = Reader(self.words.get(Header::WORDS..self.layout.monitors_at).unwrap_or_default());
-        let mut deadline = self.age_channels(&mut nodes, now, is_first);
-        let mut state = &mut *self.state;
-        deadline = deadline.min(compute(&mut self.view, nodes, self.layout, &mut state, now, is_first));
-
-        let mut records = monitors(self.words, self.layout);
-        for index in 0..self.layout.header.monitors {
-            let Some(record) = records.monitor() else { break };
-            let own = state.split_off_mut(..record.state_words).unwrap_or_default();
-            let wake = monitor::step(&record, own, &self.view, now, |change| {
-                let command = if let Change::Action { response } = change { record.command(response) } else { None };
-                report(Event { time: now, monitor: index, change, command }, &self.view);
-            });
-            deadline = deadline.min(wake.at);
-        }
-        self.view.flags.iter_mut().take(self.layout.channels).for_each(|flags| *flags &= KNOWN | STALE);
-        deadline
-    }
-
-    /// Renews the channels that have a valid sample and lets the overdue ones go stale. Gives the next expiry.
-    #[inline]
-    fn age_channels(&mut self, nodes: &mut Reader, now: Time, is_first: bool) -> Time {
-        let mut deadline = NEVER;
-        for (expiry, flags) in self.expiries.iter_mut().zip(self.view.flags.iter_mut()) {
-            let Some(timeout) = nodes.channel() else { break };
-            if is_first || *flags & (SAMPLED | KNOWN) == SAMPLED | KNOWN {
-                *expiry = if timeout == 0 { NEVER } else { now.saturating_add(timeout) } as u64;
-                *flags &= !STALE;
-            } else if now >= *expiry as Time {
-                *expiry = NEVER as u64;
-                *flags = *flags & SAMPLED | STALE | LAPSED;
-            }
-            deadline = deadline.min(*expiry as Time);
-        }
-        deadline
-    }
-}
-
-/// Brings every node after the channels up to date. Gives their next deadline.
-#[inline]
-fn compute(
-    view: &mut View,
-    mut nodes: Reader,
-    layout: &Layout,
-    state: &mut &mut [u64],
-    now: Time,
-    is_first: bool,
-) -> Time {
-    let mut deadline = NEVER;
-    for id in layout.channels as NodeId..layout.header.nodes.into() {
-        let Some(node) = nodes.node() else { break };
-        let flags = node.operands().iter().fold(0, |flags, &operand| flags | view.flags(operand)) & !KNOWN;
-        match node.op.info().class {
-            Class::Input | Class::Output => {}
-            Class::Constant => view.set(id, Value::int(node.imm), 0),
-            Class::Pure if is_first || flags & (SAMPLED | LAPSED | TOUCHED) != 0 => {
-                view.set(id, node.op.apply(node.args.map(|operand| view.value(operand))), flags);
-            }
-            Class::Pure => view.set_flags(id, flags | view.flags(id) & KNOWN),
-            Class::Sampled | Class::Clocked => {
-                let own = state.split_off_mut(..past::state_words(&node, node.count as usize)).unwrap_or_default();
-                let [operand, ..] = node.args;
-                let has = |flag: u8| flags & flag != 0;
-                let operand = Operand {
-                    value: view.value(operand),
-                    sampled: has(SAMPLED),
-                    stale: has(STALE),
-                    lapsed: has(LAPSED),
-                };
-                let (outputs, wake) = past::step(&node, own, operand, now);
-                for (id, value) in (id..).zip(outputs).take(node.op.info().outputs.into()) {
-                    view.set(id, value, if value == view.value(id) { flags } else { flags | TOUCHED });
-                }
-                deadline = deadline.min(wake.at);
-            }
-        }
-    }
-    deadline
 }

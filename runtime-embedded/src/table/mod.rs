@@ -1,13 +1,16 @@
 //! The board's format: aligned 32-bit words, which [`Table::verify`] checks and an [`Interpreter`] runs in place.
 //!
-//! A table is a [`Header`], the nodes, the monitors and a CRC-32 of all that. `docs/artefacts.md` has the layout.
+//! A table is a [`Header`], the nodes, the monitors, the claims and a CRC-32 of all that. `docs/artefacts.md` has the layout.
 
 mod interpreter;
+mod machine;
 pub mod record;
 mod verify;
+mod view;
 
-pub use interpreter::{Event, Interpreter, StepError, View};
+pub use interpreter::{Event, Interpreter, StepError};
 pub use verify::{Table, TableError};
+pub use view::View;
 
 /// The first word: `ADPT` in little-endian bytes.
 pub const MAGIC: u32 = u32::from_le_bytes(*b"ADPT");
@@ -27,16 +30,18 @@ pub struct Header {
     pub nodes: u16,
     /// How many monitors follow them.
     pub monitors: u16,
+    /// The words of state of the commands that the claims refer to.
+    pub command_words: u32,
 }
 
 impl Header {
     /// Its length in words.
-    pub const WORDS: usize = 6;
+    pub const WORDS: usize = 7;
 
     /// Its words.
     pub fn encode(&self) -> [u32; Self::WORDS] {
         let counts = u32::from(self.nodes) | u32::from(self.monitors) << 16;
-        [MAGIC, VERSION, self.words, self.policy as u32, (self.policy >> 32) as u32, counts]
+        [MAGIC, VERSION, self.words, self.policy as u32, (self.policy >> 32) as u32, counts, self.command_words]
     }
 
     /// Reads the header of a table, whose other words need not have arrived yet.
@@ -44,12 +49,13 @@ impl Header {
         if words.first().is_some_and(|&magic| magic != MAGIC) {
             return Err(TableError::NotATable);
         }
-        let &[_, version, length, low, high, counts] = words.first_chunk().ok_or(TableError::WrongLength)?;
+        let &[_, version, length, low, high, counts, command_words] =
+            words.first_chunk().ok_or(TableError::WrongLength)?;
         if version != VERSION {
             return Err(TableError::Version(version));
         }
         let policy = u64::from(low) | u64::from(high) << 32;
-        Ok(Self { words: length, policy, nodes: counts as u16, monitors: (counts >> 16) as u16 })
+        Ok(Self { words: length, policy, nodes: counts as u16, monitors: (counts >> 16) as u16, command_words })
     }
 }
 

@@ -2,7 +2,8 @@
 
 use core::iter::from_fn;
 
-use crate::monitor::{self, Level, Line, Range, Response, Severity, Spec, Subject, Test, Wait};
+use crate::arbiter::Safeguards;
+use crate::monitor::{self, Controls, Level, Line, Range, Response, Severity, Spec, Subject, Test, Trigger, Wait};
 use crate::op::{Immediates, Node, NodeId, Op};
 
 /// The words that remain to be read. Every read gives `None` past the end or at a meaningless word.
@@ -102,12 +103,25 @@ impl Command<'_> {
 
 const LIMIT: u32 = 1;
 const INT: u32 = 2;
+const INHIBIT: u32 = 4;
+const SHADOW: u32 = 8;
+const STARTS_DISABLED: u32 = 16;
+/// The number of responses stands above these.
+const FLAG_BITS: u32 = 5;
 
 const BOUND: u32 = 8;
 const INSIDE: u32 = 16;
 const HYSTERESIS: u32 = 32;
 
-const NOMINAL: u32 = 0xff;
+const LATCH: u32 = 8;
+
+const RELEASED: u32 = 8;
+const NOMINAL: u32 = 16;
+const BLIND: u32 = 17;
+
+fn flag(on: bool, flag: u32) -> u32 {
+    if on { flag } else { 0 }
+}
 
 /// Appends a monitor. `command` gives the action id and the argument bits of each response.
 ///
@@ -124,15 +138,19 @@ pub fn put_monitor<A: ExactSizeIterator<Item = u64>>(
     spec.responses().enumerate().for_each(|(index, response)| put_response(responses, response, command(index)));
     let [lines, levels, responses] = lengths.map(|length| length.0);
     let (guards, state) = (spec.guards().count() as u32, monitor::state_words(spec) as u32);
-    if (lines | responses | state) > 0xffff || (guards | levels) > 0xff {
+    let (controls, count) = (spec.controls(), spec.response_count() as u32);
+    if (lines | responses | state | count << FLAG_BITS) > 0xffff || (guards | levels) > 0xff {
         return None;
     }
 
     let (flags, subject) = spec.subject().map_or((0, 0), |it| (if it.int { LIMIT | INT } else { LIMIT }, it.node));
-    put_halves(out, flags, subject);
+    let controlled = flag(controls.inhibit.is_some(), INHIBIT)
+        | flag(controls.shadow, SHADOW)
+        | flag(controls.starts_disabled, STARTS_DISABLED);
+    put_halves(out, flags | controlled | count << FLAG_BITS, subject);
     put_halves(out, guards | levels << 8, state);
     put_halves(out, lines, responses);
-    out.extend(spec.guards());
+    out.extend(controls.inhibit.into_iter().chain(spec.guards()));
     spec.lines().for_each(|line| put_line(out, line));
     spec.levels().for_each(|level| put_level(out, level));
     spec.responses().enumerate().for_each(|(index, response)| put_response(out, response, command(index)));
@@ -144,6 +162,8 @@ pub fn put_monitor<A: ExactSizeIterator<Item = u64>>(
 pub(super) struct Monitor<'a> {
     subject: Option<Subject>,
     pub state_words: usize,
+    controls: Controls,
+    response_count: usize,
     guards: Reader<'a>,
     lines: Reader<'a>,
     levels: Reader<'a>,
@@ -157,6 +177,12 @@ impl<'a> Reader<'a> {
         Some(Monitor {
             subject: (flags & LIMIT != 0).then_some(Subject { node, int: flags & INT != 0 }),
             state_words: state as usize,
+            controls: Controls {
+                inhibit: if flags & INHIBIT != 0 { Some(self.word()?) } else { None },
+                shadow: flags & SHADOW != 0,
+                starts_disabled: flags & STARTS_DISABLED != 0,
+            },
+            response_count: (flags >> FLAG_BITS) as usize,
             guards: self.take(short & 0xff)?,
             lines: self.take(lines)?,
             levels: self.take(short >> 8)?,
@@ -168,9 +194,11 @@ impl<'a> Reader<'a> {
 fn put_line(out: &mut impl Extend<u32>, line: Line) {
     let head = line.severity as u32 | u32::from(line.block) << 8;
     match line.test {
-        Test::Holds(node) => put_halves(out, head, node),
+        Test::Holds([normal, raised]) => {
+            put_halves(out, head | flag(raised != normal, HYSTERESIS), normal);
+            out.extend((raised != normal).then_some(raised));
+        }
         Test::Bound { inside, normal, raised } => {
-            let flag = |on: bool, flag: u32| if on { flag } else { 0 };
             put_halves(out, head | BOUND | flag(inside, INSIDE) | flag(raised != normal, HYSTERESIS), 0);
             for range in [Some(normal), (raised != normal).then_some(raised)].into_iter().flatten() {
                 put_long(out, range.low);
@@ -181,7 +209,7 @@ fn put_line(out: &mut impl Extend<u32>, line: Line) {
 }
 
 fn put_level(out: &mut impl Extend<u32>, level: Level) {
-    out.extend([level.severity as u32]);
+    out.extend([level.severity as u32 | flag(level.latch, LATCH)]);
     for wait in [level.persist, level.clear] {
         match wait {
             Wait::Time(duration) => put_long(out, duration),
@@ -191,7 +219,13 @@ fn put_level(out: &mut impl Extend<u32>, level: Level) {
 }
 
 fn put_response(out: &mut impl Extend<u32>, response: Response, (id, args): (u32, impl ExactSizeIterator<Item = u64>)) {
-    put_halves(out, response.on.map_or(NOMINAL, |severity| severity as u32), args.len() as u32 * 2);
+    let on = match response.on {
+        Trigger::Raised(severity) => severity as u32,
+        Trigger::Released(severity) => severity as u32 | RELEASED,
+        Trigger::Nominal => NOMINAL,
+        Trigger::Blind => BLIND,
+    };
+    put_halves(out, on, args.len() as u32 * 2);
     put_long(out, response.delay);
     out.extend([id]);
     args.for_each(|bits| put_long(out, bits as i64));
@@ -207,7 +241,7 @@ impl<'a> Reader<'a> {
     fn line(&mut self) -> Option<Line> {
         let [head, node] = self.halves()?;
         let test = if head & BOUND == 0 {
-            Test::Holds(node)
+            Test::Holds([node, if head & HYSTERESIS == 0 { node } else { self.word()? }])
         } else {
             let normal = self.range()?;
             let raised = if head & HYSTERESIS == 0 { normal } else { self.range()? };
@@ -223,7 +257,13 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn level(&mut self) -> Option<Level> {
-        Some(Level { severity: severity(self.word()?)?, persist: self.wait()?, clear: self.wait()? })
+        let head = self.word()?;
+        Some(Level {
+            severity: severity(head & !LATCH)?,
+            persist: self.wait()?,
+            clear: self.wait()?,
+            latch: head & LATCH != 0,
+        })
     }
 
     #[inline(always)]
@@ -237,7 +277,12 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn response(&mut self) -> Option<(Response, Command<'a>)> {
         let [on, args] = self.halves()?;
-        let on = if on == NOMINAL { None } else { Some(severity(on)?) };
+        let on = match on {
+            NOMINAL => Trigger::Nominal,
+            BLIND => Trigger::Blind,
+            RELEASED.. => Trigger::Released(severity(on - RELEASED)?),
+            _ => Trigger::Raised(severity(on)?),
+        };
         Some((Response { on, delay: self.long()? }, Command { id: self.word()?, args: self.take(args)?.0 }))
     }
 
@@ -264,7 +309,53 @@ impl<'a> Monitor<'a> {
     }
 }
 
+/// A response whose command has safeguards. Claims stand in order of priority. Places are words into the state of
+/// the monitors, or of the commands.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim<'a> {
+    /// The place of the response's monitor.
+    pub monitor: u32,
+    /// The response's index there.
+    pub response: u16,
+    /// The place of the command.
+    pub command: u32,
+    /// Its safeguards.
+    pub safeguards: Safeguards,
+    /// The places of the commands that it conflicts with.
+    pub conflicts: &'a [u32],
+}
+
+/// Appends a claim.
+pub fn put_claim(out: &mut impl Extend<u32>, claim: &Claim) {
+    let Safeguards { requires, cooldown, budget, period } = claim.safeguards;
+    out.extend([claim.monitor, claim.command, requires.unwrap_or(u32::MAX), claim.conflicts.len() as u32]);
+    put_halves(out, claim.response.into(), budget.into());
+    put_long(out, cooldown);
+    put_long(out, period);
+    out.extend(claim.conflicts.iter().copied());
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn claim(&mut self) -> Option<Claim<'a>> {
+        let (monitor, command, requires, conflicts) = (self.word()?, self.word()?, self.word()?, self.word()?);
+        let [response, budget] = self.halves()?.map(|half| half as u16);
+        let requires = (requires != u32::MAX).then_some(requires);
+        let safeguards = Safeguards { requires, cooldown: self.long()?, budget, period: self.long()? };
+        Some(Claim { monitor, response, command, safeguards, conflicts: self.take(conflicts)?.0 })
+    }
+}
+
 impl Spec for Monitor<'_> {
+    #[inline(always)]
+    fn response_count(&self) -> usize {
+        self.response_count
+    }
+
+    #[inline(always)]
+    fn controls(&self) -> Controls {
+        self.controls
+    }
+
     #[inline(always)]
     fn subject(&self) -> Option<Subject> {
         self.subject

@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::record::Reader;
 use super::{Header, VERSION, checksum};
-use crate::op::Class;
+use crate::op::{Class, Op};
 use crate::{monitor, past};
 
 /// The most memory that a table may ask for, in words. It keeps all sums of sizes within 32 bits.
@@ -25,6 +25,8 @@ pub enum TableError {
     Node(u16),
     /// This monitor makes no sense.
     Monitor(u16),
+    /// The safeguards of some action make no sense.
+    Claim,
     /// It needs more memory than there is.
     Memory,
 }
@@ -40,6 +42,7 @@ impl fmt::Display for TableError {
             Self::Checksum => f.write_str("its table is damaged: the checksum does not match"),
             Self::Node(index) => write!(f, "node {index} of its table is malformed"),
             Self::Monitor(index) => write!(f, "monitor {index} of its table is malformed"),
+            Self::Claim => f.write_str("the safeguards in its table are malformed"),
             Self::Memory => f.write_str("its table needs more memory than there is"),
         }
     }
@@ -59,8 +62,9 @@ pub struct Table<W> {
 pub(super) struct Layout {
     pub header: Header,
     pub channels: usize,
-    /// Where the monitors start in the table.
+    /// Where the monitors and the claims start in the table.
     pub monitors_at: usize,
+    pub claims_at: usize,
     pub node_state_words: usize,
     pub monitor_state_words: usize,
 }
@@ -104,12 +108,19 @@ impl Layout {
         }
 
         let mut reader = Reader(body.get(Header::WORDS..).ok_or(TableError::WrongLength)?);
-        let mut layout = Self { header, channels: 0, monitors_at: 0, node_state_words: 0, monitor_state_words: 0 };
+        let mut layout =
+            Self { header, channels: 0, monitors_at: 0, claims_at: 0, node_state_words: 0, monitor_state_words: 0 };
+        if header.command_words as usize > MAX_MEMORY_WORDS {
+            return Err(TableError::Memory);
+        }
         let mut before = None;
         for id in 0..header.nodes {
             let is_last = id + 1 == header.nodes;
             let node = reader.node().filter(|node| node.is_well_formed(id.into(), before));
             let node = node.filter(|node| !is_last || node.op.info().outputs == 1).ok_or(TableError::Node(id))?;
+            if node.op == Op::State && node.imm >= header.monitors.into() {
+                return Err(TableError::Node(id));
+            }
             layout.channels += usize::from(node.op.info().class == Class::Input);
             layout.node_state_words += past::state_words(&node, node.count as usize);
             layout.check_memory()?;
@@ -125,7 +136,18 @@ impl Layout {
             layout.monitor_state_words += record.ok_or(TableError::Monitor(index))?.state_words;
             layout.check_memory()?;
         }
-        if reader.0.is_empty() { Ok(layout) } else { Err(TableError::WrongLength) }
+        layout.claims_at = body.len() - reader.0.len();
+        while !reader.0.is_empty() {
+            let fits = |place: u32, words: usize| u64::from(place) + words as u64 <= header.command_words.into();
+            let claim = reader.claim().filter(|claim| {
+                claim.safeguards.is_well_formed(header.nodes.into())
+                    && (claim.monitor as usize) < layout.monitor_state_words
+                    && fits(claim.command, claim.safeguards.state_words())
+                    && claim.conflicts.iter().all(|&place| fits(place, 1))
+            });
+            claim.ok_or(TableError::Claim)?;
+        }
+        layout.check_memory().map(|()| layout)
     }
 
     fn check_memory(&self) -> Result<(), TableError> {
@@ -135,6 +157,7 @@ impl Layout {
     /// A value and a byte of flags for each node, a deadline for each channel, and all the state.
     fn memory_words(&self) -> usize {
         let nodes = usize::from(self.header.nodes);
-        nodes + nodes.div_ceil(8) + self.channels + self.node_state_words + self.monitor_state_words
+        let state = self.node_state_words + self.header.command_words as usize + self.monitor_state_words;
+        nodes + nodes.div_ceil(8) + self.channels + state
     }
 }

@@ -21,7 +21,7 @@ pub struct Event<'a> {
 pub struct Cause {
     /// The value.
     pub value: Value,
-    /// Whether it is a channel, and stale.
+    /// Whether it is a channel or a gate, and stale.
     pub stale: bool,
 }
 

@@ -93,10 +93,14 @@ pub struct Group<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum InputError {
-    #[error("the frame at {0} ns is older than the one before it, or past the end of time")]
+    #[error("the frame or order at {0} ns is older than the one before it, or past the end of time")]
     Time(Time),
     #[error("there is no channel {0}")]
     NoSuchChannel(u32),
+    #[error("there is no monitor {0}")]
+    NoSuchMonitor(u32),
+    #[error("the batch does not have those frames")]
+    NoSuchFrames,
     #[error("channel {0} was given an integer where it takes a real, or the reverse")]
     WrongType(u32),
     #[error("channel {0} is in the frame or the batch twice")]
@@ -110,6 +114,12 @@ pub enum InputError {
 #[inline]
 fn check_time(last: Option<Time>, time: Time) -> Result<(), InputError> {
     if time == NEVER || last.is_some_and(|last| time < last) { Err(InputError::Time(time)) } else { Ok(()) }
+}
+
+/// Checks an order against the time of the last frame or order.
+pub fn check_order(program: &Program, last: Option<Time>, time: Time, monitor: u32) -> Result<(), InputError> {
+    program.monitors.get(monitor as usize).ok_or(InputError::NoSuchMonitor(monitor))?;
+    check_time(last, time)
 }
 
 /// Checks a frame against the time of the last one. `is_int` has an entry for each channel.
@@ -153,12 +163,13 @@ impl<'a> Batch<'a> {
         Self { times, groups: vec![Group { frames: None, columns }] }
     }
 
-    /// Checks it against a program, and the time of the frame before it.
-    pub fn check(&self, program: &Program, last: Option<Time>) -> Result<(), InputError> {
-        if let Some(pair) = self.times.windows(2).find(|pair| pair[1] < pair[0]) {
+    /// Checks it against a program, and some of its frames against the time of the frame before them.
+    pub fn check(&self, program: &Program, frames: Range<usize>, last: Option<Time>) -> Result<(), InputError> {
+        let times = self.times.get(frames).ok_or(InputError::NoSuchFrames)?;
+        if let Some(pair) = times.windows(2).find(|pair| pair[1] < pair[0]) {
             return Err(InputError::Time(pair[1]));
         }
-        self.times.first().into_iter().chain(self.times.last()).try_for_each(|&time| check_time(last, time))?;
+        times.first().into_iter().chain(times.last()).try_for_each(|&time| check_time(last, time))?;
         let mut seen = vec![false; program.channels.len()];
         for (index, group) in self.groups.iter().enumerate() {
             if let Some(frames) = group.frames

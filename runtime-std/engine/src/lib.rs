@@ -11,13 +11,14 @@ pub mod simd;
 mod skip;
 mod stepper;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use adp_embedded::Time;
-use adp_embedded::monitor::Status;
+use adp_embedded::monitor::{Order, Status};
 use adp_program::Program;
 pub use event::{Cause, Event, Events};
-pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame};
+pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame, check_order};
 pub use plan::Plan;
 pub use stepper::saved::{State, StateError};
 
@@ -34,7 +35,18 @@ pub trait Runner {
     fn frame(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError>;
 
     /// Takes many frames. After an error, nothing has changed.
-    fn batch(&mut self, batch: &Batch, events: &mut Events) -> Result<(), InputError>;
+    fn batch(&mut self, batch: &Batch, events: &mut Events) -> Result<(), InputError> {
+        self.part_of(batch, 0..batch.times.len(), events)
+    }
+
+    /// Takes some of a batch's frames, so that orders can be given between them.
+    fn part_of(&mut self, batch: &Batch, frames: Range<usize>, events: &mut Events) -> Result<(), InputError>;
+
+    /// Takes every deadline before `time`, and has the step at `time` carry out an operator's order to a monitor.
+    ///
+    /// That step is the next frame's if it has this time; to have it taken at once, give an empty one. Before the
+    /// first frame, an order waits for it.
+    fn order(&mut self, time: Time, monitor: u32, order: Order, events: &mut Events) -> Result<(), InputError>;
 
     /// Where each monitor stands, in the program's order.
     fn statuses(&self) -> Vec<Status>;
@@ -76,9 +88,15 @@ impl Runner for Engine {
         Ok(())
     }
 
-    fn batch(&mut self, batch: &Batch, events: &mut Events) -> Result<(), InputError> {
-        batch.check(&self.plan.program, self.stepper.now)?;
-        skip::run(&self.plan, &mut self.stepper, &mut self.scratch, batch, events);
+    fn part_of(&mut self, batch: &Batch, frames: Range<usize>, events: &mut Events) -> Result<(), InputError> {
+        batch.check(&self.plan.program, frames.clone(), self.stepper.now)?;
+        skip::run(&self.plan, &mut self.stepper, &mut self.scratch, batch, frames, events);
+        Ok(())
+    }
+
+    fn order(&mut self, time: Time, monitor: u32, order: Order, events: &mut Events) -> Result<(), InputError> {
+        check_order(&self.plan.program, self.stepper.now, time, monitor)?;
+        self.stepper.order(&self.plan, time, monitor as usize, order, events);
         Ok(())
     }
 

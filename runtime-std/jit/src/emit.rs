@@ -63,7 +63,7 @@ impl Emitter<'_, '_> {
         Words { real: self.real(result), int: if let Held::Int { value, .. } = result { Some(value) } else { None } }
     }
 
-    fn apply(&mut self, op: Op, [a, b, _]: [Held; 3]) -> Held {
+    fn apply(&mut self, op: Op, [a, b, c]: [Held; 3]) -> Held {
         match op {
             Op::Add | Op::Sub | Op::Mul | Op::Div => {
                 let (a, b) = (self.real(a), self.real(b));
@@ -75,11 +75,12 @@ impl Emitter<'_, '_> {
                     _ => ins.fdiv(a, b),
                 })
             }
-            Op::Neg | Op::Abs | Op::ToReal => {
+            Op::Neg | Op::Abs | Op::Sqrt | Op::ToReal => {
                 let a = self.real(a);
                 Held::Real(match op {
                     Op::Neg => self.builder.ins().fneg(a),
                     Op::Abs => self.builder.ins().fabs(a),
+                    Op::Sqrt => self.builder.ins().sqrt(a),
                     _ => a,
                 })
             }
@@ -104,12 +105,34 @@ impl Emitter<'_, '_> {
                 let (no, yes) = self.truth(a);
                 Held::Truth { yes, no }
             }
+            Op::Select | Op::IntSelect | Op::TruthSelect => self.select(a, b, c),
             Op::Known => {
                 let a = self.real(a);
                 Held::Truth { yes: self.is_known(a), no: self.builder.ins().fcmp(FloatCC::Unordered, a, a) }
             }
             _ => self.integer(op, a, if op.info().operands.len() > 1 { b } else { a }),
         }
+    }
+
+    fn select(&mut self, condition: Held, then: Held, otherwise: Held) -> Held {
+        let (yes, no) = self.truth(condition);
+        if let (Held::Int { value: a, known: a_known }, Held::Int { value: b, known: b_known }) = (then, otherwise) {
+            let (a_known, b_known) = (self.builder.ins().band(yes, a_known), self.builder.ins().band(no, b_known));
+            return Held::Int {
+                value: self.builder.ins().select(yes, a, b),
+                known: self.builder.ins().bor(a_known, b_known),
+            };
+        }
+        let (mut result, branches) = (self.constant(f64::NAN), [(no, self.real(otherwise)), (yes, self.real(then))]);
+        for (flag, value) in branches {
+            result = if self.vector {
+                let mask = self.builder.ins().bitcast(types::F64X2, MemFlagsData::new(), flag);
+                self.builder.ins().bitselect(mask, value, result)
+            } else {
+                self.builder.ins().select(flag, value, result)
+            };
+        }
+        Held::Real(result)
     }
 
     /// Both flags are ordered comparisons, so a NaN sets neither.

@@ -6,8 +6,9 @@ mod verify;
 
 use std::ops::Deref;
 
-use adp_embedded::monitor::{Level, Line, Response, Spec, Subject};
-use adp_embedded::{Node, NodeId, Time, Value};
+use adp_embedded::arbiter::Safeguards;
+use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject};
+use adp_embedded::{Node, NodeId, Raw, Time, Value};
 pub use encoding::{MAGIC, VERSION};
 use serde::{Deserialize, Serialize};
 pub use types::{Enum, Shown, Type};
@@ -54,9 +55,37 @@ pub struct Parts {
     pub nodes: Vec<Node>,
     /// The monitors, in the order of their events within a step.
     pub monitors: Vec<Monitor>,
+    /// The commands that have safeguards.
+    pub commands: Vec<Command>,
+    /// The monitor and the response of each call of one of them, in order of priority.
+    pub claims: Vec<(u32, u16)>,
+}
+
+/// Where each of some sizes starts when they are laid end to end, and then where the last ends.
+fn places(sizes: impl Iterator<Item = usize>) -> Vec<usize> {
+    let ends = sizes.scan(0, |end, size| {
+        *end += size;
+        Some(*end)
+    });
+    [0].into_iter().chain(ends).collect()
 }
 
 impl Parts {
+    /// The word at which each monitor's state starts among all of theirs, and then the total.
+    pub fn monitor_places(&self) -> Vec<usize> {
+        places(self.monitors.iter().map(adp_embedded::monitor::state_words))
+    }
+
+    /// The same for commands.
+    pub fn command_places(&self) -> Vec<usize> {
+        places(self.commands.iter().map(|command| command.safeguards.state_words()))
+    }
+
+    /// The index of the monitor with this name.
+    pub fn monitor(&self, name: &str) -> Option<u32> {
+        self.monitors.iter().position(|monitor| monitor.name == name).map(|index| index as u32)
+    }
+
     /// The index of the channel with this name.
     pub fn channel(&self, name: &str) -> Option<u32> {
         self.channels.iter().position(|channel| channel.name == name).map(|index| index as u32)
@@ -70,10 +99,14 @@ pub struct Channel {
     pub name: String,
     /// Its name in the telemetry, if that differs.
     pub from: Option<String>,
-    /// What it carries.
+    /// What its samples are. For a raw channel, that is counts.
     pub ty: Type,
     /// The period that the policy expects.
     pub every: Option<Time>,
+    /// Its type on the wire, if its samples are raw.
+    pub raw: Option<Raw>,
+    /// What the policy reads after calibration and the checks of validity, if there are any and it does.
+    pub reading: Option<Term>,
 }
 
 /// Something that a response can ask for.
@@ -85,6 +118,17 @@ pub struct Action {
     pub id: u32,
     /// The types of its parameters.
     pub parameters: Vec<Type>,
+}
+
+/// An action with its arguments, and its safeguards.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Command {
+    /// What the arbiter checks.
+    pub safeguards: Safeguards,
+    /// The commands that it may not be taken with in one step.
+    pub conflicts: Vec<u32>,
+    /// The text of what it requires.
+    pub requires: String,
 }
 
 /// A limit or a rule.
@@ -102,6 +146,8 @@ pub struct Monitor {
     pub levels: Vec<Level>,
     /// Its responses, as written.
     pub calls: Vec<Call>,
+    /// What can keep it from alarming or acting.
+    pub controls: Controls,
     /// The nodes whose values its events carry: channels and functions of the past, in rising order.
     pub causes: Vec<NodeId>,
     /// What people are told about it.
@@ -117,6 +163,10 @@ pub struct Call {
     pub action: u32,
     /// The arguments.
     pub args: Vec<Value>,
+    /// The index of its command, if that has safeguards.
+    pub command: Option<u32>,
+    /// Where it stands in the source.
+    pub source_line: u32,
 }
 
 /// The words that explain a monitor's events. No engine reads them.
@@ -124,10 +174,14 @@ pub struct Call {
 pub struct Story {
     /// Its doc comment.
     pub doc: String,
+    /// The import in which it is written; empty for the policy's own file.
+    pub source_file: String,
     /// The source line of its declaration.
     pub source_line: u32,
     /// A limit's subject.
     pub subject: Option<Term>,
+    /// The text of what inhibits it.
+    pub inhibit: String,
     /// The text of each guard.
     pub guards: Vec<String>,
     /// One for each of [`Monitor::lines`].
@@ -172,6 +226,16 @@ pub struct Term {
 }
 
 impl Spec for Monitor {
+    #[inline]
+    fn response_count(&self) -> usize {
+        self.calls.len()
+    }
+
+    #[inline]
+    fn controls(&self) -> Controls {
+        self.controls
+    }
+
     #[inline]
     fn subject(&self) -> Option<Subject> {
         self.subject

@@ -3,7 +3,7 @@
 use adp_embedded::monitor::{self, Test};
 use adp_embedded::op::Class;
 use adp_embedded::value::Kind;
-use adp_embedded::{Node, NodeId, past};
+use adp_embedded::{Node, NodeId, Op, past};
 
 use crate::{Monitor, Parts, Term, Type, VERSION};
 
@@ -50,13 +50,18 @@ impl<'a> Walker<'a> {
 
     /// The roots and every node under them, each once, nearest first.
     pub fn under(&mut self, roots: impl IntoIterator<Item = NodeId>) -> &[NodeId] {
+        self.along(roots, Node::operands)
+    }
+
+    /// The same, following only some of each node's operands.
+    pub fn along(&mut self, roots: impl IntoIterator<Item = NodeId>, edges: fn(&Node) -> &[NodeId]) -> &[NodeId] {
         self.walks += 1;
         self.found.clear();
         let mut is_new = |node: &NodeId| std::mem::replace(&mut self.visited[*node as usize], self.walks) != self.walks;
         self.found.extend(roots.into_iter().filter(&mut is_new));
         let mut next = 0;
         while let Some(&node) = self.found.get(next) {
-            self.found.extend(self.nodes[node as usize].operands().iter().copied().filter(&mut is_new));
+            self.found.extend(edges(&self.nodes[node as usize]).iter().copied().filter(&mut is_new));
             next += 1;
         }
         &self.found
@@ -73,7 +78,9 @@ impl Parts {
         }
         for (index, channel) in self.channels.iter().enumerate() {
             require(
-                self.has_type(index as NodeId, &channel.ty) && channel.every.is_none_or(|it| it > 0),
+                self.has_type(index as NodeId, &channel.ty)
+                    && channel.every.is_none_or(|it| it > 0)
+                    && channel.reading.iter().all(|it| self.has_type(it.node, &it.ty)),
                 "channel",
                 index,
             )?;
@@ -85,14 +92,35 @@ impl Parts {
             require(self.is_sound_monitor(monitor), "monitor", index)?;
         }
 
+        self.verify_order()?;
+        for (index, command) in self.commands.iter().enumerate() {
+            let is_sound = command.safeguards.is_well_formed(self.nodes.len() as NodeId)
+                && command.safeguards.requires.is_none_or(|node| self.kind(node) == Some(Kind::Truth))
+                && command.conflicts.iter().all(|&other| (other as usize) < self.commands.len());
+            require(is_sound, "command", index)?;
+        }
+        let calls = (0..).zip(&self.monitors).flat_map(|(index, monitor)| {
+            (0..=u16::MAX).zip(&monitor.calls).map(move |(response, call)| (index, response, call))
+        });
+        let mut claims = self.claims.clone();
+        claims.sort_unstable();
+        require(
+            calls.filter(|(.., call)| call.command.is_some()).map(|(index, response, _)| (index, response)).eq(claims),
+            "priority list",
+            0,
+        )?;
+
         let fixed =
             self.nodes.iter().filter(|node| node.imm == 0).map(|node| past::state_words(node, node.count as usize));
-        if fixed.fold(0usize, usize::saturating_add) > MAX_STATE_WORDS {
+        let budgets = self.commands.iter().map(|command| command.safeguards.state_words());
+        if fixed.chain(budgets).fold(0usize, usize::saturating_add) > MAX_STATE_WORDS {
             return Err(ProgramError::TooMuchState);
         }
-        let stateful = self.nodes.iter().filter(|node| matches!(node.op.info().class, Class::Sampled | Class::Clocked));
-        let mut roots: Vec<_> =
-            stateful.map(|node| node.args[0]).chain(self.monitors.iter().flat_map(monitor::operands)).collect();
+        let stateful = self.nodes.iter().filter(|node| node.op.info().class.has_state());
+        let mut roots: Vec<_> = stateful
+            .flat_map(|node| node.operands().iter().copied())
+            .chain(self.monitors.iter().flat_map(monitor::operands))
+            .collect();
         roots.sort_unstable();
         roots.dedup();
         let (mut walker, mut reach) = (Walker::new(&self.nodes), 0);
@@ -101,6 +129,19 @@ impl Parts {
             reach <= MAX_REACH
         });
         if within { Ok(()) } else { Err(ProgramError::TooEntangled) }
+    }
+
+    /// Monitors are stepped in order, each by the time that its state is read.
+    fn verify_order(&self) -> Result<(), ProgramError> {
+        let mut stepped = 0;
+        for (id, node) in (0..).zip(&self.nodes).filter(|(_, node)| node.op == Op::State) {
+            let due = self.monitors.get(stepped..(node.imm as usize).saturating_add(1)).filter(|due| !due.is_empty());
+            match due.filter(|due| due.iter().flat_map(monitor::operands).all(|operand| operand < id)) {
+                Some(due) => stepped += due.len(),
+                None => return Err(ProgramError::Malformed(format!("node {id}"))),
+            }
+        }
+        Ok(())
     }
 
     /// How a node's value is held.
@@ -135,10 +176,14 @@ impl Parts {
         monitor::is_well_formed(monitor, self.nodes.len() as NodeId)
             && monitor.lines.len().max(monitor.calls.len()) <= u16::MAX.into()
             && monitor.subject.is_none_or(|subject| subject.int == (self.kind(subject.node) == Some(Kind::Int)))
-            && monitor.guards.iter().all(|&guard| is_truth(guard))
-            && monitor.lines.iter().all(|line| !matches!(line.test, Test::Holds(node) if !is_truth(node)))
+            && monitor.guards.iter().chain(&monitor.controls.inhibit).all(|&guard| is_truth(guard))
+            && monitor
+                .lines
+                .iter()
+                .all(|line| !matches!(line.test, Test::Holds(nodes) if !nodes.into_iter().all(is_truth)))
             && monitor.calls.iter().all(|call| {
                 self.actions.get(call.action as usize).is_some_and(|action| action.parameters.len() == call.args.len())
+                    && call.command.is_none_or(|command| (command as usize) < self.commands.len())
             })
             && monitor.causes.is_sorted()
             && monitor

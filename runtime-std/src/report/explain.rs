@@ -1,11 +1,14 @@
 //! Why an event happened, worked out from the values that it carries.
 
-use adp_embedded::monitor::Change;
+use std::borrow::Cow;
+
+use adp_embedded::monitor::{Change, Reason};
 use adp_embedded::op::Class;
 use adp_embedded::{NodeId, Value};
-use adp_program::{Clause, Monitor, Program, Term};
+use adp_program::{Call, Clause, Command, Monitor, Program, Term, Type};
 
 use crate::Event;
+use crate::telemetry::Seconds;
 
 /// Significant digits shown, unless that would hide a difference.
 const DIGITS: usize = 6;
@@ -18,20 +21,61 @@ pub fn explain(program: &Program, event: &Event) -> String {
     let Some(monitor) = program.monitors.get(event.monitor) else { return String::new() };
     let mut scene = Scene { program, monitor, event, budget: MAX_OPERATORS };
     match event.change {
-        Change::Sighted => String::new(),
+        Change::Sighted | Change::Uninhibited | Change::Enabled | Change::Disabled => String::new(),
+        Change::Reset => "by command".into(),
+        Change::Inhibited => format!("by {}", monitor.story.inhibit),
         Change::Blind => scene.missing(),
         Change::Alarm { line, from, to } => scene.alarm(line.map(usize::from), to < from),
-        Change::Action { response } => monitor.calls.get(usize::from(response)).map_or_else(String::new, |call| {
-            let action = &program.actions[call.action as usize];
-            let args: Vec<_> = action
-                .parameters
-                .iter()
-                .zip(&call.args)
-                .map(|(ty, arg)| ty.show(*arg, &program.enums).to_string())
-                .collect();
-            format!("{}({})", action.name, args.join(", "))
-        }),
+        Change::Action { response } => {
+            monitor.calls.get(usize::from(response)).map(|call| command(program, call)).unwrap_or_default()
+        }
+        Change::Withheld { response, reason } => monitor
+            .calls
+            .get(usize::from(response))
+            .map(|call| format!("{}: {}", command(program, call), withheld(program, call, reason)))
+            .unwrap_or_default(),
     }
+}
+
+/// A call's action with its arguments, such as `cut_power(3)`.
+pub fn command(program: &Program, call: &Call) -> String {
+    let action = &program.actions[call.action as usize];
+    let args: Vec<_> =
+        action.parameters.iter().zip(&call.args).map(|(ty, arg)| ty.show(*arg, &program.enums).to_string()).collect();
+    format!("{}({})", action.name, args.join(", "))
+}
+
+fn withheld(program: &Program, call: &Call, reason: Reason) -> String {
+    match (reason, call.command.map(|index| &program.commands[index as usize])) {
+        (Reason::Guard, Some(command)) => format!("waits until {}", command.requires),
+        (Reason::Cooldown, Some(command)) => {
+            format!("waits for its cooldown of {} s", Seconds(command.safeguards.cooldown))
+        }
+        (Reason::Budget, Some(Command { safeguards, .. })) => {
+            format!("its budget of {} in {} s is used up", safeguards.budget, Seconds(safeguards.period))
+        }
+        (Reason::Irreversible, _) => "it is irreversible, and has been taken".into(),
+        (Reason::Conflict, _) => "an action that it conflicts with goes first".into(),
+        (Reason::Shadow, _) => "the monitor runs in shadow".into(),
+        (reason, _) => format!("waits while the monitor is {}", reason.name()),
+    }
+}
+
+/// The channels under an event's monitor, as the policy reads them: each one's name, type and value.
+pub(super) fn readings<'a>(
+    program: &'a Program,
+    event: &'a Event<'a>,
+) -> impl Iterator<Item = (Cow<'a, str>, &'a Type, Value)> {
+    let monitor = &program.monitors[event.monitor];
+    let mut scene = Scene { program, monitor, event, budget: MAX_OPERATORS };
+    let channels = monitor.causes.iter().map_while(|&node| program.channels.get(node as usize)).zip(event.causes);
+    channels.map(move |(channel, cause)| {
+        match channel.reading.as_ref().and_then(|term| Some((term, scene.value(term.node)?))) {
+            Some((term, value)) => (channel.name.as_str().into(), &term.ty, value),
+            None if channel.raw.is_some() => (format!("raw({})", channel.name).into(), &channel.ty, cause.value),
+            None => (channel.name.as_str().into(), &channel.ty, cause.value),
+        }
+    })
 }
 
 struct Scene<'a> {
@@ -70,8 +114,16 @@ impl Scene<'_> {
                     if cause.stale { "is stale" } else { "has no valid sample" }
                 ));
             }
-            let operand = self.value(*self.program.nodes[id as usize].operands().first()?)?;
-            operand.is_known().then(|| format!("{text} cannot tell yet"))
+            let node = &self.program.nodes[id as usize];
+            let Some(&operand) = node.operands().get(usize::from(node.op.is_gate())) else {
+                return Some(format!("{text} is unknown"));
+            };
+            let what = match node.op.is_gate() {
+                true if cause.stale => "has been invalid for so long that it is stale",
+                true => "is out of range or not valid",
+                false => "cannot tell yet",
+            };
+            self.value(operand)?.is_known().then(|| format!("{text} {what}"))
         });
         Some(list(why)).filter(|text| !text.is_empty()).unwrap_or_else(|| "a result is NaN or overflows".into())
     }
@@ -79,7 +131,8 @@ impl Scene<'_> {
     fn alarm(&mut self, line: Option<usize>, falling: bool) -> String {
         let story = &self.monitor.story;
         let line = line.and_then(|index| story.lines.get(index).zip(self.monitor.lines.get(index)));
-        if let Some(subject) = &story.subject {
+        if let Some(subject) = story.subject.as_ref().filter(|_| line.is_none_or(|(words, _)| words.clauses.is_empty()))
+        {
             let bound = line.map_or("", |(words, _)| &words.bound);
             let Some(value) = self.value(subject.node) else { return format!("{} {bound}", subject.text) };
             let mut text = format!("{} = {}", subject.text, self.show(subject, value, bound));

@@ -7,6 +7,7 @@ use adp_embedded::monitor::{Change, Severity};
 use adp_program::{Program, Type};
 use serde_json::Value as Json;
 
+use super::explain::readings;
 use super::{Format, explain};
 use crate::Event;
 use crate::telemetry::Clock;
@@ -46,51 +47,40 @@ impl<'p> Jsonl<'p> {
             Json::from(monitor.name.as_str())
         )?;
         let mut source_line = monitor.story.source_line;
-        match event.change {
-            Change::Blind => out.push_str("\"blind\""),
-            Change::Sighted => out.push_str("\"sighted\""),
-            Change::Alarm { from, to, line } => {
-                write!(
-                    out,
-                    "\"alarm\",\"from\":\"{}\",\"to\":\"{}\"",
-                    Severity::state_name(from),
-                    Severity::state_name(to)
-                )?;
-                source_line = line
-                    .and_then(|index| monitor.story.lines.get(usize::from(index)))
-                    .map_or(source_line, |it| it.source_line);
-                if !monitor.story.doc.is_empty() {
-                    write!(out, ",\"doc\":{}", Json::from(monitor.story.doc.as_str()))?;
-                }
-            }
-            Change::Action { response } => {
-                out.push_str("\"action\"");
-                if let Some(call) = monitor.calls.get(usize::from(response)) {
-                    let action = &self.program.actions[call.action as usize];
-                    let args: Json =
-                        action.parameters.iter().zip(&call.args).map(|(ty, arg)| self.value(ty, *arg)).collect();
-                    write!(
-                        out,
-                        ",\"action\":{},\"args\":{args},\"id\":{}",
-                        Json::from(action.name.as_str()),
-                        action.id
-                    )?;
-                }
+        write!(out, "\"{}\"", event.change.kind())?;
+        if let Change::Alarm { from, to, line } = event.change {
+            write!(out, ",\"from\":\"{}\",\"to\":\"{}\"", Severity::state_name(from), Severity::state_name(to))?;
+            source_line = line
+                .and_then(|index| monitor.story.lines.get(usize::from(index)))
+                .map_or(source_line, |it| it.source_line);
+            if !monitor.story.doc.is_empty() {
+                write!(out, ",\"doc\":{}", Json::from(monitor.story.doc.as_str()))?;
             }
         }
+        if let Some(call) = event.change.response().and_then(|response| monitor.calls.get(usize::from(response))) {
+            let action = &self.program.actions[call.action as usize];
+            let args: Json = action.parameters.iter().zip(&call.args).map(|(ty, arg)| self.value(ty, *arg)).collect();
+            write!(out, ",\"action\":{},\"args\":{args},\"id\":{}", Json::from(action.name.as_str()), action.id)?;
+            source_line = call.source_line;
+        }
+        if let Change::Withheld { reason, .. } = event.change {
+            write!(out, ",\"reason\":\"{}\"", reason.name())?;
+        }
+        if matches!(event.change, Change::Blind | Change::Alarm { .. } | Change::Withheld { .. } | Change::Inhibited) {
+            write!(out, ",\"why\":{}", Json::from(explain(self.program, event)))?;
+        }
         if matches!(event.change, Change::Blind | Change::Alarm { .. }) {
-            write!(out, ",\"why\":{},\"values\":{{", Json::from(explain(self.program, event)))?;
-            let channels = monitor.causes.iter().map_while(|&node| self.program.channels.get(node as usize));
-            for (index, (channel, cause)) in channels.zip(event.causes).enumerate() {
-                write!(
-                    out,
-                    "{}{}:{}",
-                    if index > 0 { "," } else { "" },
-                    Json::from(channel.name.as_str()),
-                    self.value(&channel.ty, cause.value)
-                )?;
+            out.push_str(",\"values\":{");
+            for (index, (name, ty, value)) in readings(self.program, event).enumerate() {
+                write!(out, "{}{}:{}", if index > 0 { "," } else { "" }, Json::from(name), self.value(ty, value))?;
             }
             out.push('}');
+        }
+        if monitor.controls.shadow {
+            out.push_str(",\"shadow\":true");
+        }
+        if !monitor.story.source_file.is_empty() {
+            write!(out, ",\"file\":{}", Json::from(monitor.story.source_file.as_str()))?;
         }
         writeln!(out, ",\"line\":{source_line}}}")
     }

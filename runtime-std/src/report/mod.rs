@@ -8,7 +8,7 @@ mod warnings;
 
 use adp_embedded::monitor::Severity;
 use anstyle::{AnsiColor, Style};
-pub use explain::explain;
+pub use explain::{command, explain};
 pub use jsonl::Jsonl;
 pub use summary::Summary;
 pub use timeline::Timeline;

@@ -18,7 +18,9 @@ struct History {
     worst: Option<Severity>,
     alarms: u64,
     actions: u64,
+    withheld: u64,
     blindings: u64,
+    inhibitions: u64,
 }
 
 /// Counts events as they pass.
@@ -44,13 +46,20 @@ impl<'p> Summary<'p> {
             }
             Change::Action { .. } => history.actions += 1,
             Change::Blind => history.blindings += 1,
-            Change::Sighted => {}
+            Change::Withheld { .. } => history.withheld += 1,
+            Change::Inhibited => history.inhibitions += 1,
+            _ => {}
         }
     }
 
-    /// The highest state that any monitor reached.
+    /// The highest state that any monitor reached, other than in shadow.
     pub fn worst(&self) -> Option<Severity> {
-        self.monitors.iter().filter_map(|history| history.worst).max()
+        self.monitors
+            .iter()
+            .zip(&self.program.monitors)
+            .filter(|(_, monitor)| !monitor.controls.shadow)
+            .filter_map(|(history, _)| history.worst)
+            .max()
     }
 
     /// Each monitor's final state and history, and whatever never had data. With ANSI colours.
@@ -72,7 +81,7 @@ impl<'p> Summary<'p> {
         let mut unlisted = 0;
         for ((monitor, history), status) in self.program.monitors.iter().zip(&self.monitors).zip(statuses) {
             let (style, state, notes) = describe(history, status);
-            if statuses.len() > MAX_LISTED && notes.is_empty() && !status.blind {
+            if statuses.len() > MAX_LISTED && notes.is_empty() && !status.blind && !status.disabled {
                 unlisted += 1;
                 continue;
             }
@@ -100,10 +109,18 @@ fn describe(history: &History, status: &Status) -> (Style, String, String) {
         (state, true, true) => (state_style(state), format!("{name}, blind")),
         (state, true, false) => (state_style(state), name.into()),
     };
+    let (style, state) =
+        match (status.disabled.then_some("disabled").or(status.inhibited.then_some("inhibited")), status.state) {
+            (Some(silenced), None) => (BLIND, silenced.into()),
+            (Some(silenced), Some(_)) => (style, format!("{name}, {silenced}")),
+            (None, _) => (style, state),
+        };
     let notes = [
         (!status.has_seen).then(|| "it never had the data to judge".into()),
         history.worst.map(|worst| format!("{}, worst {}", counted(history.alarms, "alarm"), worst.name())),
         (history.actions > 0).then(|| counted(history.actions, "action")),
+        (history.withheld > 0).then(|| format!("{} withheld", counted(history.withheld, "action"))),
+        (history.inhibitions > 0).then(|| format!("inhibited {}", counted(history.inhibitions, "time"))),
         (history.blindings > 0).then(|| format!("went blind {}", counted(history.blindings, "time"))),
     ];
     (style, state, notes.into_iter().flatten().collect::<Vec<String>>().join("; "))

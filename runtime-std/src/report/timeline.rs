@@ -48,15 +48,19 @@ impl Format for Timeline<'_> {
             self.row(out, Style::new(), ["time", "monitor", "event", "detail"]);
         }
         let (what, style) = match event.change {
-            Change::Blind => ("blind".into(), BLIND),
-            Change::Sighted => ("sighted".into(), Style::new()),
+            Change::Blind | Change::Inhibited | Change::Disabled | Change::Withheld { .. } => {
+                (event.change.kind().into(), BLIND)
+            }
             Change::Alarm { from, to, .. } => {
                 (format!("{} -> {}", Severity::state_name(from), Severity::state_name(to)), state_style(to))
             }
             Change::Action { .. } => ("action".into(), Style::new().bold()),
+            other => (other.kind().into(), Style::new()),
         };
         let monitor = &self.program.monitors[event.monitor];
-        self.row(out, style, [&time, &monitor.name, &what, &explain(self.program, event)]);
+        let shadow =
+            if monitor.controls.shadow && matches!(event.change, Change::Alarm { .. }) { " (in shadow)" } else { "" };
+        self.row(out, style, [&time, &monitor.name, &what, &(explain(self.program, event) + shadow)]);
         if matches!(event.change, Change::Alarm { .. }) && !std::mem::replace(&mut self.introduced[event.monitor], true)
         {
             monitor

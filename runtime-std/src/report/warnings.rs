@@ -20,10 +20,18 @@ pub fn data_warnings(program: &Program, quality: &Quality) -> Vec<String> {
                 "the time is more than 292 years from zero; if it is not in seconds, name its unit as in `time (ms)`"
             }
             Fault::OutOfOrder => "the time goes back",
+            Fault::WildTime => "the time leaps ahead of the rows around it",
+            Fault::QuotedRows => {
+                return format!(
+                    "a quoted cell runs over lines that look like rows, and they are not read as such ({})",
+                    tally.places()
+                );
+            }
             Fault::CellCount => "the wrong number of cells",
             Fault::BadCell(channel) => {
                 let channel = &program.channels[*channel as usize];
                 let wanted = match &channel.ty {
+                    _ if let Some(raw) = channel.raw => format!("a raw {raw}"),
                     Type::Bool => "true or false".into(),
                     Type::Int => "a 64-bit integer".into(),
                     Type::Enum(index) => format!("a variant of `{}`", program.enums[*index as usize].name),

@@ -24,6 +24,10 @@ const TIME_NAMES: &[&str] = &[
     "t",
 ];
 
+const TIME_SUFFIXES: [&str; 6] = ["", "_s", "_sec", "_ms", "_us", "_ns"];
+/// Notes after the name of a time column that change nothing.
+const PLAIN_TIME_NOTES: &[&str] = &["", "-", "utc", "gmt", "z", "unix", "epoch", "iso", "iso8601"];
+
 #[derive(Clone, Debug)]
 pub(crate) struct Binding {
     pub time: usize,
@@ -42,9 +46,13 @@ fn split(header: &str) -> Option<(&str, &str)> {
         .map(|(name, note)| (name.trim_end(), note.trim()))
 }
 
-/// A name without its case, spaces and underscores.
+/// A name without its case, spaces and underscores, and the brackets of an index: `Rail_3` is `rail[3]`.
 fn plain(name: &str) -> String {
-    name.chars().filter(|c| !c.is_whitespace() && *c != '_').flat_map(char::to_lowercase).collect()
+    let is_element = split(name).is_some_and(|(_, index)| index.parse::<u32>().is_ok());
+    name.chars()
+        .filter(|c| !c.is_whitespace() && *c != '_' && !(is_element && matches!(c, '[' | ']')))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// The unit that a note in a header states, if it is one. It is read in the light of the unit that is `expected`.
@@ -89,7 +97,7 @@ impl<'a> Headers<'a> {
     pub fn bind(&self, program: &Program, time_column: Option<&str>) -> Result<Binding, Vec<String>> {
         let (mut channels, mut problems, mut units) = (Vec::new(), Vec::new(), FxHashMap::default());
         for channel in &program.channels {
-            let text = if let Type::Real(unit) = &channel.ty { unit.as_str() } else { "" };
+            let text = unit_text(channel);
             let unit = units.entry(text).or_insert_with(|| Unit::parse(text).unwrap_or_else(|_| Unit::one()));
             match self.channel(program, channel, unit, problems.len() < 20) {
                 Ok(column) => channels.push(column),
@@ -108,12 +116,12 @@ impl<'a> Headers<'a> {
     }
 
     /// The columns with this name: spelt exactly if any is, then with a unit after it, then in any case.
-    fn named(&self, name: &str, unit: &Unit) -> Vec<usize> {
+    fn named(&self, name: &str, unit: &Unit, spelt: &str) -> Vec<usize> {
         let alike = self.index.get(&plain(name)).map_or(&[][..], Vec::as_slice);
         let rank = |column: usize| match (self.names[column].as_str(), split(&self.names[column])) {
             (whole, _) if whole == name => Some(0),
             (whole, _) if plain(whole) == plain(name) => Some(2),
-            (_, Some((own, note))) if matches!(note, "" | "-") || stated_unit(note, unit).is_some() => {
+            (_, Some((own, note))) if ["", "-", spelt].contains(&note) || stated_unit(note, unit).is_some() => {
                 Some(if own == name { 1 } else { 3 })
             }
             _ => None,
@@ -124,12 +132,20 @@ impl<'a> Headers<'a> {
 
     fn channel(&self, program: &Program, channel: &Channel, unit: &Unit, suggest: bool) -> Result<usize, String> {
         let name = wanted(channel);
-        let mut columns = self.named(name, unit);
+        let mut columns = self.named(name, unit, unit_text(channel));
         // `Temp` is not `temp`'s column if the policy has a channel for each.
         columns.retain(|&column| {
             let own = [self.names[column].as_str(), split(&self.names[column]).map_or("", |(own, _)| own)];
             own.contains(&name) || !program.channels.iter().any(|other| own.contains(&wanted(other)))
         });
+        let agrees = |column: &usize| {
+            split(&self.names[*column])
+                .and_then(|(_, note)| stated_unit(note, unit))
+                .is_some_and(|it| it.agrees_with(unit))
+        };
+        if columns.iter().any(agrees) {
+            columns.retain(agrees);
+        }
         let column = match columns[..] {
             [column] => column,
             [] => {
@@ -146,7 +162,11 @@ impl<'a> Headers<'a> {
         match split(&self.names[column]).and_then(|(_, note)| stated_unit(note, unit)) {
             Some(stated) if !stated.agrees_with(unit) => {
                 let (header, name) = (quoted(&self.names[column]), &channel.name);
-                let own = if unit.is_one() { "has no unit".into() } else { format!("is in {unit}") };
+                let own = if unit_text(channel).is_empty() {
+                    "has no unit".into()
+                } else {
+                    format!("is in {}", unit_text(channel))
+                };
                 let fix = stated.converts_to(unit).then(|| format!("; declare it as `channel {name}: {stated}`"));
                 Err(format!(
                     "the column {header} is in {stated}, but the channel `{name}` {own}{}",
@@ -159,13 +179,14 @@ impl<'a> Headers<'a> {
 
     fn time(&self, chosen: Option<&str>, taken: &[usize]) -> Result<(usize, u64), String> {
         let second = Unit::second();
-        let suffixed = TIME_NAMES
-            .iter()
-            .flat_map(|name| ["", "_s", "_sec", "_ms", "_us", "_ns"].map(|suffix| format!("{name}{suffix}")));
+        let suffixed = TIME_NAMES.iter().flat_map(|name| TIME_SUFFIXES.map(|suffix| format!("{name}{suffix}")));
         let candidates: Vec<String> = chosen.map_or_else(|| suffixed.collect(), |name| vec![name.to_owned()]);
         let found = candidates.iter().find_map(|name| {
             let mut columns = self.index.get(&plain(name))?.clone();
-            columns.retain(|column| chosen.is_some() || name == "time" || !taken.contains(column));
+            // `T` is more often a temperature, so only a first column named `t` or `t (ms)` is the time.
+            let is_weak = |column: usize| name == "t" && (column > 0 || !self.names[column].starts_with('t'));
+            columns
+                .retain(|&column| chosen.is_some() || !is_weak(column) && (name == "time" || !taken.contains(&column)));
             Some((name, columns)).filter(|(_, columns)| !columns.is_empty())
         });
         let (name, column) = match (found, chosen) {
@@ -186,10 +207,21 @@ impl<'a> Headers<'a> {
             }
         };
         let header = &self.names[column];
-        let note = split(header).map(|(_, note)| note).or(name.rsplit_once('_').map(|(_, suffix)| suffix));
+        let note = split(header).map(|(_, note)| note).or(name
+            .rsplit_once('_')
+            .map(|(_, suffix)| suffix)
+            .filter(|suffix| TIME_SUFFIXES.contains(&format!("_{suffix}").as_str())));
         let Some(unit) = note.and_then(|note| stated_unit(note, &second)).filter(|unit| unit.converts_to(&second))
         else {
-            return Ok((column, SECOND));
+            let is_harmless =
+                note.is_none_or(|note| PLAIN_TIME_NOTES.contains(&plain(note).as_str())) || chosen == Some(header);
+            let doubt = || {
+                format!(
+                    "the time column {} is not in a known unit or in UTC; if it holds seconds or ISO 8601, say so with --time-column",
+                    quoted(header)
+                )
+            };
+            return is_harmless.then_some((column, SECOND)).ok_or_else(doubt);
         };
         let nanoseconds = Unit::parse("ns").map(|ns| unit.size_in(&ns).to_string().parse());
         match nanoseconds {
@@ -213,6 +245,14 @@ impl<'a> Headers<'a> {
         ranked.sort_by_key(|(distance, _)| *distance);
         let names: Vec<_> = ranked.iter().take(3).map(|(_, header)| quoted(header)).collect();
         format!(" (the nearest: {})", names.join(", "))
+    }
+}
+
+fn unit_text(channel: &Channel) -> &str {
+    match &channel.ty {
+        Type::Int if channel.raw.is_some() => "counts",
+        Type::Real(unit) => unit,
+        _ => "",
     }
 }
 

@@ -1,5 +1,6 @@
 //! The text of one cell to a number.
 
+use adp_embedded::Raw;
 use adp_engine::Sample;
 use adp_program::{Enum, Type};
 
@@ -86,21 +87,18 @@ pub(crate) fn scaled(text: &[u8], factor: u64) -> Option<(i128, bool)> {
     Some((if negative { -magnitude } else { magnitude }, exact && rest == 0))
 }
 
-/// A trimmed cell that is not empty, as a sample of `ty`; `None` if it is none.
+/// A trimmed cell that is not empty, as a sample of a channel; `None` if it is none.
 #[inline]
-pub(crate) fn sample(text: &[u8], ty: &Type, enums: &[Enum]) -> Option<Sample> {
+pub(crate) fn sample(text: &[u8], ty: &Type, raw: Option<Raw>, enums: &[Enum]) -> Option<Sample> {
     let is = |words: &[&str]| words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text));
     let typed = match ty {
+        Type::Real(_) if raw == Some(Raw::Single) => return real(text).map(|x| Sample::Real(f64::from(x as f32))),
         Type::Real(_) => return real(text).map(Sample::Real),
         Type::Int => match short_decimal(text) {
-            Some((negative, digits @ ..=0x7fff_ffff_ffff_ffff, 0)) => {
-                Some(Sample::Int(if negative { -(digits as i64) } else { digits as i64 }))
-            }
-            _ => scaled(text, 1)
-                .filter(|(_, exact)| *exact)
-                .and_then(|(whole, _)| whole.try_into().ok())
-                .map(Sample::Int),
-        },
+            Some((negative, digits, 0)) => Some(if negative { -i128::from(digits) } else { digits.into() }),
+            _ => scaled(text, 1).filter(|(_, exact)| *exact).map(|(whole, _)| whole),
+        }
+        .and_then(|whole| raw.unwrap_or(Raw::Signed(64)).int(whole).map(Sample::Int)),
         Type::Bool if is(&["1", "true", "yes", "on"]) => Some(true.into()),
         Type::Bool if is(&["0", "false", "no", "off"]) => Some(false.into()),
         Type::Bool => real(text).filter(|x| [0.0, 1.0].contains(x)).map(Sample::Real),
@@ -144,7 +142,7 @@ mod tests {
 
     #[test]
     fn integers_are_exact_over_64_bits() {
-        let int = |text: &str| sample(text.as_bytes(), &Type::Int, &[]);
+        let int = |text: &str| sample(text.as_bytes(), &Type::Int, None, &[]);
         for (text, value) in [
             ("9223372036854775807", i64::MAX),
             ("-9223372036854775808", i64::MIN),

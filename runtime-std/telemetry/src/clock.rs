@@ -56,7 +56,11 @@ impl Clock {
 fn date(text: &[u8]) -> Option<Timestamp> {
     let pieces = Pieces::parse(text.strip_suffix(b" UTC").unwrap_or(text)).ok()?;
     let offset = pieces.to_numeric_offset().or(pieces.time_zone_annotation().is_none().then_some(Offset::UTC))?;
-    offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()
+    // All of a leap second is put at the end of the second before, so that time does not go back.
+    let is_leap = text.get(16..19) == Some(b":60");
+    let time =
+        pieces.time().filter(|_| is_leap).and_then(|time| time.with().subsec_nanosecond(999_999_999).build().ok());
+    offset.to_timestamp(pieces.date().to_datetime(time.or(pieces.time()).unwrap_or_default())).ok()
 }
 
 /// Nanoseconds, written as exact seconds without a unit.

@@ -12,6 +12,10 @@ pub enum ReadError {
     Empty,
     #[error("the file is not text; only CSV is read")]
     NotText,
+    #[error("there are no rows under the column names")]
+    NoRows,
+    #[error("{lost} of its {rows} rows could not be used")]
+    MostlyLost { lost: u64, rows: u64 },
     /// One sentence for each thing that is wrong with the columns.
     #[error("{}", list(.problems, *.line))]
     Columns { line: u64, problems: Vec<String> },

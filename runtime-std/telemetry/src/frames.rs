@@ -23,6 +23,8 @@ pub struct Recording<'p> {
     /// By channel: its samples at that time.
     held: Vec<Vec<Sample>>,
     held_count: usize,
+    /// The line of the row with that time, if only one has it; and the time before.
+    lone: Option<(u64, Option<Time>)>,
     closed: Block,
     first: Option<Time>,
     frames: u64,
@@ -40,6 +42,7 @@ impl<'p> Recording<'p> {
             open: None,
             held: vec![Vec::new(); channels],
             held_count: 0,
+            lone: None,
             closed: Block::new(program),
             first: None,
             frames: 0,
@@ -110,7 +113,9 @@ impl<'p> Recording<'p> {
         if self.open < Some(first) && rows.times.is_sorted_by(|a, b| a < b) {
             // Each row is a frame already, and only the last must wait.
             self.finish(deliver)?;
-            (self.open, _) = (Some(last), rows.times.pop());
+            rows.times.pop();
+            self.lone = Some((line(rows.times.len()), rows.times.last().copied().or(self.open)));
+            self.open = Some(last);
             for (held, series) in self.held.iter_mut().zip(&mut rows.series) {
                 held.extend(series.pop(rows.times.len()));
             }
@@ -119,14 +124,26 @@ impl<'p> Recording<'p> {
 
         let mut next = vec![0; rows.series.len()];
         for (row, &time) in rows.times.iter().enumerate() {
+            let clock = self.clock.unwrap_or(Clock::Relative);
+            // One wrong time far ahead must not make every row after it late.
+            if let Some((open, (own, before))) = self.open.zip(self.lone)
+                && before.is_none_or(|before| before < time)
+                && rows.times.get(row + 1).is_some_and(|next| (time..open).contains(next))
+            {
+                quality.note(Fault::WildTime, own, || clock.show(open).to_string());
+                self.held.iter_mut().for_each(Vec::clear);
+                (self.open, self.lone, self.first) =
+                    (Some(time), Some((line(row), before)), before.and(self.first).or(Some(time)));
+            } else if self.open == Some(time) {
+                self.lone = None;
+            }
             let late = self.open.filter(|&open| time < open);
             if let Some(open) = late {
-                let clock = self.clock.unwrap_or(Clock::Relative);
                 quality
                     .note(Fault::OutOfOrder, line(row), || format!("{} after {}", clock.show(time), clock.show(open)));
             } else if self.open != Some(time) {
                 self.close();
-                self.open = Some(time);
+                self.lone = Some((line(row), self.open.replace(time)));
             }
             for ((series, next), held) in rows.series.iter().zip(&mut next).zip(&mut self.held) {
                 if *next == series.len() || series.row(*next) != row {

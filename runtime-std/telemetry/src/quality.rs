@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use crate::ReadError;
+
 /// The most stretches of lines that are kept for each kind of fault.
 const MAX_STRETCHES: usize = 12;
 
@@ -18,8 +20,12 @@ pub enum Fault {
     TimeOutOfRange,
     /// The row is older than one before it.
     OutOfOrder,
+    /// The row is later than the two after it, which go on from the one before.
+    WildTime,
     /// The row has too few or too many cells, so which is which cannot be told.
     CellCount,
+    /// A quoted cell runs over lines that look like rows. It is taken as one cell, as CSV has it.
+    QuotedRows,
     /// A cell is no value of this channel. It counts as an invalid sample, and the rest of the row is used.
     BadCell(u32),
 }
@@ -27,7 +33,7 @@ pub enum Fault {
 impl Fault {
     /// Whether the whole row is left out.
     pub fn loses_row(self) -> bool {
-        !matches!(self, Self::BadCell(_))
+        !matches!(self, Self::BadCell(_) | Self::QuotedRows)
     }
 }
 
@@ -89,6 +95,15 @@ impl Quality {
     /// How many rows were left out.
     pub fn lost_rows(&self) -> u64 {
         self.faults.iter().filter(|(fault, _)| fault.loses_row()).map(|(_, tally)| tally.count).sum()
+    }
+
+    /// An error if so little could be used that the events say nothing about the file.
+    pub fn verdict(&self) -> Result<(), ReadError> {
+        match (self.lost_rows(), self.rows) {
+            (_, 0) => Err(ReadError::NoRows),
+            (lost, rows) if 2 * lost > rows => Err(ReadError::MostlyLost { lost, rows }),
+            _ => Ok(()),
+        }
     }
 
     #[cold]

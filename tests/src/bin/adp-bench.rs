@@ -75,7 +75,8 @@ fn write(workload: &Workload, folder: &Path) -> std::io::Result<()> {
 fn mission(packets: usize, count: usize) {
     let policy = workload::mission(packets);
     let sources = adp_lang::Sources::single("mission.adp", policy.as_str());
-    let (check, _) = best(|_| assert!(adp_compiler::compile(&sources, Target::Ground).build.is_some()));
+    let (check, _) =
+        best(|_| assert!(adp_compiler::compile(&sources, Target::Ground, &Default::default()).build.is_some()));
     let (build, _) = best(|_| drop(drive::artefact(&policy, Target::Ground).jit()));
 
     let (mut random, mut frames) = (fastrand::Rng::with_seed(1), vec![(0, vec![(0, Sample::Real(1.0))])]);
@@ -92,6 +93,7 @@ fn mission(packets: usize, count: usize) {
         frames.push((tick as i64 * PERIOD + packet as i64 * 1000, (0..100).map(sample).collect()) as Frame);
     }
     let jit = drive::artefact(&policy, Target::Ground).jit().expect("native code");
-    let (seconds, events) = best(|events| drive::each_frame(&mut jit.start(), &frames, events));
+    let (seconds, events) =
+        best(|events| drive::each_frame(&mut jit.start(), &frames, &mut Default::default(), events));
     println!("{}", json!({ "check": check, "build": build, "seconds": seconds, "events": events }));
 }

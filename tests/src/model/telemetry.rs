@@ -6,7 +6,7 @@ use adp_runtime::Sample;
 use fastrand::Rng;
 
 use super::generate::usual;
-use super::{MODES, Policy, Row, TICK, Type, Value};
+use super::{MODES, Order, Policy, Row, TICK, Type, Value};
 use crate::drive::Frame;
 
 /// Rows for a policy. Each kind of trouble is absent from some recordings, since the clean ones take the fast paths.
@@ -105,4 +105,20 @@ pub fn csv(policy: &Policy, rows: &[Row]) -> String {
         }
     }
     text
+}
+
+/// Operators' orders from a little before the rows to their end, in order of time.
+pub fn orders(random: &mut Rng, policy: &Policy, rows: &[Row]) -> Vec<Order> {
+    let ticks = rows[0].0 - 2..=rows[rows.len() - 1].0;
+    let count = [0, 0, 3, rows.len() / 5][random.usize(..4)];
+    let order = |_| {
+        (
+            random.i64(ticks.clone()),
+            random.usize(..policy.monitors.len()),
+            ["enable", "enable", "disable", "reset", "reset"][random.usize(..5)],
+        )
+    };
+    let mut orders: Vec<Order> = (0..count).map(order).collect();
+    orders.sort_by_key(|(tick, ..)| *tick);
+    orders
 }

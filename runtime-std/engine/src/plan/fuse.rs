@@ -10,16 +10,23 @@ use crate::formula::{EXACT, Formula, Instruction};
 /// Operators in one formula, roughly. Compile time grows faster than size.
 const MAX_SIZE: usize = 48;
 
+/// Whether a backend must compile an operator. The other pure ones are calls of [`Op::apply`].
+pub(super) fn is_compiled(op: Op) -> bool {
+    (Op::Add as u8..=Op::Known as u8).contains(&(op as u8))
+        || matches!(op, Op::Select | Op::IntSelect | Op::TruthSelect | Op::Sqrt)
+}
+
 /// For each node, whether its value is kept in a slot. Every other pure node is fused into its one user.
 pub(super) fn kept(program: &Program) -> Vec<bool> {
     let nodes = &program.nodes;
-    let mut kept: Vec<bool> = nodes.iter().map(|node| node.op.info().class != Class::Pure).collect();
-    program.monitors.iter().flat_map(monitor::operands).for_each(|node| kept[node as usize] = true);
+    let mut kept: Vec<bool> = nodes.iter().map(|node| !is_compiled(node.op)).collect();
+    let guards = program.commands.iter().filter_map(|command| command.safeguards.requires);
+    program.monitors.iter().flat_map(monitor::operands).chain(guards).for_each(|node| kept[node as usize] = true);
     let mut used = vec![false; nodes.len()];
     for node in nodes {
         for &operand in node.operands() {
             let is_shared = std::mem::replace(&mut used[operand as usize], true);
-            kept[operand as usize] |= is_shared || node.op.info().class != Class::Pure;
+            kept[operand as usize] |= is_shared || !is_compiled(node.op);
         }
     }
 

@@ -2,16 +2,17 @@
 
 mod fuse;
 mod lists;
+mod wiring;
 
 use std::sync::Arc;
 
-use adp_embedded::monitor::{self, Test};
 use adp_embedded::op::Class;
-use adp_embedded::value::{Kind, key_real, real_key};
-use adp_embedded::{NodeId, Time};
-use adp_program::{Monitor, Program, Walker};
+use adp_embedded::value::Kind;
+use adp_embedded::{Node, NodeId, Time};
+use adp_program::{Program, Walker};
 
 use self::lists::Lists;
+use self::wiring::Wiring;
 use crate::formula::{EXACT, Formula, Kernels};
 
 /// A task's place in [`Plan::tasks`]. A task reads only what earlier ones write.
@@ -23,16 +24,22 @@ pub(crate) enum Task {
         index: u32,
         output: NodeId,
     },
+    /// A pure operator that is not compiled.
+    Call {
+        node: NodeId,
+    },
     /// A function of the past, and which of the stepper's states is its own.
     Past {
         node: NodeId,
         state: u32,
     },
-    /// A monitor, and where its words start.
+    /// A monitor, and the node that has its state, if one does.
     Monitor {
         index: u32,
-        state: u32,
+        output: Option<NodeId>,
     },
+    /// The last task.
+    Arbiter,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -59,78 +66,34 @@ pub struct Plan {
     pub(crate) kernels: Box<dyn Kernels>,
     pub(crate) formulas: Vec<Formula>,
     pub(crate) tasks: Vec<Task>,
-    pub(crate) monitor_words: usize,
+    /// By monitor: its task.
+    pub(crate) monitor_tasks: Vec<TaskId>,
+    /// Where the state of each monitor starts, and where the last one's ends.
+    pub(crate) monitor_places: Vec<usize>,
+    /// The same for commands.
+    pub(crate) command_places: Vec<usize>,
+    /// By monitor: the places of its claims in the program's list.
+    pub(crate) claims: Lists<u32>,
     pub(crate) is_int: Vec<bool>,
     /// By node: the tasks that read it.
     pub(crate) readers: Lists<Reader>,
     /// By node: the reals at which some comparison with it changes its answer. A cut belongs to the side above it.
     cuts: Lists<f64>,
-    /// By node, for the operands of monitors and of functions of the past: the channels under it.
-    pub(crate) under: Lists<NodeId>,
+    /// By node, for the operands of monitors and of functions of the past: the channels whose samples it has.
+    pub(crate) clocks: Lists<NodeId>,
+    /// For the same nodes: the channels and gates whose staleness it has.
+    pub(crate) stalers: Lists<NodeId>,
     /// By task: the channels whose samples it may ask for.
     pub(crate) counted: Lists<NodeId>,
-    /// By task: its inputs and its counted channels.
+    /// By task: the inputs that may be behind, and its counted channels.
     pub(crate) pulls: Lists<NodeId>,
     /// By channel: the reverse of `counted`.
     pub(crate) counters: Lists<TaskId>,
-    /// By channel: the tasks to which its staleness matters.
+    /// By channel or gate: the tasks to which its staleness matters.
     pub(crate) watchers: Lists<TaskId>,
     pub(crate) cohorts: Vec<Cohort>,
     /// By channel.
     pub(crate) cohort_of: Vec<Option<u32>>,
-}
-
-/// The pairs from which the plan's lists are made.
-#[derive(Default)]
-struct Wiring {
-    readers: Vec<(NodeId, Reader)>,
-    cuts: Vec<(NodeId, f64)>,
-    /// A task, and an operand whose staleness matters to it.
-    watches: Vec<(TaskId, NodeId)>,
-    /// A task, and an operand whose samples it may ask for.
-    counts: Vec<(TaskId, NodeId)>,
-}
-
-impl Wiring {
-    fn read(&mut self, task: TaskId, node: NodeId, any_change: bool) {
-        self.readers.push((node, Reader { task, any_change }));
-    }
-
-    /// A real's key or an integer, from which on an answer differs. Those that no value reaches are dropped.
-    fn cut(&mut self, node: NodeId, key: i64, int: bool) {
-        let real = if int { key as f64 } else { key_real(key) };
-        self.cuts.extend((key != i64::MIN && !real.is_nan()).then_some((node, real)));
-    }
-
-    fn formula(&mut self, task: TaskId, formula: &Formula) {
-        for (node, against) in fuse::uses(formula) {
-            self.read(task, node, against.is_none());
-            for key in against.map(real_key).into_iter().flat_map(|key| [key, key + 1]) {
-                self.cut(node, key, false);
-            }
-        }
-    }
-
-    fn monitor(&mut self, task: TaskId, monitor: &Monitor) {
-        for node in monitor::operands(monitor) {
-            self.read(task, node, false);
-            self.watches.push((task, node));
-        }
-        self.counts.extend(monitor::counted(monitor).map(|node| (task, node)));
-        monitor.guards.iter().for_each(|&guard| self.read(task, guard, true));
-        for line in &monitor.lines {
-            match (line.test, monitor.subject) {
-                (Test::Holds(node), _) => self.read(task, node, true),
-                (Test::Bound { normal, raised, .. }, Some(subject)) => {
-                    for key in [normal, raised].into_iter().flat_map(|range| [range.low, range.high.saturating_add(1)])
-                    {
-                        self.cut(subject.node, key, subject.int);
-                    }
-                }
-                (Test::Bound { .. }, None) => {}
-            }
-        }
-    }
 }
 
 impl Plan {
@@ -141,48 +104,63 @@ impl Plan {
     ) -> Result<Self, E> {
         let (nodes, channels, kept) = (&program.nodes, program.channels.len(), fuse::kept(&program));
         let (mut tasks, mut formulas, mut wiring) = (Vec::new(), Vec::new(), Wiring::default());
-        let (mut pasts, mut monitor_words) = (0, 0);
+        let (mut pasts, mut monitor_tasks) = (0, Vec::new());
+        let mut add_monitors = |tasks: &mut Vec<Task>, wiring: &mut Wiring, end: usize, output: Option<NodeId>| {
+            for index in monitor_tasks.len()..end {
+                monitor_tasks.push(tasks.len() as TaskId);
+                wiring.monitor(tasks.len() as TaskId, &program.monitors[index]);
+                tasks.push(Task::Monitor { index: index as u32, output: output.filter(|_| index + 1 == end) });
+            }
+        };
         for (id, node) in (0..).zip(nodes) {
             let task = tasks.len() as TaskId;
             match node.op.info().class {
+                Class::Pure if !fuse::is_compiled(node.op) => {
+                    tasks.push(Task::Call { node: id });
+                    node.operands().iter().for_each(|&operand| wiring.read(task, operand, true));
+                }
                 Class::Pure if kept[id as usize] => {
                     tasks.push(Task::Formula { index: formulas.len() as u32, output: id });
                     let formula = fuse::formula(nodes, &kept, id);
                     wiring.formula(task, &formula);
                     formulas.push(formula);
                 }
-                Class::Sampled | Class::Clocked => {
+                Class::Monitor => add_monitors(&mut tasks, &mut wiring, node.imm as usize + 1, Some(id)),
+                class if class.has_state() => {
                     tasks.push(Task::Past { node: id, state: pasts });
                     pasts += 1;
-                    wiring.read(task, node.args[0], true);
-                    wiring.watches.push((task, node.args[0]));
-                    wiring.counts.push((task, node.args[0]));
+                    wiring.past(task, node);
                 }
                 _ => {}
             }
         }
-        for (index, monitor) in (0..).zip(&program.monitors) {
-            wiring.monitor(tasks.len() as TaskId, monitor);
-            tasks.push(Task::Monitor { index, state: monitor_words as u32 });
-            monitor_words += monitor::state_words(monitor);
-        }
+        add_monitors(&mut tasks, &mut wiring, program.monitors.len(), None);
+        let guards = program.commands.iter().filter_map(|command| command.safeguards.requires);
+        guards.for_each(|guard| wiring.read(tasks.len() as TaskId, guard, true));
+        tasks.push(Task::Arbiter);
 
-        let (mut walker, mut walked, mut under) = (Walker::new(nodes), vec![false; nodes.len()], Vec::new());
+        let (mut walker, mut walked) = (Walker::new(nodes), vec![false; nodes.len()]);
+        let (mut clocks, mut stalers) = (Vec::new(), Vec::new());
         for &(_, node) in
             wiring.watches.iter().filter(|(_, node)| !std::mem::replace(&mut walked[*node as usize], true))
         {
-            under.extend(
-                walker.under([node]).iter().filter(|&&it| (it as usize) < channels).map(|&channel| (node, channel)),
+            let is_channel = |id: &&NodeId| (**id as usize) < channels;
+            clocks.extend(walker.along([node], Node::clocks).iter().filter(is_channel).map(|&channel| (node, channel)));
+            let under = walker.along([node], Node::stale_with).iter();
+            stalers.extend(
+                under.filter(|id| is_channel(id) || nodes[**id as usize].op.is_gate()).map(|&staler| (node, staler)),
             );
         }
-        let under = Lists::new(nodes.len(), under);
-        let to_channels = |pairs: &[(TaskId, NodeId)]| -> Vec<(TaskId, NodeId)> {
-            pairs.iter().flat_map(|&(task, node)| under[node].iter().map(move |&channel| (task, channel))).collect()
+        let (clocks, stalers) = (Lists::new(nodes.len(), clocks), Lists::new(nodes.len(), stalers));
+        let through = |pairs: &[(TaskId, NodeId)], lists: &Lists<NodeId>| -> Vec<(TaskId, NodeId)> {
+            pairs.iter().flat_map(|&(task, node)| lists[node].iter().map(move |&under| (task, under))).collect()
         };
         let reversed = |pairs: &[(u32, u32)]| pairs.iter().map(|&(a, b)| (b, a)).collect();
-        let counted = to_channels(&wiring.counts);
-        let pulls =
-            wiring.readers.iter().map(|(node, reader)| (reader.task, *node)).chain(counted.iter().copied()).collect();
+        let counted = through(&wiring.counts, &clocks);
+        // The slot of what is read at any change is never behind.
+        let inputs =
+            wiring.readers.iter().filter(|(_, reader)| !reader.any_change).map(|(node, reader)| (reader.task, *node));
+        let pulls = inputs.chain(counted.iter().copied()).collect();
         let (cohorts, cohort_of) = cohorts(&program);
         Ok(Self {
             kernels: compile(&formulas)?,
@@ -191,16 +169,28 @@ impl Plan {
             cuts: Lists::new(nodes.len(), wiring.cuts),
             pulls: Lists::new(tasks.len(), pulls),
             counters: Lists::new(channels, reversed(&counted)),
-            watchers: Lists::new(channels, reversed(&to_channels(&wiring.watches))),
+            watchers: Lists::new(nodes.len(), reversed(&through(&wiring.watches, &stalers))),
             counted: Lists::new(tasks.len(), counted),
-            under,
+            clocks,
+            stalers,
+            monitor_tasks,
+            monitor_places: program.monitor_places(),
+            command_places: program.command_places(),
+            claims: Lists::new(
+                program.monitors.len(),
+                program.claims.iter().map(|(monitor, _)| *monitor).zip(0..).collect(),
+            ),
             cohorts,
             cohort_of,
             formulas,
             tasks,
-            monitor_words,
             program,
         })
+    }
+
+    #[inline]
+    pub(crate) fn arbiter(&self) -> TaskId {
+        self.tasks.len() as TaskId - 1
     }
 
     /// The program that it runs.

@@ -6,13 +6,14 @@
 use std::ops::Range;
 
 use adp_embedded::op::Class;
-use adp_embedded::{NodeId, Time};
+use adp_embedded::past::Operand;
+use adp_embedded::{NodeId, Time, Value};
 
 use super::past;
 use super::scan::{self, Until};
 use crate::formula::{Column, ColumnMut};
 use crate::input::{Batch, Samples};
-use crate::plan::{Band, Plan, Task};
+use crate::plan::{Band, Plan, Task, TaskId};
 use crate::stepper::Stepper;
 
 /// A group's share of a segment.
@@ -64,10 +65,12 @@ pub(super) struct Columns<'a> {
     pub lanes: Vec<Lane<'a>>,
     /// By node.
     pub sources: Vec<Option<Source<'a>>>,
-    /// By task.
-    pub covered: Vec<bool>,
+    /// By task: its output, if that is computed ahead.
+    pub covered: Vec<Option<NodeId>>,
     /// For some channels, each row that is outside the band of the row before, and then the number of rows.
     pub exits: Vec<u32>,
+    /// The timers of covered tasks, to be armed after the segment.
+    pub timers: Vec<(TaskId, Time)>,
 }
 
 /// Lists a column's exits, starting from the band of `value`. Tells whether every value is known.
@@ -82,6 +85,10 @@ fn list_exits(plan: &Plan, node: NodeId, values: &[f64], mut value: f64, exits: 
         let Some(&next) = values.get(row) else { return all_known };
         (row, value, all_known) = (row + 1, next, all_known && !next.is_nan());
     }
+}
+
+fn outputs(plan: &Plan, node: NodeId) -> Range<NodeId> {
+    node..node + NodeId::from(plan.program.nodes[node as usize].op.info().outputs)
 }
 
 /// A channel of integers, its samples, and which are valid.
@@ -118,8 +125,9 @@ impl<'a> Columns<'a> {
         let mut this = Self {
             lanes: lanes.collect(),
             sources: vec![None; plan.program.nodes.len()],
-            covered: vec![false; plan.tasks.len()],
+            covered: vec![None; plan.tasks.len()],
             exits: Vec::new(),
+            timers: Vec::new(),
         };
         let times = &batch.times[frames];
 
@@ -173,7 +181,7 @@ impl<'a> Columns<'a> {
                     column.real = &values[rows.clone()];
                     let (readers, value) = (&plan.readers[id], stepper.slots[id as usize].real);
                     let is_limited =
-                        readers.last().is_some_and(|it| matches!(plan.tasks[it.task as usize], Task::Monitor { .. }));
+                        readers.iter().any(|it| matches!(plan.tasks[it.task as usize], Task::Monitor { .. }));
                     if is_limited && !readers.iter().any(|reader| reader.any_change) {
                         // One pass over memory serves both questions, since NaN is outside every band.
                         exits = Some(self.exits.len());
@@ -198,7 +206,9 @@ impl<'a> Columns<'a> {
                     .map(|row| lane.time(times, row));
                 valid.try_fold(channel.last_valid, |last, time| (time.abs_diff(last) <= allowed).then_some(time))
             };
-            let Some(last_valid) = last_valid.filter(|last| !channel.stale && end.abs_diff(*last) < timeout) else {
+            let Some(last_valid) =
+                last_valid.filter(|last| !stepper.ages[id as usize].stale && end.abs_diff(*last) < timeout)
+            else {
                 lane.ragged.push((id, samples));
                 continue;
             };
@@ -210,26 +220,29 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// Finds the tasks that can be computed ahead. Gives the words that their columns need.
+    /// The lane of a task that could be computed ahead, with its output.
+    fn lane_of(&self, plan: &Plan, task: Task) -> Option<(usize, NodeId)> {
+        let (inputs, output) = match task {
+            Task::Formula { index, output } => (plan.formulas[index as usize].inputs.as_slice(), output),
+            Task::Call { node } | Task::Past { node, .. } => (plan.program.nodes[node as usize].operands(), node),
+            Task::Monitor { .. } | Task::Arbiter => return None,
+        };
+        let is_constant = |input: &&NodeId| plan.program.nodes[**input as usize].op.info().class == Class::Constant;
+        let inputs = inputs.iter().filter(|input| !(matches!(task, Task::Call { .. }) && is_constant(input)));
+        let mut lanes = inputs.map(|&input| self.sources[input as usize].map(|source| source.lane));
+        let lane = lanes.next()?.filter(|_| plan.program.nodes[output as usize].op.info().class != Class::Clocked)?;
+        lanes.all(|other| other == Some(lane)).then_some((lane, output))
+    }
+
+    /// Finds the tasks that may be computed ahead. Gives the words that their columns need.
     fn cover_tasks(&mut self, plan: &Plan) -> usize {
         let mut words = 0;
-        for (task, covered) in plan.tasks.iter().zip(&mut self.covered) {
-            let (inputs, output) = match *task {
-                Task::Formula { index, output } => (plan.formulas[index as usize].inputs.as_slice(), output as usize),
-                Task::Past { node, .. } => (plan.program.nodes[node as usize].operands(), node as usize),
-                Task::Monitor { .. } => break,
-            };
-            let info = plan.program.nodes[output].op.info();
-            let mut lanes = inputs.iter().map(|&input| self.sources[input as usize].map(|source| source.lane));
-            if let Some(Some(lane)) = lanes.next()
-                && lanes.all(|other| other == Some(lane))
-                && info.class != Class::Clocked
-            {
-                *covered = true;
-                for output in output..output + usize::from(info.outputs) {
-                    self.sources[output] = Some(Source { column: Column::default(), lane, exits: None });
-                    words += self.lanes[lane].rows.len() * (1 + usize::from(plan.is_int[output]));
-                }
+        for (index, &task) in plan.tasks.iter().enumerate() {
+            let Some((lane, output)) = self.lane_of(plan, task) else { continue };
+            self.covered[index] = Some(output);
+            for output in outputs(plan, output) {
+                self.sources[output as usize] = Some(Source { column: Column::default(), lane, exits: None });
+                words += self.lanes[lane].rows.len() * (1 + usize::from(plan.is_int[output as usize]));
             }
         }
         words
@@ -237,36 +250,74 @@ impl<'a> Columns<'a> {
 
     fn compute(&mut self, plan: &Plan, stepper: &mut Stepper, times: &[Time], mut arena: Arena<'a>) {
         let mut inputs = Vec::new();
-        for (index, task) in plan.tasks.iter().enumerate() {
-            match *task {
-                _ if !self.covered[index] => {}
-                Task::Formula { index, output } => {
+        for (id, &task) in (0..).zip(&plan.tasks) {
+            let Some(output) = self.covered[id as usize] else { continue };
+            let (node, lane) = (&plan.program.nodes[output as usize], self.lane_of(plan, task).map(|(lane, _)| lane));
+            let mut columns = [ColumnMut::default(), ColumnMut::default()];
+            for (column, output) in columns.iter_mut().zip(outputs(plan, output)) {
+                *column =
+                    arena.column(lane.map_or(0, |lane| self.lanes[lane].rows.len()), plan.is_int[output as usize]);
+            }
+            match (task, lane) {
+                (Task::Formula { index, .. }, Some(_)) => {
                     inputs.clear();
                     inputs.extend(plan.formulas[index as usize].inputs.iter().map(|&input| self.source(input).column));
-                    let mut column = arena.column(inputs[0].real.len(), plan.is_int[output as usize]);
-                    plan.kernels.map(index as usize, &inputs, &mut column);
-                    self.fill(output, column.finish());
+                    plan.kernels.map(index as usize, &inputs, &mut columns[0]);
                 }
-                Task::Past { node: id, state } => {
-                    let node = &plan.program.nodes[id as usize];
-                    let (input, ids) = (self.source(node.args[0]), id..id + u32::from(node.op.info().outputs));
-                    let mut outputs = [ColumnMut::default(), ColumnMut::default()];
-                    for (output, id) in outputs.iter_mut().zip(ids.clone()) {
-                        *output = arena.column(input.column.real.len(), plan.is_int[id as usize]);
+                (Task::Call { .. }, Some(_)) => {
+                    for row in 0..columns[0].real.len() {
+                        columns[0].set(row, node.op.apply(node.args.map(|arg| self.value(plan, stepper, arg, row))));
                     }
-                    let lane = &self.lanes[input.lane];
-                    past::advance(
-                        node,
-                        &mut stepper.pasts[state as usize],
-                        input.column,
-                        |row| lane.time(times, row),
-                        &mut outputs,
-                    );
-                    ids.zip(outputs).for_each(|(id, output)| self.fill(id, output.finish()));
                 }
-                Task::Monitor { .. } => {}
+                (Task::Past { state, .. }, Some(lane)) if node.op.info().class == Class::Sampled => {
+                    let (state, time) = (&mut stepper.pasts[state as usize], |row| self.lanes[lane].time(times, row));
+                    past::advance(node, state, self.source(node.args[0]).column, time, &mut columns);
+                }
+                (Task::Past { state, .. }, Some(lane)) if self.passes_through(plan, stepper, output) => {
+                    let last = self.lanes[lane].rows.len() - 1;
+                    let operands = node.args.map(|arg| Operand {
+                        value: self.value(plan, stepper, arg, last),
+                        sampled: true,
+                        ..Operand::NONE
+                    });
+                    let (state, time) = (&mut stepper.pasts[state as usize], self.lanes[lane].time(times, last));
+                    self.timers.push((id, adp_embedded::past::step(node, state, &operands, time).wake.at));
+                    self.fill(output, self.source(node.args[0]).column);
+                    continue;
+                }
+                _ => {
+                    self.covered[id as usize] = None;
+                    outputs(plan, output).for_each(|output| self.sources[output as usize] = None);
+                    continue;
+                }
             }
+            outputs(plan, output).zip(columns).for_each(|(output, column)| self.fill(output, column.finish()));
         }
+    }
+
+    /// Whether a resampling node only repeats its first operand: every row is valid, and a gate ages as its clock does.
+    fn passes_through(&self, plan: &Plan, stepper: &Stepper, id: NodeId) -> bool {
+        let node = &plan.program.nodes[id as usize];
+        let is_all = |operand: NodeId, band| {
+            let values = self.source(operand).column.real;
+            scan::find(values, Until::Outside(band)) == values.len()
+        };
+        let ([source, clock, valid], clock_node) = (node.args, &plan.program.nodes[node.args[1] as usize]);
+        let ages_alike = || {
+            clock_node.op.info().class == Class::Input
+                && clock_node.imm == node.imm
+                && !stepper.slots[id as usize].real.is_nan()
+        };
+        is_all(source, Band::KNOWN)
+            && is_all(clock, Band::KNOWN)
+            && (!node.op.is_gate() || ages_alike() && is_all(valid, Band { low: 1.0, high: 1.0 }))
+    }
+
+    /// A node's value in a row, if it is a source, and otherwise in its slot.
+    #[inline]
+    fn value(&self, plan: &Plan, stepper: &Stepper, node: NodeId, row: usize) -> Value {
+        let column = self.sources[node as usize].map(|source| source.column).filter(|column| row < column.real.len());
+        column.map_or(stepper.slots[node as usize], |column| column.slot(row)).value(plan.is_int[node as usize])
     }
 
     fn source(&self, node: NodeId) -> Source<'a> {

@@ -14,7 +14,7 @@ use std::ops::Range;
 use self::queue::Queue;
 use crate::event::Events;
 use crate::input::Batch;
-use crate::plan::{Plan, Task};
+use crate::plan::Plan;
 use crate::stepper::{Live, Stepper};
 
 /// With fewer samples than this for each node and task, preparing a segment costs more than it saves.
@@ -30,15 +30,22 @@ pub(crate) struct Scratch {
     queue: Queue,
 }
 
-pub(crate) fn run(plan: &Plan, stepper: &mut Stepper, scratch: &mut Scratch, batch: &Batch, events: &mut Events) {
-    let times = batch.times;
+pub(crate) fn run(
+    plan: &Plan,
+    stepper: &mut Stepper,
+    scratch: &mut Scratch,
+    batch: &Batch,
+    all: Range<usize>,
+    events: &mut Events,
+) {
+    let times = &batch.times[..all.end];
     let samples = |frames: &Range<usize>| -> usize {
         batch.groups.iter().map(|group| group.rows(frames).len() * group.columns.len()).sum()
     };
     let least_samples = SAMPLES_PER_TASK * (plan.program.nodes.len() + plan.tasks.len());
     let length = {
-        let computed = plan.tasks.partition_point(|task| !matches!(task, Task::Monitor { .. }));
-        let sparseness = (times.len() * plan.program.channels.len()).div_ceil(samples(&(0..times.len())).max(1));
+        let computed = plan.tasks.len() - plan.monitor_tasks.len();
+        let sparseness = (all.len() * plan.program.channels.len()).div_ceil(samples(&all).max(1));
         (SCRATCH_WORDS / computed.max(1))
             .max(SEGMENT_FRAMES.start)
             .saturating_mul(sparseness.max(1))
@@ -47,12 +54,12 @@ pub(crate) fn run(plan: &Plan, stepper: &mut Stepper, scratch: &mut Scratch, bat
     // A gap in which most channels go stale ends a segment, since a channel that does so within one is stepped.
     let long_gap = plan.cohorts.get(plan.cohorts.len() / 2).map_or(u64::MAX, |cohort| cohort.timeout as u64);
 
-    let mut start = 0;
+    let mut start = all.start;
     // The frames before `start` that are still to be stepped one by one.
-    let mut stepped = 0;
+    let mut stepped = start;
     while start < times.len() {
         // The first frame, and the one after a long gap, are stepped: they bring the channels to life.
-        let last = start.checked_sub(1).map(|before| times[before]).or(stepper.now);
+        let last = if start > all.start { Some(times[start - 1]) } else { stepper.now.filter(|_| stepper.is_settled) };
         if last.is_none_or(|last| times[start].abs_diff(last) > long_gap) {
             start += 1;
             continue;

@@ -101,7 +101,7 @@ fn slide<F: Fold>(
     finish: impl Fn(F::Part, f64, f64) -> [f64; 2],
 ) -> Option<()> {
     let (header, ring) =
-        window::parts(state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
+        window::parts(node, state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
     let words = size_of::<F::Part>() / 8;
     let back = bytemuck::cast_slice(&header.back[..words])[0];
     let (next, samples) = (header.head as usize, bytemuck::cast_slice(samples));

@@ -58,6 +58,7 @@ pub(super) fn run(
     }
     (segment.passed, segment.in_frame, stepper.now) = (times.len(), false, Some(end));
     (0..plan.program.nodes.len()).for_each(|node| segment.pull(stepper, node as NodeId));
+    segment.columns.timers.iter().for_each(|&(task, time)| stepper.timers.arm(task, time));
 }
 
 impl Segment<'_> {
@@ -91,7 +92,8 @@ impl Segment<'_> {
             *next += 1;
             self.columns.exits[*next - 1] as usize
         } else {
-            let stepped = self.plan.readers[node].iter().filter(|reader| !self.columns.covered[reader.task as usize]);
+            let stepped =
+                self.plan.readers[node].iter().filter(|reader| self.columns.covered[reader.task as usize].is_none());
             let Some(any_change) = stepped.map(|reader| reader.any_change).max() else { return };
             let value = stepper.slots[node as usize].real;
             let until = match any_change {
@@ -136,7 +138,7 @@ impl Segment<'_> {
 impl Feed for Segment<'_> {
     #[inline]
     fn covers(&self, task: TaskId) -> bool {
-        self.columns.covered[task as usize]
+        self.columns.covered[task as usize].is_some()
     }
 
     #[inline]

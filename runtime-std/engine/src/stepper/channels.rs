@@ -15,13 +15,18 @@ pub(crate) struct Channel {
     pub last_valid: Time,
     /// The last step in which it had a sample.
     pub sampled_in: u64,
+}
+
+/// The staleness of a channel or a gate.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Age {
+    pub stale: bool,
     /// The last step in which it went stale.
     pub lapsed_in: u64,
-    pub stale: bool,
 }
 
 impl Channel {
-    pub const NEW: Self = Self { quiet: Band::EMPTY, last_valid: 0, sampled_in: 0, lapsed_in: 0, stale: false };
+    pub const NEW: Self = Self { quiet: Band::EMPTY, last_valid: 0, sampled_in: 0 };
 }
 
 impl Stepper {
@@ -59,13 +64,18 @@ impl Stepper {
             return;
         }
         channel.last_valid = now;
-        if std::mem::take(&mut channel.stale)
+        if self.ages[id as usize].stale
             && let Some(cohort) = plan.cohort_of[id as usize]
         {
             self.timers
                 .arm(plan.tasks.len() as u32 + cohort, now.saturating_add(plan.cohorts[cohort as usize].timeout));
-            plan.watchers[id].iter().for_each(|&task| self.woken.insert(task));
+            self.set_stale(plan, id, false);
         }
+    }
+
+    pub(super) fn set_stale(&mut self, plan: &Plan, id: NodeId, stale: bool) {
+        self.ages[id as usize] = Age { stale, lapsed_in: if stale { self.step } else { 0 } };
+        plan.watchers[id].iter().for_each(|&task| self.woken.insert(task));
     }
 
     /// A cohort's timer has rung: lets its overdue channels go stale, and sets it for the next.
@@ -76,11 +86,11 @@ impl Stepper {
             let expiry = channel.last_valid.saturating_add(cohort.timeout);
             if expiry > now {
                 next = next.min(expiry);
-            } else if !channel.stale {
-                *channel = Channel { quiet: Band::EMPTY, lapsed_in: self.step, stale: true, ..*channel };
+            } else if !self.ages[id as usize].stale {
+                channel.quiet = Band::EMPTY;
                 self.slots[id as usize] = Slot::UNKNOWN;
                 self.wake_readers(plan, id);
-                plan.watchers[id].iter().for_each(|&task| self.woken.insert(task));
+                self.set_stale(plan, id, true);
             }
         }
         self.timers.arm((plan.tasks.len() + index) as u32, next);

@@ -2,17 +2,20 @@
 
 mod agenda;
 mod channels;
+mod monitors;
 pub(crate) mod rings;
 pub(crate) mod saved;
 
-use adp_embedded::monitor::{self, Change, Signals, Status};
+use std::collections::BTreeSet;
+
+use adp_embedded::monitor::Signals;
 use adp_embedded::op::Class;
-use adp_embedded::past::{self, Operand};
+use adp_embedded::past::{self, Operand, Outputs};
 use adp_embedded::{NodeId, Time, Value, Wake};
 
 use self::agenda::{Timers, Woken};
-pub(crate) use self::channels::Channel;
-use crate::event::{Cause, Events};
+pub(crate) use self::channels::{Age, Channel};
+use crate::event::Events;
 use crate::formula::Slot;
 use crate::input::Sample;
 use crate::plan::{Band, Plan, Task, TaskId};
@@ -45,21 +48,31 @@ impl Feed for Live {
 
 #[derive(Debug)]
 pub(crate) struct Stepper {
-    /// The time of the last frame.
+    /// The time of the last frame or order.
     pub now: Option<Time>,
+    /// Whether there has been a frame.
+    started: bool,
+    /// Whether the slots are up to date, as they are after any frame.
+    pub is_settled: bool,
     /// The number of the step that is being prepared or taken.
     pub step: u64,
     pub slots: Vec<Slot>,
     pub channels: Vec<Channel>,
+    /// By node; only those of channels and gates are used.
+    pub ages: Vec<Age>,
     /// The state of each function of the past. They are separate because windows of a duration grow.
     pub pasts: Vec<Vec<u64>>,
     monitors: Vec<u64>,
+    commands: Vec<u64>,
     /// By task: whether it has asked for the next sample.
     pub hungry: Vec<bool>,
     pub woken: Woken,
     /// One for each task, then one for each cohort.
     pub timers: Timers,
-    changes: Vec<Change>,
+    /// The monitors that have something to report in this step.
+    news: Vec<u32>,
+    /// The claims that may have a request, by their places in the program's list.
+    claims: BTreeSet<u32>,
 }
 
 impl Stepper {
@@ -75,24 +88,21 @@ impl Stepper {
         });
         Self {
             now: None,
+            started: false,
+            is_settled: false,
+            ages: vec![Age::default(); nodes.len()],
             step: 1,
             slots: slots.collect(),
             channels: vec![Channel::NEW; plan.program.channels.len()],
             pasts: pasts.collect(),
-            monitors: vec![0; plan.monitor_words],
+            monitors: vec![0; plan.monitor_places[plan.program.monitors.len()]],
+            commands: vec![0; plan.command_places[plan.program.commands.len()]],
             hungry: vec![false; plan.tasks.len()],
             woken: Woken::new(plan.tasks.len()),
             timers: Timers::new(plan.tasks.len() + plan.cohorts.len()),
-            changes: Vec::new(),
+            news: Vec::new(),
+            claims: BTreeSet::new(),
         }
-    }
-
-    pub fn statuses(&self, plan: &Plan) -> Vec<Status> {
-        let status = |task: &Task| match task {
-            Task::Monitor { state, .. } => Some(monitor::status(&self.monitors[*state as usize..])),
-            _ => None,
-        };
-        plan.tasks.iter().filter_map(status).collect()
     }
 
     /// Takes the deadlines before a frame, the frame, and the steps that follow it at the same time.
@@ -105,13 +115,12 @@ impl Stepper {
         feed: &mut impl Feed,
         events: &mut Events,
     ) {
-        if self.now.replace(time).is_none() {
+        if !std::mem::replace(&mut self.started, true) {
             self.channels.iter_mut().for_each(|channel| channel.last_valid = time);
             self.wake_all(plan, time);
         }
-        while self.timers.next() < time {
-            self.take_step(plan, self.timers.next(), feed, events);
-        }
+        self.advance(plan, time, feed, events);
+        self.is_settled = true;
         samples.iter().for_each(|&(channel, sample)| self.sample(plan, channel, sample, time));
         self.take_step(plan, time, feed, events);
         while self.timers.next() == time {
@@ -119,10 +128,19 @@ impl Stepper {
         }
     }
 
+    /// Takes the deadlines before `time`.
+    #[inline]
+    fn advance(&mut self, plan: &Plan, time: Time, feed: &mut impl Feed, events: &mut Events) {
+        self.now = Some(time);
+        while self.timers.next() < time {
+            self.take_step(plan, self.timers.next(), feed, events);
+        }
+    }
+
     /// Has the step at `time` look at every channel and run every task.
     fn wake_all(&mut self, plan: &Plan, time: Time) {
         (0..plan.tasks.len()).for_each(|task| self.woken.insert(task as TaskId));
-        (0..plan.cohorts.len()).for_each(|cohort| self.timers.arm((plan.tasks.len() + cohort) as u32, time));
+        (0..=plan.cohorts.len()).for_each(|timer| self.timers.arm(plan.arbiter() + timer as u32, time));
     }
 
     /// One step, whose samples have been applied.
@@ -136,8 +154,11 @@ impl Stepper {
         }
         while let Some(task) = self.woken.pop() {
             if !feed.covers(task) {
-                self.run(plan, task, now, feed, events);
+                self.run(plan, task, now, feed);
             }
+        }
+        if !self.news.is_empty() {
+            self.report(plan, now, feed, events);
         }
         self.step += 1;
     }
@@ -147,7 +168,7 @@ impl Stepper {
         plan.readers[node].iter().for_each(|reader| self.woken.insert(reader.task));
     }
 
-    fn run(&mut self, plan: &Plan, task: TaskId, now: Time, feed: &mut impl Feed, events: &mut Events) {
+    fn run(&mut self, plan: &Plan, task: TaskId, now: Time, feed: &mut impl Feed) {
         plan.pulls[task].iter().for_each(|&node| feed.pull(self, node));
         let wake = match plan.tasks[task as usize] {
             Task::Formula { index, output } => {
@@ -159,7 +180,13 @@ impl Stepper {
                 return;
             }
             Task::Past { node, state } => self.run_past(plan, node, state as usize, now),
-            Task::Monitor { index, state } => self.run_monitor(plan, index, state as usize, now, feed, events),
+            Task::Call { node: id } => {
+                let (node, view) = (&plan.program.nodes[id as usize], self.parts(plan).0);
+                let value = node.op.apply(node.args.map(|operand| view.value(operand)));
+                return self.publish(plan, id, [value, Value::UNKNOWN]);
+            }
+            Task::Monitor { index, output } => self.run_monitor(plan, index, output, now),
+            Task::Arbiter => self.arbitrate(plan, now),
         };
         self.timers.arm(task, wake.at);
         self.hungry[task as usize] = wake.on_sample;
@@ -172,49 +199,46 @@ impl Stepper {
 
     #[inline]
     fn run_past(&mut self, plan: &Plan, id: NodeId, state: usize, now: Time) -> Wake {
-        let node = &plan.program.nodes[id as usize];
-        let (view, [input, ..]) =
-            (View { plan, slots: &self.slots, channels: &self.channels, step: self.step }, node.args);
-        let lapsed = view.any_channel(input, |channel| channel.lapsed_in == self.step);
-        let operand =
-            Operand { value: view.value(input), sampled: view.sampled(input), stale: view.stale(input), lapsed };
-        let state = &mut self.pasts[state];
+        let (node, (view, memory)) = (&plan.program.nodes[id as usize], self.parts(plan));
+        let mut operands = [Operand::NONE; 3];
+        for (operand, &input) in operands.iter_mut().zip(node.operands()) {
+            let lapsed = view.any_age(input, |age| age.lapsed_in == view.step);
+            *operand =
+                Operand { value: view.value(input), sampled: view.sampled(input), stale: view.stale(input), lapsed };
+        }
+        let state = &mut memory.pasts[state];
         rings::make_room(node, state);
-        let (outputs, wake) = past::step(node, state, operand, now);
-        for (id, value) in (id..).zip(outputs).take(node.op.info().outputs.into()) {
+        let stepped = past::step(node, state, &operands, now);
+        self.publish(plan, id, stepped.outputs);
+        if stepped.stale != self.ages[id as usize].stale {
+            self.set_stale(plan, id, stepped.stale);
+        }
+        stepped.wake
+    }
+
+    /// Stores a node's outputs, and wakes the readers of those that have changed.
+    #[inline]
+    fn publish(&mut self, plan: &Plan, id: NodeId, outputs: Outputs) {
+        for (id, value) in (id..).zip(outputs).take(plan.program.nodes[id as usize].op.info().outputs.into()) {
             let slot = Slot::new(value, plan.is_int[id as usize]);
             if !slot.is_same(std::mem::replace(&mut self.slots[id as usize], slot)) {
                 self.wake_readers(plan, id);
             }
         }
-        wake
     }
 
+    /// What the shared logic reads, and what it writes.
     #[inline]
-    fn run_monitor(
-        &mut self,
-        plan: &Plan,
-        index: u32,
-        state: usize,
-        now: Time,
-        feed: &mut impl Feed,
-        events: &mut Events,
-    ) -> Wake {
-        let spec = &plan.program.monitors[index as usize];
-        let view = View { plan, slots: &self.slots, channels: &self.channels, step: self.step };
-        let wake = monitor::step(spec, &mut self.monitors[state..], &view, now, |change| self.changes.push(change));
-        if !self.changes.is_empty() {
-            spec.causes.iter().for_each(|&node| feed.pull(self, node));
-            for change in self.changes.drain(..) {
-                let causes = spec.causes.iter().map(|&node| Cause {
-                    value: self.slots[node as usize].value(plan.is_int[node as usize]),
-                    stale: self.channels.get(node as usize).is_some_and(|channel| channel.stale),
-                });
-                events.push(now, index, change, causes);
-            }
-        }
-        wake
+    fn parts<'a>(&'a mut self, plan: &'a Plan) -> (View<'a>, Memory<'a>) {
+        let view = View { plan, slots: &self.slots, channels: &self.channels, ages: &self.ages, step: self.step };
+        (view, Memory { pasts: &mut self.pasts, monitors: &mut self.monitors, commands: &mut self.commands })
     }
+}
+
+struct Memory<'a> {
+    pasts: &'a mut [Vec<u64>],
+    monitors: &'a mut [u64],
+    commands: &'a mut [u64],
 }
 
 /// The graph as the shared logic asks about it.
@@ -222,16 +246,14 @@ struct View<'a> {
     plan: &'a Plan,
     slots: &'a [Slot],
     channels: &'a [Channel],
+    ages: &'a [Age],
     step: u64,
 }
 
 impl View<'_> {
     #[inline]
-    fn any_channel(&self, node: NodeId, test: impl Fn(&Channel) -> bool) -> bool {
-        match self.channels.get(node as usize) {
-            Some(channel) => test(channel),
-            None => self.plan.under[node].iter().any(|&channel| test(&self.channels[channel as usize])),
-        }
+    fn any_age(&self, node: NodeId, test: impl Fn(&Age) -> bool) -> bool {
+        self.plan.stalers[node].iter().any(|&staler| test(&self.ages[staler as usize]))
     }
 }
 
@@ -243,11 +265,16 @@ impl Signals for View<'_> {
 
     #[inline]
     fn sampled(&self, node: NodeId) -> bool {
-        self.any_channel(node, |channel| channel.sampled_in == self.step)
+        match self.channels.get(node as usize) {
+            Some(channel) => channel.sampled_in == self.step,
+            None => {
+                self.plan.clocks[node].iter().any(|&channel| self.channels[channel as usize].sampled_in == self.step)
+            }
+        }
     }
 
     #[inline]
     fn stale(&self, node: NodeId) -> bool {
-        self.any_channel(node, |channel| channel.stale)
+        self.any_age(node, |age| age.stale)
     }
 }

@@ -21,7 +21,7 @@ pub(crate) fn fits(node: &Node, words: usize) -> bool {
 #[inline]
 pub(crate) fn make_room(node: &Node, state: &mut Vec<u64>) {
     if node.imm != 0
-        && let Some((header, planes)) = window::parts(state)
+        && let Some((header, planes)) = window::parts(node, state)
         && header.len < node.count
         && header.len as usize * window::planes(node) == planes.len()
     {

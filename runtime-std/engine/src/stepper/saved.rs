@@ -3,8 +3,7 @@
 use adp_embedded::{NEVER, Time, Value};
 use serde::{Deserialize, Serialize};
 
-use super::{Live, Stepper, rings};
-use crate::event::Events;
+use super::{Stepper, rings};
 use crate::formula::Slot;
 use crate::plan::{Plan, Task};
 
@@ -13,8 +12,12 @@ use crate::plan::{Plan, Task};
 pub struct State {
     program: u64,
     now: Option<Time>,
-    /// Each channel's value, the time of its last valid sample, and whether it is stale.
-    channels: Vec<(Value, Time, bool)>,
+    started: bool,
+    /// Each channel's value, and the time of its last valid sample.
+    channels: Vec<(Value, Time)>,
+    /// By node.
+    stale: Vec<bool>,
+    commands: Vec<u64>,
     pasts: Vec<Vec<u64>>,
     monitors: Vec<u64>,
 }
@@ -35,9 +38,10 @@ impl Stepper {
         State {
             program: plan.program.hash(),
             now: self.now,
-            channels: channels
-                .map(|((channel, slot), &int)| (slot.value(int), channel.last_valid, channel.stale))
-                .collect(),
+            started: self.started,
+            channels: channels.map(|((channel, slot), &int)| (slot.value(int), channel.last_valid)).collect(),
+            stale: self.ages.iter().map(|age| age.stale).collect(),
+            commands: self.commands.clone(),
             pasts: self.pasts.clone(),
             monitors: self.monitors.clone(),
         }
@@ -48,31 +52,30 @@ impl Stepper {
             return Err(StateError::OtherProgram);
         }
         let fresh = Self::new(plan);
-        let sizes = (saved.channels.len(), saved.pasts.len(), saved.monitors.len());
+        let sizes =
+            [saved.channels.len(), saved.stale.len(), saved.pasts.len(), saved.monitors.len(), saved.commands.len()];
         let fits = |task: &Task| match *task {
             Task::Past { node, state } => {
                 rings::fits(&plan.program.nodes[node as usize], saved.pasts[state as usize].len())
             }
             _ => true,
         };
-        if sizes != (fresh.channels.len(), fresh.pasts.len(), fresh.monitors.len())
+        if sizes
+            != [fresh.channels.len(), fresh.ages.len(), fresh.pasts.len(), fresh.monitors.len(), fresh.commands.len()]
             || saved.now == Some(NEVER)
             || !plan.tasks.iter().all(fits)
         {
             return Err(StateError::Damaged);
         }
 
-        let mut stepper = Self { now: saved.now, pasts: saved.pasts, monitors: saved.monitors, ..fresh };
-        for (id, (value, last_valid, stale)) in saved.channels.into_iter().enumerate() {
-            stepper.slots[id] = Slot::new(value, plan.is_int[id]);
-            (stepper.channels[id].last_valid, stepper.channels[id].stale) = (last_valid, stale);
+        let State { now, started, pasts, monitors, commands, .. } = saved;
+        let mut stepper = Self { now, started, pasts, monitors, commands, ..fresh };
+        for (id, (value, last_valid)) in saved.channels.into_iter().enumerate() {
+            (stepper.slots[id], stepper.channels[id].last_valid) = (Slot::new(value, plan.is_int[id]), last_valid);
         }
+        stepper.ages.iter_mut().zip(saved.stale).for_each(|(age, stale)| age.stale = stale);
         // Repeating the last step changes nothing, but it computes every slot and arms every timer again.
-        let mut events = Events::default();
-        if let Some(now) = stepper.now {
-            stepper.wake_all(plan, now);
-            stepper.take_step(plan, now, &mut Live, &mut events);
-        }
-        if events.is_empty() { Ok(stepper) } else { Err(StateError::Damaged) }
+        now.filter(|_| started).into_iter().for_each(|now| stepper.wake_all(plan, now));
+        Ok(stepper)
     }
 }

@@ -2,6 +2,7 @@
 
 mod chunks;
 mod header;
+mod orders;
 mod parse;
 
 use std::io::Read;
@@ -12,6 +13,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use self::chunks::Chunks;
 use self::header::Layout;
+pub use self::orders::Orders;
 use self::parse::Parsed;
 use crate::{Clock, Quality, ReadError, Recording};
 
@@ -35,13 +37,17 @@ pub struct Csv<R> {
     layout: Layout,
 }
 
+fn decoded<R: Read>(input: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+}
+
 /// A chunk's rows; `None` if one of them is too long.
 type Outcome = std::io::Result<Option<Parsed>>;
 
 impl<R: Read + Send> Csv<R> {
     /// Reads as far as the names of the columns.
     pub fn open(input: R, recording: &Recording, options: &Options) -> Result<Self, ReadError> {
-        let mut chunks = Chunks::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input))?;
+        let mut chunks = Chunks::new(decoded(input))?;
         let layout = header::find(&chunks.ahead, recording.program, options)?;
         chunks.ahead.drain(..layout.bytes);
         chunks.separator = layout.separator;

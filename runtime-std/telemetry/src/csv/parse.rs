@@ -63,6 +63,10 @@ impl Parsed {
                 continue;
             }
             quality.rows += 1;
+            let separators = || memchr::memchr_iter(layout.separator, row.as_slice()).count();
+            if line > own_line && separators() >= 2 * (layout.width - 1) {
+                quality.note(Fault::QuotedRows, own_line, String::new);
+            }
             if row.len() < layout.width || (layout.width..row.len()).any(|extra| !bare(&row[extra]).is_empty()) {
                 quality
                     .note(Fault::CellCount, own_line, || format!("{} cells under {} names", row.len(), layout.width));
@@ -128,8 +132,10 @@ impl Tile {
 
         let first_row = block.times.len() - cells.len() / width;
         for (index, (series, channel)) in block.series.iter_mut().zip(&program.channels).enumerate() {
-            let (is_real, column) =
-                (matches!(channel.ty, Type::Real(_)), reals.chunks_exact(width).map(|row| row[index]));
+            let (is_real, column) = (
+                matches!(channel.ty, Type::Real(_)) && channel.raw.is_none(),
+                reals.chunks_exact(width).map(|row| row[index]),
+            );
             if is_real && !column.clone().any(f64::is_nan) {
                 series.extend(first_row, column);
                 continue;
@@ -139,7 +145,7 @@ impl Tile {
                 if is_real && !real.is_nan() {
                     series.push(row, Sample::Real(real));
                 } else if let cell @ [_, ..] = bare(&text[(end - length) as usize..end as usize]) {
-                    let sample = cell::sample(cell, &channel.ty, &program.enums).unwrap_or_else(|| {
+                    let sample = cell::sample(cell, &channel.ty, channel.raw, &program.enums).unwrap_or_else(|| {
                         quality.note(Fault::BadCell(index as u32), lines[row].into(), || quoted(cell));
                         Sample::INVALID
                     });

@@ -1,5 +1,7 @@
 //! The table of operators. Checking, encoding, verifying and the operator reference all read it.
 
+mod apply;
+
 use crate::value::{Kind, Value};
 
 /// A node's place in its graph. Operands always come before their users.
@@ -31,6 +33,18 @@ impl Node {
     #[inline]
     pub fn operands(&self) -> &[NodeId] {
         self.args.get(..self.op.info().operands.len()).unwrap_or_default()
+    }
+
+    /// The operands whose samples are its samples.
+    #[inline]
+    pub fn clocks(&self) -> &[NodeId] {
+        if self.op.info().class == Class::Resampled { self.args.get(1..2).unwrap_or_default() } else { self.operands() }
+    }
+
+    /// The operands whose staleness is its staleness. A gate has its own.
+    #[inline]
+    pub fn stale_with(&self) -> &[NodeId] {
+        if self.op.is_gate() { &[] } else { self.operands() }
     }
 
     /// Whether the node may stand at `id`, after a node with the operator `before`.
@@ -68,8 +82,20 @@ pub enum Class {
     Sampled,
     /// At any step, deadlines included.
     Clocked,
+    /// At its second operand's samples, which alone are its own.
+    Resampled,
+    /// With a monitor, which computes it. That monitor and all before it read only earlier nodes.
+    Monitor,
     /// With the node before it, which computes it.
     Output,
+}
+
+impl Class {
+    /// Whether [`crate::past::step`] computes it.
+    #[inline]
+    pub const fn has_state(self) -> bool {
+        matches!(self, Self::Sampled | Self::Clocked | Self::Resampled)
+    }
 }
 
 /// Which of [`Node::imm`] and [`Node::count`] an operator uses.
@@ -253,6 +279,102 @@ operators! {
     48 Changed: Clocked(Real) -> Truth;
     /// `changed(a)`
     49 IntChanged: Clocked(Int) -> Truth;
+
+    /// `if a then b else c`
+    50 Select: Pure(Truth, Real, Real) -> Real;
+    /// `if a then b else c`
+    51 IntSelect: Pure(Truth, Int, Int) -> Int;
+    /// `if a then b else c`
+    52 TruthSelect: Pure(Truth, Truth, Truth) -> Truth;
+    /// `a` if `b` is true, and otherwise unknown.
+    53 Only: Pure(Real, Truth) -> Real;
+    /// `c` bits of `a`, from bit `b` up; unknown if they are all 64 and the highest is set.
+    54 Bits: Pure(Int, Int, Int) -> Int;
+    /// The nearest real to `a` read as unsigned.
+    55 UnsignedToReal: Pure(Int) -> Real;
+    /// `int(a)`: towards zero, and unknown past 64 bits.
+    56 ToInt: Pure(Real) -> Int;
+    /// `floor(a)`
+    57 Floor: Pure(Real) -> Real;
+    /// `ceil(a)`
+    58 Ceil: Pure(Real) -> Real;
+    /// `round(a)`, with halves away from zero.
+    59 Round: Pure(Real) -> Real;
+    /// `mod(a, b)`, from 0 up to the size of `b`.
+    60 Mod: Pure(Real, Real) -> Real;
+    /// `mod(a, b)`, unknown if `b` is 0.
+    61 IntMod: Pure(Int, Int) -> Int;
+    /// `sqrt(a)`
+    62 Sqrt: Pure(Real) -> Real;
+    /// `exp(a)`
+    63 Exp: Pure(Real) -> Real;
+    /// `ln(a)`
+    64 Ln: Pure(Real) -> Real;
+    /// `log10(a)`
+    65 Log10: Pure(Real) -> Real;
+    /// `pow(a, b)`
+    66 Pow: Pure(Real, Real) -> Real;
+    /// `sin(a)`, in radians.
+    67 Sin: Pure(Real) -> Real;
+    /// `cos(a)`, in radians.
+    68 Cos: Pure(Real) -> Real;
+    /// `tan(a)`, in radians.
+    69 Tan: Pure(Real) -> Real;
+    /// `asin(a)`, in radians.
+    70 Asin: Pure(Real) -> Real;
+    /// `acos(a)`, in radians.
+    71 Acos: Pure(Real) -> Real;
+    /// `atan2(a, b)`, in radians.
+    72 Atan2: Pure(Real, Real) -> Real;
+
+    /// `ewma(a, imm)` with a time constant.
+    73 Ewma: Sampled(Real) -> Real with Word;
+    /// `ewma(a, imm)` with the bits of a weight.
+    74 WeightedEwma: Sampled(Real) -> Real with Word;
+    /// `cusum(a)`
+    75 Cusum: Sampled(Real) -> Real;
+    /// The trapezium under `a` since the sample before, in its unit times seconds.
+    76 Area: Sampled(Real) -> Real;
+    /// The least-squares slope of a window, per second.
+    77 Slope: Sampled(Real) -> Real with Extent;
+    /// `integral(a, b)`, which is zero while `b` is true.
+    78 Integral: Clocked(Real, Truth) -> Real;
+    /// `count(a, imm)`
+    79 Count: Clocked(Truth) -> Int with Extent;
+    /// `since(a) >= imm`
+    80 Quiet: Clocked(Truth) -> Truth with Word;
+    /// `a since b`
+    81 Since: Clocked(Truth, Truth) -> Truth;
+    /// `a followed by b within imm`
+    82 Followed: Clocked(Truth, Truth) -> Truth with Word;
+    /// `before_change(a)`
+    83 BeforeChange: Clocked(Real) -> Real;
+    /// `before_change(a)`
+    84 IntBeforeChange: Clocked(Int) -> Int;
+
+    /// `at(a, b)`
+    85 At: Resampled(Real, Any) -> Real;
+    /// `at(a, b)`
+    86 IntAt: Resampled(Int, Any) -> Int;
+    /// `at(a, b)`
+    87 TruthAt: Resampled(Truth, Any) -> Truth;
+    /// A channel made of `a` at each sample of `b`, valid if `c` is true then. It goes stale after `imm`.
+    88 Gate: Resampled(Real, Any, Truth) -> Real with Word;
+    /// A gate for integers.
+    89 IntGate: Resampled(Int, Any, Truth) -> Int with Word;
+    /// A gate for truths.
+    90 TruthGate: Resampled(Truth, Any, Truth) -> Truth with Word;
+
+    /// The state of monitor `imm`, from 0 for nominal to 5, and then 1 if it is blind.
+    91 State: Monitor() -> Real with Word * 2;
+}
+
+impl Op {
+    /// Whether it makes a channel of its own, with its own staleness.
+    #[inline]
+    pub const fn is_gate(self) -> bool {
+        matches!(self, Op::Gate | Op::IntGate | Op::TruthGate)
+    }
 }
 
 impl From<Op> for u8 {
@@ -270,43 +392,4 @@ impl Info {
             None => false,
         }
     }
-}
-
-impl Op {
-    /// The value of a [`Class::Pure`] operator; unknown for any other. The JIT is tested against this.
-    #[inline]
-    pub fn apply(self, [a, b, _]: [Value; 3]) -> Value {
-        let (x, y) = (a.as_real(), b.as_real());
-        let ints = a.as_int().zip(b.as_int());
-        let keys = |int| a.key(int).zip(b.key(int));
-        match self {
-            Op::Add => Value::real(x + y),
-            Op::Sub => Value::real(x - y),
-            Op::Mul => Value::real(x * y),
-            Op::Div => Value::real(x / y),
-            Op::Neg => Value::real(-x),
-            Op::Abs => Value::real(x.abs()),
-            Op::Lt | Op::IntLt => keys(self == Op::IntLt).map(|(a, b)| a < b).into(),
-            Op::Le | Op::IntLe => keys(self == Op::IntLe).map(|(a, b)| a <= b).into(),
-            Op::Eq | Op::IntEq => keys(self == Op::IntEq).map(|(a, b)| a == b).into(),
-            Op::IntAdd => ints.and_then(|(a, b)| a.checked_add(b)).into(),
-            Op::IntSub => ints.and_then(|(a, b)| a.checked_sub(b)).into(),
-            Op::IntMul => ints.and_then(|(a, b)| a.checked_mul(b)).into(),
-            Op::IntNeg => a.as_int().and_then(i64::checked_neg).into(),
-            Op::IntAbs => a.as_int().and_then(i64::checked_abs).into(),
-            Op::ToReal => a.as_int().map_or(Value::UNKNOWN, |n| Value::real(n as f64)),
-            Op::And => decided_by(false, a, b),
-            Op::Or => decided_by(true, a, b),
-            Op::Not => a.as_truth().map(|holds| !holds).into(),
-            Op::Known => Value::truth(a.is_known()),
-            _ => Value::UNKNOWN,
-        }
-    }
-}
-
-/// Three-valued `and` and `or`: one operand equal to `decisive` settles it.
-#[inline]
-fn decided_by(decisive: bool, a: Value, b: Value) -> Value {
-    let (a, b) = (a.as_truth(), b.as_truth());
-    if a == Some(decisive) || b == Some(decisive) { Value::truth(decisive) } else { a.and(b).into() }
 }

@@ -1,6 +1,6 @@
 //! Window statistics, computed afresh from all the samples each time.
 
-use super::Value;
+use crate::model::Value;
 
 /// The statistic over the end of `history`, which holds each sample since the last reset with its tick.
 pub fn statistic(function: &str, history: &[(i64, Value)], ticks: Option<i64>, most: Option<usize>) -> Option<Value> {
@@ -24,7 +24,7 @@ pub fn statistic(function: &str, history: &[(i64, Value)], ticks: Option<i64>, m
         };
         return exact.try_into().ok().map(Value::Int);
     }
-    let samples: Vec<f64> = window.map(super::evaluate::real).collect();
+    let samples: Vec<f64> = window.map(super::real).collect();
     let mut sorted: Vec<f64> = samples.iter().map(|x| x + 0.0).collect();
     sorted.sort_by(f64::total_cmp);
     let n = samples.len();
@@ -35,6 +35,9 @@ pub fn statistic(function: &str, history: &[(i64, Value)], ticks: Option<i64>, m
         _ => {
             // The pivot moves to the newest sample whenever the one before has left the window.
             let pivot = (0..=end).fold(0, |pivot, at| if pivot < start(at) { at } else { pivot }) - start(end);
+            if function == "slope" {
+                return super::known(slope(&history[start(end)..], pivot));
+            }
             let result = sums(function, &samples, pivot);
             check_against_textbook(function, &samples, result);
             result
@@ -59,6 +62,20 @@ fn sums(function: &str, samples: &[f64], pivot: usize) -> f64 {
         _ if (n * squares).is_infinite() => f64::INFINITY,
         _ => ((n * squares - sum * sum).max(0.0) / (n * (n - 1.0))).sqrt(),
     }
+}
+
+/// The least-squares slope, with its sums in the same order.
+fn slope(window: &[(i64, Value)], pivot: usize) -> f64 {
+    let (centre, shift) =
+        (window[pivot].0, Some(super::real(window[pivot].1)).filter(|x| x.abs() < 1e300).unwrap_or(0.0));
+    let total = |term: fn(f64, f64) -> f64| {
+        let add = |sum: f64, (tick, value): &(i64, Value)| {
+            sum + term((tick - centre) as f64 / 4.0, super::real(*value) - shift)
+        };
+        window[..=pivot].iter().rev().fold(0.0, add) + window[pivot + 1..].iter().fold(0.0, add)
+    };
+    let (n, times, samples) = (window.len() as f64, total(|t, _| t), total(|_, x| x));
+    (n * total(|t, x| t * x) - times * samples) / (n * total(|t, _| t * t) - times * times)
 }
 
 /// Whatever the order, the result must be that of the plain formula to within rounding of the samples now inside.

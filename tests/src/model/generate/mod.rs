@@ -1,11 +1,13 @@
 //! Random well-typed policies.
 
+mod monitors;
+
 use std::fmt::Write;
 
 use fastrand::Rng;
 
 use super::evaluate::real;
-use super::{Expr, Kind, Line, MODES, Monitor, Policy, SEVERITIES, Test, Type, Value, Wait};
+use super::{Action, Expr, Kind, MODES, Policy, SEVERITIES, Type, Value};
 
 const COMPARISONS: [&str; 8] = ["<", "<=", ">", ">=", ">", "<", "==", "!="];
 const VOLTS: Type = Type::Real("V");
@@ -14,12 +16,15 @@ const NUMBER: Type = Type::Real("");
 /// The policy for a seed.
 pub fn policy(random: &mut Rng) -> Policy {
     let ground_only = random.u8(..8) == 0;
-    let mut generator = Generator { random, policy: Policy::default(), may_be_ground_only: ground_only };
+    let mut generator =
+        Generator { random, policy: Policy::default(), may_be_ground_only: ground_only, readings: Vec::new() };
     generator.policy.text = "enum Mode { OFF, IDLE, ON }\naction act(n: int) id 1\n".into();
     generator.channels();
+    generator.policy.actions = vec![Action::default(); 3];
     for _ in 0..generator.random.usize(1..=5) {
         generator.monitor();
     }
+    generator.actions();
     generator.policy
 }
 
@@ -39,6 +44,8 @@ struct Generator<'a> {
     random: &'a mut Rng,
     policy: Policy,
     may_be_ground_only: bool,
+    /// What the channels' names stand for.
+    readings: Vec<usize>,
 }
 
 impl Generator<'_> {
@@ -65,6 +72,7 @@ impl Generator<'_> {
     fn channels(&mut self) {
         let mut types = vec![VOLTS, Type::Real("mV"), NUMBER, Type::Int, Type::Bool, Type::Mode];
         (0..self.random.usize(..3)).for_each(|_| types.push(types[self.random.usize(..4)]));
+        let mut made = Vec::new();
         for (index, ty) in types.into_iter().enumerate() {
             let ticks = self.pick(&[1, 2, 4, 4, 6, 8, 12, 40]);
             let (timeout, clause) = match self.random.u8(..6) {
@@ -79,20 +87,77 @@ impl Generator<'_> {
                 Type::Bool => "bool",
                 Type::Mode => "Mode",
             };
-            _ = writeln!(self.policy.text, "channel c{index}: {name} {clause}");
+            let (is_raw, is_gated) =
+                (index > 5 && ty == Type::Int, matches!(ty, Type::Real(_) | Type::Int) && self.random.u8(..5) == 0);
+            let (name, mut options) = if is_raw {
+                ("V", " raw i64 calibrate polynomial [0 V, 500 mV]".to_owned())
+            } else {
+                (name, String::new())
+            };
+            let (reading, valid) = (if is_raw { VOLTS } else { ty }, self.random.bool().then_some(4));
+            let range = if reading == Type::Real("mV") { (-1000.0, 3500.0) } else { (-1.0, self.pick(&[3.0, 1e9])) };
+            if is_gated {
+                options += &format!(
+                    " range {} .. {}{}",
+                    self.literal(range.0, reading),
+                    self.literal(range.1, reading),
+                    valid.map_or("", |_| " valid when c4")
+                );
+            }
+            _ = writeln!(self.policy.text, "channel c{index}: {name} {clause}{options}");
             self.policy.timeouts.push(timeout);
-            self.policy.exprs.push(Expr { kind: Kind::Channel, ty, text: format!("c{index}"), channels: 1 << index });
+            let wire = Expr {
+                kind: Kind::Channel,
+                ty,
+                text: format!("c{index}"),
+                channels: 1 << index,
+                stalers: 1 << index,
+                is_hidden: is_raw || is_gated,
+            };
+            made.push((index, is_raw, is_gated.then_some((range, valid))));
+            self.policy.exprs.push(wire);
         }
+        for (channel, is_raw, gate) in made {
+            let mut value = channel;
+            if is_raw {
+                value = self.policy.exprs.len();
+                self.policy.exprs.push(Expr {
+                    kind: Kind::Calibrated(channel),
+                    ty: VOLTS,
+                    is_hidden: gate.is_some(),
+                    ..self.policy.exprs[channel].clone()
+                });
+            }
+            if let Some((range, valid)) = gate {
+                let kind = Kind::Gate { value, channel, range, valid };
+                self.policy.exprs.push(Expr {
+                    kind,
+                    stalers: 1 << (16 + channel),
+                    is_hidden: false,
+                    ..self.policy.exprs[value].clone()
+                });
+            }
+        }
+        self.readings = (0..self.policy.exprs.len()).filter(|&id| !self.policy.exprs[id].is_hidden).collect();
     }
 
     fn add(&mut self, kind: Kind, ty: Type, mut text: String, operands: &[usize]) -> usize {
-        let (id, channels) =
-            (self.policy.exprs.len(), operands.iter().fold(0, |all, &it| all | self.policy.exprs[it].channels));
+        let (id, exprs) = (self.policy.exprs.len(), &self.policy.exprs);
+        let clocks = if matches!(kind, Kind::Binary("at", ..)) { &operands[1..] } else { operands };
+        let (channels, stalers) = (
+            clocks.iter().fold(0, |all, &it| all | exprs[it].channels),
+            operands.iter().fold(0, |all, &it| all | exprs[it].stalers),
+        );
         if channels != 0 && (self.random.u8(..5) == 0 || text.len() > 100) {
-            _ = writeln!(self.policy.text, "signal s{id} = {text}");
-            text = format!("s{id}");
+            let is_function = self.random.u8(..4) == 0;
+            _ = if is_function {
+                writeln!(self.policy.text, "fn s{id}() = {text}")
+            } else {
+                writeln!(self.policy.text, "signal s{id} = {text}")
+            };
+            text = format!("s{id}{}", if is_function { "()" } else { "" });
         }
-        self.policy.exprs.push(Expr { kind, ty, text, channels });
+        self.policy.exprs.push(Expr { kind, ty, text, channels, stalers, is_hidden: false });
         id
     }
 
@@ -125,13 +190,26 @@ impl Generator<'_> {
     fn expr(&mut self, ty: Type, depth: u32) -> usize {
         let reuse = depth == 0 || self.random.u8(..5) == 0;
         if reuse {
-            let known = if self.random.u8(..4) == 0 { self.policy.exprs.len() } else { self.policy.timeouts.len() };
-            let fitting: Vec<_> = (0..known)
-                .filter(|&id| self.policy.exprs[id].ty == ty && self.policy.exprs[id].channels != 0)
-                .collect();
+            let known: Vec<_> =
+                if self.random.u8(..4) == 0 { (0..self.policy.exprs.len()).collect() } else { self.readings.clone() };
+            let fits = |expr: &Expr| expr.ty == ty && expr.channels != 0 && !expr.is_hidden;
+            let fitting: Vec<_> = known.into_iter().filter(|&id| fits(&self.policy.exprs[id])).collect();
             return self.pick(&fitting);
         }
         match ty {
+            _ if self.random.u8(..12) == 0 => {
+                let (condition, a, b) =
+                    (self.expr(Type::Bool, depth - 1), self.expr(ty, depth - 1), self.expr(ty, depth - 1));
+                let text = format!("(if {} then {} else {})", self.text(condition), self.text(a), self.text(b));
+                self.add(Kind::If(condition, a, b), ty, text, &[condition, a, b])
+            }
+            _ if self.random.u8(..15) == 0 => {
+                let (value, clock_type) = (self.expr(ty, depth - 1), self.any_type());
+                let clock = self.expr(clock_type, 0);
+                self.call("at", value, clock, ty)
+            }
+            Type::Real(_) | Type::Int if self.random.u8(..4) == 0 => self.rarer_number(ty, depth - 1),
+            Type::Bool if self.random.u8(..5) == 0 => self.rarer_truth(depth - 1),
             Type::Bool => self.truth(depth - 1),
             Type::Mode => {
                 let operand = self.expr(ty, depth - 1);
@@ -139,6 +217,89 @@ impl Generator<'_> {
             }
             _ => self.number(ty, depth - 1),
         }
+    }
+
+    fn call(&mut self, name: &'static str, a: usize, b: usize, ty: Type) -> usize {
+        self.add(Kind::Binary(name, a, b), ty, format!("{name}({}, {})", self.text(a), self.text(b)), &[a, b])
+    }
+
+    fn timed(&mut self, name: &'static str, operand: usize, ticks: i64, ty: Type) -> usize {
+        let (duration, inner) = (self.duration(ticks), self.text(operand));
+        let text = if name == "since" {
+            format!("(since({inner}) >= {duration})")
+        } else {
+            format!("{name}({inner}, {duration})")
+        };
+        self.add(Kind::Timed(name, operand, ticks), ty, text, &[operand])
+    }
+
+    fn rarer_number(&mut self, ty: Type, depth: u32) -> usize {
+        let (operand, ticks) = (self.expr(ty, depth), self.pick(&[1, 4, 12]));
+        match (self.random.u8(..7), ty) {
+            (0 | 1, _) => {
+                let (name, other) = (self.pick(&["min", "max", "mod"]), self.expr(ty, depth));
+                self.call(name, operand, other, ty)
+            }
+            (2, _) => self.unary("before_change", operand, ty),
+            (3 | 4, Type::Int) => {
+                let (condition, most, duration) =
+                    (self.expr(Type::Bool, depth), self.pick(&[1, 2, 30]), self.duration(3 * ticks));
+                let text = format!("count({}, {duration}, at most {most})", self.text(condition));
+                self.add(Kind::Count(condition, 3 * ticks, most), ty, text, &[condition])
+            }
+            (_, Type::Int) => {
+                let real = self.expr(NUMBER, depth);
+                self.unary("int", real, ty)
+            }
+            (3, _) => self.timed("ewma", operand, ticks, ty),
+            (4, _) => self.unary("cusum", operand, ty),
+            (5, NUMBER) => {
+                let name = self.pick(&["sqrt", "floor", "ceil", "round", "exp", "ln"]);
+                self.unary(name, operand, ty)
+            }
+            (choice, _) => {
+                // In a second, a slope or an integral is of its operand's type again.
+                let (inner, sign) = if choice == 5 {
+                    (self.window("slope", operand, ty), "*")
+                } else {
+                    let reset = self.expr(Type::Bool, depth);
+                    (self.call("integral", operand, reset, ty), "/")
+                };
+                self.policy.exprs[inner].is_hidden = true;
+                self.add(Kind::Unary("same", inner), ty, format!("({} {sign} 1 s)", self.text(inner)), &[inner])
+            }
+        }
+    }
+
+    fn rarer_truth(&mut self, depth: u32) -> usize {
+        let (a, b, ticks) = (self.expr(Type::Bool, depth), self.expr(Type::Bool, depth), self.pick(&[1, 3, 8]));
+        match (self.random.u8(..5), self.monitor_truth()) {
+            (0, _) => self.timed("since", a, ticks, Type::Bool),
+            (1 | 2, Some(other)) => {
+                let sign = self.pick(&["and", "or"]);
+                self.binary(sign, a, other, Type::Bool)
+            }
+            (1 | 3, _) => self.binary("since", a, b, Type::Bool),
+            _ => {
+                let duration = self.duration(ticks);
+                self.add(
+                    Kind::Followed(a, b, ticks),
+                    Type::Bool,
+                    format!("({} followed by {} within {duration})", self.text(a), self.text(b)),
+                    &[a, b],
+                )
+            }
+        }
+    }
+
+    /// Something about an earlier monitor, if one can be read.
+    fn monitor_truth(&mut self) -> Option<usize> {
+        let index =
+            self.random.choice(0..self.policy.monitors.len()).filter(|&index| !self.policy.monitors[index].shadow)?;
+        let (severity, name) = (self.pick(&[None, Some(0), Some(0), Some(3)]), &self.policy.monitors[index].name);
+        let text = severity
+            .map_or(format!("blind({name})"), |severity| format!("(state({name}) >= {})", SEVERITIES[severity]));
+        Some(self.add(Kind::Monitor(index, severity), Type::Bool, text, &[]))
     }
 
     /// The other side of an operator whose first side is of type `ty`.
@@ -193,7 +354,7 @@ impl Generator<'_> {
 
     fn window(&mut self, function: &'static str, operand: usize, ty: Type) -> usize {
         let (count, ticks) = (
-            self.pick(&[1, 2, 3, 3, 4, 5, 8, 20]).max(1 + usize::from(function == "std")),
+            self.pick(&[1, 2, 3, 3, 4, 5, 8, 20]).max(1 + usize::from(matches!(function, "std" | "slope"))),
             self.pick(&[1, 3, 4, 8, 30]),
         );
         let (ticks, most, extent) = match self.random.u8(..4) {
@@ -221,16 +382,10 @@ impl Generator<'_> {
             13..16 => {
                 let (name, operand, ticks) =
                     (self.pick(&["held", "once"]), self.expr(Type::Bool, depth.max(1)), self.pick(&[0, 1, 2, 4, 9]));
-                let duration = self.duration(ticks);
-                self.add(
-                    Kind::Timed(name, operand, ticks),
-                    Type::Bool,
-                    format!("{name}({}, {duration})", self.text(operand)),
-                    &[operand],
-                )
+                self.timed(name, operand, ticks, Type::Bool)
             }
             16 => {
-                let channel = self.random.usize(..self.policy.timeouts.len());
+                let channel = self.readings[self.random.usize(..self.readings.len())];
                 self.unary("stale", channel, Type::Bool)
             }
             _ => {
@@ -267,119 +422,5 @@ impl Generator<'_> {
             _ => self.partner(ty, depth),
         };
         self.binary(sign, left, right, Type::Bool)
-    }
-
-    fn monitor(&mut self) {
-        let depth = self.random.u32(..4);
-        let subject = self.random.bool().then(|| {
-            let ty = self.any_type();
-            self.expr(ty, depth.saturating_sub(1))
-        });
-        let is_silent = |policy: &Policy, id: usize| {
-            (0..).zip(&policy.timeouts).all(|(bit, it)| it.is_none() || policy.exprs[id].channels >> bit & 1 == 0)
-        };
-        let may_wait = subject.is_none_or(|subject| !is_silent(&self.policy, subject));
-        let blocks = if subject.is_some() && may_wait { self.pick(&[0, 0, 1, 2]) } else { 0 };
-        let guards: Vec<_> = (0..blocks).map(|_| self.expr(Type::Bool, 2)).collect();
-        let mut monitor = Monitor {
-            subject,
-            guards,
-            lines: Vec::new(),
-            hysteresis: 0.0,
-            persist: Wait::Ticks(0),
-            clear: Wait::Ticks(0),
-            responses: Vec::new(),
-        };
-
-        let mut body = String::new();
-        for block in (0..blocks + usize::from(blocks > 0 && self.random.bool())).map(Some).chain([None]) {
-            let least = usize::from(block.is_none() && monitor.lines.is_empty());
-            let lines: String =
-                (0..self.random.usize(least..=2)).map(|_| self.line(&mut monitor, block, depth)).collect();
-            body += &match block.map(|block| monitor.guards.get(block)) {
-                Some(Some(guard)) => format!("  when {} {{\n{lines}  }}\n", self.text(*guard)),
-                Some(None) => format!("  otherwise {{\n{lines}  }}\n"),
-                None => lines,
-            };
-        }
-        if let Some(ty @ (Type::Real(_) | Type::Int)) =
-            subject.map(|id| self.policy.exprs[id].ty).filter(|_| self.random.bool())
-        {
-            monitor.hysteresis = self.pick(&[0.5, 1.0, 2.0]) * if ty == Type::Real("mV") { 1000.0 } else { 1.0 };
-            body += &format!("  hysteresis {}\n", self.literal(monitor.hysteresis, ty));
-        }
-        monitor.persist = self.wait(&monitor, may_wait, "persist", &mut body);
-        monitor.clear = self.wait(&monitor, may_wait, "clear after", &mut body);
-        for index in 0..self.random.usize(..4) {
-            let severity = monitor.lines[self.random.usize(..monitor.lines.len())].severity;
-            let (on, delay) = (self.pick(&[Some(severity), Some(severity), None]), self.pick(&[0, 0, 1, 3, 8]));
-            let after = if delay > 0 { format!(" after {}", self.duration(delay)) } else { String::new() };
-            body += &format!("  on {}{after} do act({index})\n", on.map_or("nominal", |it| SEVERITIES[it]));
-            monitor.responses.push((on, delay));
-        }
-        let name = self.policy.monitors.len();
-        let head =
-            subject.map_or(format!("rule m{name}"), |subject| format!("limit m{name} on {}", self.text(subject)));
-        _ = writeln!(self.policy.text, "{head} {{\n{body}}}");
-        self.policy.monitors.push(monitor);
-    }
-
-    fn line(&mut self, monitor: &mut Monitor, block: Option<usize>, depth: u32) -> String {
-        let (test, text) = match monitor.subject.map(|id| self.policy.exprs[id].ty) {
-            None => {
-                let condition = self.expr(Type::Bool, depth + 1);
-                (Test::When(condition), format!("when {}", self.text(condition)))
-            }
-            Some(ty) => {
-                let edge_type = if ty == Type::Int && self.random.u8(..4) == 0 { NUMBER } else { ty };
-                let [a, b] = [(); 2].map(|()| real(usual(self.random, edge_type)));
-                let (low, high) = (a.min(b), a.max(b));
-                let sign = match ty {
-                    Type::Mode | Type::Bool => self.pick(&["==", "!="]),
-                    _ if self.random.bool() => self.pick(&["outside", "outside", "inside"]),
-                    _ => self.pick(&COMPARISONS),
-                };
-                match sign {
-                    "outside" | "inside" => (
-                        Test::Bound(sign, low, high),
-                        format!("{sign} {} .. {}", self.literal(low, ty), self.literal(high, ty)),
-                    ),
-                    _ => (Test::Bound(sign, a, a), format!("{sign} {}", self.literal(a, ty))),
-                }
-            }
-        };
-        let severity = self.random.usize(..5);
-        monitor.lines.push(Line { severity, block, test });
-        format!("    {} {text}\n", SEVERITIES[severity])
-    }
-
-    fn wait(&mut self, monitor: &Monitor, may_be_timed: bool, word: &str, body: &mut String) -> Wait {
-        let (wait, text) = match self.random.u8(..4) {
-            0 if may_be_timed => {
-                let ticks = self.pick(&[0, 1, 2, 3, 4, 8]);
-                (Wait::Ticks(ticks), self.duration(ticks))
-            }
-            1 => {
-                let (count, first) = (self.random.u32(1..=4), &monitor.lines[0].test);
-                let (of, named) = match (monitor.subject, first) {
-                    (None, Test::When(condition)) => {
-                        let read = monitor.lines.iter().fold(0, |all, line| {
-                            all | if let Test::When(id) = line.test { self.policy.exprs[id].channels } else { 0 }
-                        });
-                        let mut choices: Vec<_> = (0..32).filter(|bit| read >> bit & 1 != 0).collect();
-                        choices.extend((choices.len() > 1).then_some(*condition));
-                        (self.pick(&choices), choices.len() > 1)
-                    }
-                    (subject, _) => (subject.unwrap(), false),
-                };
-                (
-                    Wait::Samples(count, of),
-                    format!("{count} samples{}", if named { format!(" of {}", self.text(of)) } else { String::new() }),
-                )
-            }
-            _ => return Wait::Ticks(0),
-        };
-        *body += &format!("  {word} {text}\n");
-        wait
     }
 }

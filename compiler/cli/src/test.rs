@@ -1,0 +1,82 @@
+//! `adpc test`
+
+use std::fmt::Write;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use adp_compiler::Target;
+use adp_testing::{Coverage, Outcome};
+
+use crate::args::Test;
+use crate::{Failure, complain, each, files, print_part, warn};
+
+pub fn run(args: &Test) -> Result<(), Failure> {
+    let mut outcomes = Vec::new();
+    let ran = each(files::policies(&args.policies, None)?, |entry| policy(&entry.path, args, &mut outcomes));
+    if let Some(path) = &args.junit {
+        adp_project::replace(path, adp_testing::junit(&outcomes).as_bytes())?;
+    }
+    let failed = outcomes.iter().filter(|outcome| !outcome.failures.is_empty()).count();
+    print_part(&format!("{} passed, {failed} failed\n", outcomes.len() - failed))?;
+    ran?;
+    if outcomes.is_empty() {
+        complain("no test was run");
+    }
+    if failed > 0 || outcomes.is_empty() { Err(Failure::Check) } else { Ok(()) }
+}
+
+fn policy(path: &Path, args: &Test, outcomes: &mut Vec<Outcome>) -> Result<(), Failure> {
+    let (sources, mut coverage) = (files::sources(path)?, Coverage::default());
+    let open =
+        |name: &str| File::open(path.with_file_name("").join(name)).map(|file| Box::new(file) as Box<dyn Read + Send>);
+    let mut text = format!("{}\n", path.display());
+    let ran = each(adp_compiler::compile_fleet(&sources, Target::Ground, false), |(spacecraft, compiled)| {
+        let (build, filter) = (files::built(&sources, compiled)?, args.filter.as_deref().unwrap_or_default());
+        let report = adp_testing::run(&sources, build, spacecraft.as_deref(), filter, &open, &mut coverage)
+            .map_err(|cause| Failure::at(path, cause))?;
+        report.no_table.iter().for_each(|why| _ = writeln!(text, "  (on the JIT alone: {why})"));
+        for outcome in report.outcomes {
+            let name = outcome.name.replace(char::is_control, " ");
+            outcome.warnings.iter().for_each(|warning| warn(format_args!("{name}: {warning}")));
+            _ = writeln!(text, "  {}  {name}", if outcome.failures.is_empty() { "ok    " } else { "FAILED" });
+            outcome
+                .failures
+                .iter()
+                .map(String::as_str)
+                .chain(outcome.timeline.lines())
+                .for_each(|line| _ = writeln!(text, "          {line}"));
+            outcomes.push(outcome);
+        }
+        Ok(())
+    });
+    if let Err(failure) = ran {
+        // A policy that cannot be tested must not look as if it had no failures.
+        let failures = vec![format!("{}: the policy could not be compiled", path.display())];
+        let (file, name) = (path.display().to_string(), "compiles".into());
+        outcomes.push(Outcome {
+            file,
+            name,
+            failures,
+            warnings: Vec::new(),
+            timeline: String::new(),
+            took: Default::default(),
+        });
+        return Err(failure);
+    }
+
+    if args.filter.is_none() {
+        let [severities, responses] = coverage.totals().map(|(reached, all)| format!("{reached} of {all}"));
+        _ = writeln!(text, "  coverage: {severities} severities, {responses} responses");
+        for gap in coverage.gaps() {
+            let file = if gap.file.is_empty() { path.display().to_string() } else { gap.file };
+            _ = writeln!(text, "    {file}:{}: {}", gap.line, gap.text);
+        }
+    }
+    print_part(&text)?;
+    if args.require_coverage && coverage.gaps().next().is_some() {
+        complain(&format!("{}: the tests do not reach everything", path.display()));
+        return Err(Failure::Check);
+    }
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! Policies on disk: their files and imports, and the `adp.toml` that lists a project's.
+
+mod files;
+mod manifest;
+
+pub use files::{FileError, load, read, read_text, replace};
+pub use manifest::{Entry, MANIFEST, Project, Target, init};

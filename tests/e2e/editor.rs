@@ -1,0 +1,1 @@
+//! `adpc lsp`, through the protocol.
