@@ -9,11 +9,11 @@
 // that a sensor's offset is not taken for power. Every reading passes a median of three, which removes any
 // single-sample glitch.
 
-const LIT = 4 V                 // a lit panel is held above the battery; a dark one reads about 1.3 V
-const COLLAPSED = 3.8 V         // below the battery, so nothing can flow to the bus
-const STILL = 20 mA             // four counts of the current sensor
-const MOST_OFFSET = 100 mA      // a steady reading above this is real current
-const SUN_HEATING = 10 degC     // in two minutes; heat from neighbouring faces gives about half
+const LIT = 4 V             // a lit panel is held above the battery; a dark one reads about 1.3 V
+const COLLAPSED = 3.8 V     // below the battery, so nothing can flow to the bus
+const STILL = 20 mA         // four counts of the current sensor
+const MOST_OFFSET = 100 mA  // a steady reading above this is real current
+const SUN_HEATING = 10 degC // in two minutes; heat from neighbouring faces gives about half
 const LONGEST_SHADE = 20 min
 const MOST_OF_AN_ORBIT = 68 min // twice an eclipse
 const FOUR_ORBITS = 6 h         // evidence comes only in sunlight, so an alarm must outlast eclipses

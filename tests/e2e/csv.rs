@@ -209,3 +209,36 @@ fn mangled_files_never_panic_and_lose_no_row_unsaid() {
     }
     assert!(read > 10_000);
 }
+
+#[test]
+fn one_wild_time_costs_one_row() {
+    let outcome = run(CLEAN.replace("2,,20", "99999999,,20\n2,,20"));
+    assert_eq!(outcome.events(), EVENTS);
+    assert!(matches!(warnings(&outcome)[..], [said] if said.contains("line 4")), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_stray_quote_that_swallows_rows_is_reported() {
+    let outcome = run("time,mode,T1,note\n0,OFF,35.5,\"a\n1,ON,35.5,\n2,,20,b\"\n3,,31,\n");
+    assert!(
+        warnings(&outcome).iter().any(|said| said.contains("quot") && said.contains("line 2")),
+        "{}",
+        outcome.stderr
+    );
+}
+
+#[test]
+fn a_header_is_not_taken_for_what_it_may_not_be() {
+    // `T` is as likely a temperature, and frames are not seconds.
+    for header in ["T,mode,T1", "time (frames),mode,T1"] {
+        assert_eq!(run(CLEAN.replace("time,mode,T1", header)).status, 2, "{header}");
+    }
+    assert_eq!(run("time,mode,T1 (K),T1 (degC)\n0,ON,0,31\n").events(), ["0 hot alarm nominal -> warning"]);
+}
+
+#[test]
+fn a_leap_second_keeps_its_place_in_the_order() {
+    let times = ["2016-12-31T23:59:59.5Z,ON,20", "2016-12-31T23:59:60.2Z,ON,31", "2017-01-01T00:00:00.5Z,ON,20"];
+    let events = run(format!("time,mode,T1\n{}", times.join("\n"))).events();
+    assert_eq!(events[0], "2016-12-31T23:59:59.999999999Z hot alarm nominal -> warning");
+}

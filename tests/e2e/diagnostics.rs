@@ -63,6 +63,9 @@ fn what_is_too_large_is_refused_by_name() {
     let rule = |condition: String| format!("channel x: number\nrule r {{ warning when {condition} }}");
     let squares: String = (1..40).map(|n| format!("const C{n} = C{0} * C{0}\n", n - 1)).collect();
     let powers: String = (1..40).map(|n| format!("signal s{n} = s{0} * s{0}\n", n - 1)).collect();
+    let templates: String =
+        (1..30).map(|n| format!("template t{n}() {{ use a = t{0}() use b = t{0}() }}\n", n - 1)).collect();
+    let functions: String = (1..30).map(|n| format!("fn f{n}(x: any) = f{0}(f{0}(x))\n", n - 1)).collect();
     for (text, cause) in [
         (rule("(".repeat(100_000)), "brackets are open"),
         (rule("not ".repeat(100_000) + "true"), "signs stand in a row"),
@@ -74,6 +77,16 @@ fn what_is_too_large_is_refused_by_name() {
         (format!("channel s0: V\n{powers}"), "power above"),
         ("rule r { warning when y }\n".repeat(100_000), "checking stopped here"),
         ("rule ?\n".repeat(100_000), "checking stopped here"),
+        (rule("if x > 0 then true else ".repeat(100_000) + "true"), "operators deep"),
+        (rule("[".repeat(100_000)), "brackets are open"),
+        ("for i in 0 .. 1 { ".repeat(100_000), "brackets are open"),
+        ("channel x[100000000]: V".into(), "65536"),
+        ("for i in 0 .. 9999999999999 { const c = i }".into(), "65535"),
+        ("for i in 0 .. 60000 { for j in 0 .. 60000 { const c = i } }".into(), "3000000"),
+        ("const c = [[i for i in 0 .. 60000] for j in 0 .. 60000]".into(), "3000000"),
+        (format!("template t0() {{ const c = 1 }}\n{templates}use u = t29()"), "3000000"),
+        (format!("fn f0(x: any) = x + 1\n{functions}{}", rule("f29(x) > 0".into())), "3000000"),
+        (rule("x > 0".into()) + "\ntest \"t\" { from 0 s to 100 d every 1 ms: x = 1 expect r warning }", "5000000"),
     ] {
         let (sources, diagnostics) = diagnose(&text);
         let found = diagnostics
@@ -103,7 +116,8 @@ fn what_is_just_within_the_limits_runs() {
 fn mangled_policies_never_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut texts: Vec<_> = broken_policies().into_iter().map(|(_, text)| text).collect();
-    texts.push(fs::read_to_string(repo("policies/lysis_motor.adp")).unwrap());
+    let examples = ["lysis_motor", "battery_ladder", "heater", "instrument_rails", "reaction_wheel", "uav_sensors"];
+    texts.extend(examples.map(|name| fs::read_to_string(repo(&format!("policies/{name}.adp"))).unwrap()));
     texts.extend((0..20).map(|_| adp_tests::model::generate::policy(&mut random).text));
     let odd =
         ["°", "℃", "\"", "/*", "\r", "\u{a0}", "\0", "é", "0", "-", "degC", "dBm", "%", "1e400", ".", "(", ")", "}"];

@@ -5,10 +5,9 @@
 use std::fmt::Write;
 use std::fs;
 
-use adp_compiler::Target;
 use adp_embedded::Op;
 use adp_lang::Code;
-use adp_tests::{drive, repo};
+use adp_tests::repo;
 
 fn generated(name: &str, text: &str) {
     let (path, text) =
@@ -75,7 +74,7 @@ fn every_operator_is_listed() {
 }
 
 #[test]
-fn every_policy_in_the_docs_compiles() {
+fn every_policy_in_the_docs_compiles_and_passes_its_tests() {
     let pages = fs::read_dir(repo("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -83,7 +82,13 @@ fn every_policy_in_the_docs_compiles() {
     let mut blocks = 0;
     for page in pages.chain([repo("README.md")]).map(|path| fs::read_to_string(path).unwrap()) {
         for block in page.split("```adp\n").skip(1) {
-            drive::artefact(block.split("```").next().unwrap(), Target::Ground);
+            let policy = block.split("```").next().unwrap();
+            if policy.contains("\ntest \"") {
+                crate::shell().passes(policy);
+            } else {
+                let outcome = crate::shell().write("p.adp", policy).adpc("check p.adp");
+                assert_eq!(outcome.status, 0, "{policy}\n{}", outcome.stdout);
+            }
             blocks += 1;
         }
     }

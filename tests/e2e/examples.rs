@@ -33,16 +33,19 @@ fn the_lysis_example_cuts_a_jam_and_a_latch_up_and_nothing_else() {
 }
 
 #[test]
-fn every_example_is_clean_and_fits_the_board() {
-    let (shell, mut checked) = (shell(), 0);
-    for path in fs::read_dir(repo("policies"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|it| it == "adp"))
-    {
-        let outcome = shell.copy("p.adp", path).adpc("check p.adp --target samd21");
-        assert_eq!((outcome.status, outcome.stdout.as_str()), (0, ""));
-        checked += 1;
+fn every_example_is_clean_is_formatted_and_passes_its_tests() {
+    let listed = fs::read_to_string(repo("policies/adp.toml")).unwrap();
+    for name in fs::read_dir(repo("policies")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
+        assert!(!name.ends_with(".adp") || listed.contains(&name), "{name} is not in adp.toml");
     }
-    assert!(checked >= 2);
+    for words in ["check --target samd21 --format github", "fmt --check", "fmt --check std/std.adp", "test"] {
+        let output = shell().command(words.split(' ')).current_dir(repo("policies")).output().unwrap();
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        assert!(output.status.success() && (stdout.is_empty() || words == "test"), "{words}: {stdout}");
+    }
+}
+
+#[test]
+fn sixteen_rails_take_under_sixty_lines() {
+    assert!(fs::read_to_string(repo("policies/instrument_rails.adp")).unwrap().lines().count() < 60);
 }

@@ -135,3 +135,36 @@ fn a_small_spread_on_a_large_value_is_not_lost() {
     let rows = ["1000000001", "1000000002", "1000000003", "1000000004"];
     assert_eq!(truth(&["V"], "std(a, 3 samples) == 1 V", &rows), "??11");
 }
+
+#[test]
+fn a_choice_on_an_unknown_condition_is_unknown() {
+    assert_eq!(
+        truth(&["bool", "V", "mV"], "(if a then b else c) > 1 V", &["1,2,NaN", "0,2,999", "0,NaN,1001", "NaN,2,0"]),
+        "101?"
+    );
+    assert_eq!(
+        truth(&["M", "int"], "a in [ON] and b not in [1, 2, 4]", &["ON,3", "ON,4", "OFF,NaN", "ON,NaN"]),
+        "100?"
+    );
+}
+
+#[test]
+fn maths_keeps_units_and_is_unknown_outside_its_domain() {
+    assert_eq!(truth(&["deg"], "abs(sin(a) - 0.5) < 1e-12", &["30", "150", "0.5236"]), "110");
+    assert_eq!(truth(&["mV", "V"], "abs(atan2(a, b) - 45 deg) < 1e-9 deg", &["1000,1", "1,1"]), "10");
+    assert_eq!(truth(&["V", "V"], "sqrt(a * a + b * b) == 5000 mV", &["3,4", "3,5"]), "10");
+    assert_eq!(truth(&["number"], "ln(a) > 1 or acos(a) > 90 deg", &["3", "1", "-2", "-0.5"]), "10?1");
+    assert_eq!(truth(&["number"], "floor(a) == -2 and ceil(a) == -1 and mod(a, 2) == 0.5", &["-1.5", "-1.25"]), "10");
+    assert_eq!(truth(&["mV"], "clamp(a, 1 V, 2 V) == 2 V", &["2500", "1999", "NaN"]), "10?");
+}
+
+#[test]
+fn a_curve_is_linear_between_its_points() {
+    let condition = "b == lookup(a, [0 degC: 3 V, 20 degC: 4 V, 40 degC: 3.5 V])";
+    assert_eq!(truth(&["degC", "mV"], condition, &["10,3500", "20,4000", "30,3750", "30,3751", "NaN,1"]), "1110?");
+}
+
+#[test]
+fn an_integral_is_a_charge() {
+    assert_eq!(truth(&["A"], "integral(a) >= 2 mAh", &["3.6", "3.6", "3.7", "-20"]), "0010");
+}

@@ -8,8 +8,14 @@ mod differential;
 mod docs;
 mod editor;
 mod examples;
+mod format;
 mod language;
 mod library;
+mod project;
+mod responses;
+mod reuse;
+mod testing;
+mod wire;
 
 fn shell() -> adp_tests::command::Shell {
     adp_tests::command::Shell::new(env!("CARGO_BIN_EXE_adpc-under-test"))

@@ -35,8 +35,21 @@ impl Shell {
 
     /// Writes a file in the folder.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
-        std::fs::write(self.path(name), content).unwrap();
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
         self
+    }
+
+    /// The text of a file in the folder.
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs the `test` blocks of a policy, which must pass.
+    pub fn passes(&self, policy: &str) {
+        let outcome = self.write("p.adp", policy).adpc("test p.adp");
+        assert_eq!(outcome.status, 0, "{policy}\n{}{}", outcome.stdout, outcome.stderr);
     }
 
     /// Copies a file into the folder.
@@ -86,6 +99,7 @@ impl Outcome {
                     let args: Vec<_> = event["args"].as_array().unwrap().iter().map(text).collect();
                     format!(" {}({})", text(&event["action"]), args.join(", "))
                 }
+                "withheld" => format!(" {} {}", text(&event["action"]), text(&event["reason"])),
                 _ => String::new(),
             };
             format!("{} {} {}{detail}", text(&event["time"]), text(&event["monitor"]), text(&event["kind"]))

@@ -44,6 +44,7 @@ pub(crate) fn failures(
     for Expectation { pattern, times, count, span } in expectations {
         let alike: Vec<_> = (0..events.len()).filter(|&index| matches(pattern, program, &events[index])).collect();
         let in_time: Vec<_> = alike.iter().copied().filter(|&index| times.contains(&events[index].time)).collect();
+        let is_taken = count.is_none() && !in_time.is_empty();
         let chosen: Vec<_> = if count.is_some() {
             in_time
         } else {
@@ -64,6 +65,7 @@ pub(crate) fn failures(
             }
             _ if chosen.len() == count.unwrap_or(1) => continue,
             0 => "it never happened".into(),
+            _ if is_taken => "it happened, but fewer times than there are lines that expect it".into(),
             named => format!("it happened at {}{}", when.join(", "), if alike.len() > named { ", ..." } else { "" }),
         };
         failures.push((

@@ -24,7 +24,17 @@ pub(super) struct Actions<'s> {
 
 impl<'s> Checker<'s> {
     pub(super) fn define_action(&mut self, declaration: &'s Declaration<'s>) -> Checked<Thing<'s>> {
-        let DeclarationKind::Action { parameters, id, .. } = &declaration.kind else { return Err(super::Failed) };
+        let DeclarationKind::Action { parameters, id, safeguards } = &declaration.kind else {
+            return Err(super::Failed);
+        };
+        let mut firsts = FxHashMap::default();
+        for (span, safeguard) in
+            safeguards.iter().filter(|(_, it)| !matches!(it, Safeguard::Requires(_) | Safeguard::Conflicts(_)))
+        {
+            if let Some(first) = firsts.insert(std::mem::discriminant(safeguard), *span) {
+                self.repeated(*span, first, "action");
+            }
+        }
         let number = self.whole(id, "an action's id", 0..=u32::MAX.into());
         if let Ok(number) = number
             && let Some(first) = self.actions.ids.insert(number, id.span)
@@ -183,14 +193,7 @@ impl<'s> Checker<'s> {
         }
 
         let mut rivals = Vec::new();
-        for (index, (span, safeguard)) in safeguards.iter().enumerate() {
-            let is_repeated = |other: &Safeguard| {
-                std::mem::discriminant(other) == std::mem::discriminant(safeguard)
-                    && !matches!(other, Safeguard::Requires(_) | Safeguard::Conflicts(_))
-            };
-            if let Some((first, _)) = safeguards[..index].iter().find(|(_, other)| is_repeated(other)) {
-                return Err(self.duplicate(*span, *first, "one of these in this action"));
-            }
+        for (span, safeguard) in safeguards {
             _ = self.within(scope, |checker| checker.safeguard(safeguard, *span, command, &mut rivals));
         }
         Ok(rivals)

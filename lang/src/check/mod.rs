@@ -73,8 +73,10 @@ struct Checker<'s> {
     /// The monitors in order, each with its scope and its full name.
     monitors: Vec<(&'s Declaration<'s>, ScopeId, String)>,
     actions: action::Actions<'s>,
-    /// How much has been written out, and how many definitions are waiting.
+    /// How much has been written out, and whether too much has been reported.
     work: usize,
+    is_spent: bool,
+    /// How many definitions are waiting.
     waiting: usize,
     own_kinds: usize,
 }
@@ -105,6 +107,7 @@ pub(crate) fn policy<'s>(
         monitors: Vec::new(),
         actions: action::Actions::default(),
         work: 0,
+        is_spent: false,
         waiting: 0,
         own_kinds: 0,
     };
@@ -171,18 +174,22 @@ impl Checker<'_> {
         )
     }
 
+    /// A setting that stands twice in one block, named by its first word.
+    fn repeated(&mut self, again: Span, first: Span, block: &str) -> Failed {
+        let word = self.sources.snippet(again).split_whitespace().next().unwrap_or_default();
+        self.duplicate(again, first, &format!("one `{word}` in this {block}"))
+    }
+
     /// Counts work against the limit, past which everything fails at once.
     fn spend(&mut self, work: usize, span: Span) -> Checked<()> {
-        let before = self.work;
         self.work += work;
-        match (before > limits::EXPANSION, self.work > limits::EXPANSION) {
-            (false, false) => Ok(()),
-            (false, true) => {
-                let message =
-                    format!("written out, the policy has more than {} names and expressions", limits::EXPANSION);
-                self.fail(Code::TooLarge, self.origins().last().unwrap_or(span), message)
-            }
-            _ => Err(Failed),
+        if self.work <= limits::EXPANSION {
+            return Ok(());
         }
+        if std::mem::replace(&mut self.is_spent, true) {
+            return Err(Failed);
+        }
+        let message = format!("written out, the policy has more than {} names and expressions", limits::EXPANSION);
+        self.fail(Code::TooLarge, self.origins().last().unwrap_or(span), message)
     }
 }

@@ -88,7 +88,7 @@ impl<'s> Checker<'s> {
                     let only = only.and_then(|word| Severity::named(word.text));
                     let is_same = |other: &Setting| std::mem::discriminant(other) == std::mem::discriminant(setting);
                     match body.settings.iter().find(|(_, other, own)| is_same(other) && *own == only) {
-                        Some((first, ..)) => _ = self.duplicate(*span, *first, "one of these in this monitor"),
+                        Some((first, ..)) => _ = self.repeated(*span, *first, "monitor"),
                         None => body.settings.push((*span, setting, only)),
                     }
                 }

@@ -22,6 +22,14 @@ impl<'s> Checker<'s> {
         for index in 0..self.monitors.len() {
             let (declaration, scope, _) = self.monitors[index];
             let monitor = self.within(scope, |checker| checker.monitor(index, declaration));
+            // A failure that nobody reported must not pass for a policy with one monitor fewer.
+            if monitor.is_err() && !self.diagnostics.iter().any(|it| it.code.is_error()) {
+                self.report(Diagnostic::new(
+                    Code::TooLarge,
+                    declaration.name.span,
+                    "this monitor could not be checked",
+                ));
+            }
             self.policy.monitors.extend(monitor);
         }
     }

@@ -96,6 +96,10 @@ impl Checker<'_> {
                 }
                 _ => continue,
             };
+            // Readers share one node, which has the place of the first of them.
+            let is_inside = |own: Span| own.file == span.file && own.range().contains(&(span.start as usize));
+            let elsewhere = self.monitors.get(reader).map(|(own, ..)| own).filter(|own| !is_inside(own.span));
+            let span = elsewhere.map_or(span, |own| own.name.span);
             return Err(self.report(
                 Diagnostic::new(Code::MonitorOrder, span, message).label(declaration.name.span, "declared here"),
             ));

@@ -169,6 +169,10 @@ impl Builder {
 pub(super) fn node(span: Span, kind: ExprKind<'_>) -> Built<Expr<'_>> {
     let mut depth = 0;
     kind.for_each_child(|child| depth = depth.max(child.depth + 1));
+    if let ExprKind::If(parts) = &kind {
+        // Each `else if` is one more choice inside the last.
+        depth += (parts.len() / 2) as u32;
+    }
     if depth > limits::EXPRESSION_DEPTH {
         let message = format!("this expression is more than {} operators deep", limits::EXPRESSION_DEPTH);
         return Err(Box::new(

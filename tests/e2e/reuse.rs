@@ -1,0 +1,86 @@
+//! Imports, templates, arrays, functions, units and spacecraft.
+
+use crate::shell;
+
+#[test]
+fn a_file_imported_twice_counts_once_and_names_itself_in_events() {
+    let shell = shell();
+    shell
+        .write("lib/base.adp", "channel x: V\nfn above(v: V, bound: V = 1 V) -> bool = v > bound")
+        .write("lib/low.adp", "import \"base.adp\"\nrule low { warning when not above(x) }")
+        .write("p.adp", "import \"lib/low.adp\"\nimport \"./lib/../lib/base.adp\"\nrule high { warning when above(x, bound: 2500 mV) }")
+        .write("d.csv", "time,x\n0,1\n1,3\n");
+    let events =
+        ["0 low alarm nominal -> warning", "1 low alarm warning -> nominal", "1 high alarm nominal -> warning"];
+    assert_eq!(shell.events("p.adp d.csv"), events);
+    assert!(shell.adpc("run p.adp d.csv --format jsonl").stdout.contains(r#""file":"lib/low.adp""#));
+}
+
+#[test]
+fn an_import_that_cannot_be_followed_is_an_error_at_its_place() {
+    let shell = shell();
+    shell.write("p.adp", "import \"a.adp\"\nimport \"gone.adp\"\nimport \"lib\"\n");
+    shell.write("a.adp", "import \"lib/b.adp\"").write("lib/b.adp", "\nimport \"../a.adp\"");
+    insta::assert_snapshot!(shell.adpc("check p.adp").transcript());
+}
+
+#[test]
+fn each_use_of_a_template_has_its_own_state_and_names() {
+    shell().passes(
+        r#"enum Side { left, right }
+        channel current[Side]: mA every 1 s
+        action cut(side: Side) id 1
+        template guard(x: A, most: const A, side: const Side, after: const s = 2 s) {
+            signal twice = 2 * x
+            limit high on twice { critical > most persist after on critical do cut(side) }
+        }
+        use a = guard(current[left], 1 A, left)
+        use b = guard(current[right], 3 A, right, after: 1 s)
+        rule both { warning when a.twice + b.twice > 5 A and state(b.high) == critical }
+        test "apart" {
+            from 0 s to 9 s: current = 600 mA
+            from 5 s to 9 s: current[right] = 2 A
+            expect cut(left) at 2 s
+            expect cut(right) at 6 s
+            expect both warning at 6 s
+        }"#,
+    );
+}
+
+#[test]
+fn an_array_takes_its_columns_by_index_and_a_vote_survives_a_lost_sensor() {
+    let shell = shell();
+    let rules =
+        "rule hot { warning when any([t[i] > 30 degC for i in 0 .. 2]) }\nlimit mid on median(t) { warning > 30 degC }";
+    shell.write("p.adp", format!("channel t[3]: degC from \"T{{}}\"\n{rules}"));
+    shell.write("d.csv", "time,T2,T1,T0\n0,20,20,20\n1,40,20,20\n2,40,35,20\n3,40,35,NaN\n");
+    let events = shell.events("p.adp d.csv");
+    assert_eq!(events, ["1 hot alarm nominal -> warning", "2 mid alarm nominal -> warning", "3 mid blind"]);
+}
+
+#[test]
+fn a_unit_of_ones_own_converts_and_mixes_with_no_other() {
+    let shell = shell();
+    let policy = "unit step\nunit turn = 200 step\nunit orbit = 90 min\nchannel p: step stale never\n";
+    shell.passes(&format!(
+        "{policy}rule far {{ warning when p > 1.5 turn persist 2 orbit }}
+        test \"t\" {{ at 0 s: p = 300 step at 1 s: p = 301 step until 4 h expect far warning at 10801 s }}"
+    ));
+    let outcome = shell.write("p.adp", format!("{policy}limit far on p {{ warning > 1 deg }}")).adpc("check p.adp");
+    assert!(outcome.status == 1 && outcome.stdout.contains("p.adp:5:"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_policy_for_several_spacecraft_runs_only_for_a_named_one() {
+    let shell = shell();
+    let policy = "const MOST = 2 V\nspacecraft A {}\nspacecraft B { const MOST = 1 V }\nchannel x: V\nlimit m on x { warning > MOST }";
+    shell.write("p.adp", policy).write("d.csv", "time,x\n0,1.5\n");
+    assert_eq!(shell.events("p.adp d.csv --spacecraft A"), [""; 0]);
+    assert_eq!(shell.events("p.adp d.csv --spacecraft B"), ["0 m alarm nominal -> warning"]);
+    for words in ["run p.adp d.csv", "run p.adp d.csv --spacecraft C", "build p.adp -o p.adpg"] {
+        let outcome = shell.adpc(words);
+        assert!(outcome.status != 0 && outcome.stderr.contains('B'), "{outcome:?}");
+    }
+    // A mistake in one spacecraft's constants is found without naming it.
+    assert_eq!(shell.write("p.adp", policy.replace("1 V", "1 A")).adpc("check p.adp").status, 1);
+}

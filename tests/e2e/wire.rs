@@ -1,0 +1,73 @@
+//! Channels as they are on the wire.
+
+use crate::shell;
+
+/// The events of a limit on `subject`, without the monitor's name, for one cell a second.
+fn events(channel: &str, subject: &str, bound: &str, cells: &str) -> Vec<String> {
+    let rows: String = cells.split(' ').enumerate().map(|(time, cell)| format!("{time},{cell}\n")).collect();
+    let shell = shell();
+    shell.write("p.adp", format!("channel x: {channel}\nlimit m on {subject} {{ warning {bound} }}"));
+    let events = shell.write("d.csv", format!("time,x\n{rows}")).events("p.adp d.csv");
+    events
+        .iter()
+        .map(|event| format!("{} {}", event.split(' ').next().unwrap(), event.rsplit(' ').next().unwrap()))
+        .collect()
+}
+
+#[test]
+fn a_polynomial_gives_the_channels_unit() {
+    let channel = "V raw i16 calibrate polynomial [1 V, 500 mV, 0.25 V]";
+    assert_eq!(events(channel, "x", "> 3 V", "2 3 -4 -5"), ["1 warning", "2 nominal", "3 warning"]);
+    assert_eq!(events(channel, "raw(x)", "< -4 counts", "2 3 -4 -5"), ["3 warning"]);
+}
+
+#[test]
+fn a_count_that_the_raw_type_cannot_hold_is_invalid() {
+    let channel = "V raw u8 calibrate polynomial [0 V, 1 V]";
+    let expected = ["0 warning", "1 blind", "2 sighted", "3 blind", "4 sighted", "5 blind"];
+    assert_eq!(events(channel, "x", "> 3 V", "255 256 4 -1 4 1.5"), expected);
+}
+
+#[test]
+fn a_curve_is_not_extrapolated() {
+    let channel = "degC raw u16 calibrate curve [100 counts: 80 degC, 200 counts: 40 degC, 400 counts: 0 degC]";
+    assert_eq!(events(channel, "x", "> 50 degC", "400 175 174 100 99"), ["2 warning", "4 blind"]);
+}
+
+#[test]
+fn a_value_beyond_the_sensors_range_is_not_good_news() {
+    let expected = ["0 warning", "1 blind", "2 sighted", "2 nominal"];
+    assert_eq!(events("degC range -55 degC .. 125 degC", "x", "> 50 degC", "125 -127 -55"), expected);
+}
+
+#[test]
+fn bits_are_counted_from_the_least_significant() {
+    assert_eq!(events("int raw u16", "bits(x, 4 .. 7)", "> 9", "65439 160 2560"), ["1 warning", "2 nominal"]);
+}
+
+#[test]
+fn validity_packets_and_resampling() {
+    shell().passes(
+        r#"channel powered: bool stale never
+        channel t: degC every 1 s valid when powered
+        packet power every 1 s { channel volts: V channel amps: A }
+        channel tick: int stale never
+        limit hot on t { warning > 30 degC }
+        rule surge { warning when delta(volts * amps) > 1 W }
+        rule between_ticks { warning when delta(at(volts, tick)) > 2 V }
+        test "a sensor that is off says nothing" {
+            at 0 s: powered = true
+            from 0 s to 5 s: t = 40 degC
+            at 2 s: powered = false
+            from 2 s to 5 s: t = 0 degC
+            expect hot blind at 2 s
+            expect no hot nominal
+        }
+        test "a slow clock sees what single steps hide" {
+            from 0 s to 6 s: volts = time * 1 V/s, amps = 1 A
+            from 0 s to 6 s every 3 s: tick = 0
+            expect no surge warning
+            expect between_ticks warning at 3 s
+        }"#,
+    );
+}
