@@ -44,6 +44,14 @@ pub struct Options<'a> {
     pub index: bool,
 }
 
+/// The imported files that have tests, each of which is a policy of its own.
+pub fn imports_with_tests(sources: &Sources) -> impl Iterator<Item = FileId> {
+    sources.files().skip(1).filter(|&file| {
+        let declarations = syntax::parse(sources, file, &mut Vec::new());
+        declarations.iter().any(|it| matches!(it.kind, syntax::ast::DeclarationKind::Test { .. }))
+    })
+}
+
 /// Parses a policy and checks its names, types and units. It goes on after an error, to find the others.
 pub fn check(sources: &Sources, options: &Options) -> Checked {
     let mut diagnostics = Vec::new();

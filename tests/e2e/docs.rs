@@ -92,5 +92,5 @@ fn every_policy_in_the_docs_compiles_and_passes_its_tests() {
             blocks += 1;
         }
     }
-    assert!(blocks >= 2);
+    assert!(blocks >= 10);
 }

@@ -84,3 +84,23 @@ fn a_policy_for_several_spacecraft_runs_only_for_a_named_one() {
     // A mistake in one spacecraft's constants is found without naming it.
     assert_eq!(shell.write("p.adp", policy.replace("1 V", "1 A")).adpc("check p.adp").status, 1);
 }
+
+#[test]
+fn tables_by_variant_constant_lookups_and_loops_over_monitors() {
+    shell().passes(
+        r#"enum Side { left, right }
+        const CURVE = [0 degC: 1 A, 20 degC: 2 A, 40 degC: 4 A]
+        const MOST = [right: lookup(30 degC, CURVE), left: lookup(-5 degC, CURVE)]
+        channel current[Side]: A stale never
+        for side in Side { limit high on current[side] { warning > MOST[side] } }
+        rule both { warning when all(state(m) > nominal for m in high) and lookup(40 degC, CURVE) == 4 A }
+        test "each has its own bound" {
+            at 0 s: current[left] = 1 A, current[right] = 3 A
+            at 1 s: current[left] = 1001 mA
+            at 2 s: current[right] = 3001 mA
+            expect high[left] warning at 1 s
+            expect high[right] warning at 2 s
+            expect both warning at 2 s
+        }"#,
+    );
+}

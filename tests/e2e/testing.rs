@@ -45,3 +45,12 @@ fn a_recording_is_found_beside_its_policy_and_its_dates_count_from_the_first() {
     shell.write("a/d.csv", "time,x\n2027-01-02T10:00:00Z,0\n2027-01-02T10:00:01Z,3\n");
     assert_eq!(shell.adpc("test a/p.adp").status, 1);
 }
+
+#[test]
+fn the_tests_of_an_imported_file_run_once() {
+    let shell = shell();
+    shell.write("lib/a.adp", POLICY).write("p.adp", "import \"lib/a.adp\"");
+    for words in ["test p.adp", "test p.adp ./lib/a.adp"] {
+        assert!(shell.adpc(words).stdout.ends_with("1 passed, 0 failed\n"), "{words}");
+    }
+}

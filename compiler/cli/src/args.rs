@@ -78,7 +78,7 @@ pub struct Build {
     /// The artefact to write
     #[arg(short, long, value_name = "FILE", requires = "policy")]
     pub output: Option<PathBuf>,
-    /// Whose constants to use, if the policy has several spacecraft
+    /// Whose constants to use, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
 }
@@ -132,7 +132,7 @@ pub struct Run {
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
-    /// Whose constants to use, if the policy has several spacecraft
+    /// Whose constants to use, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
 }

@@ -44,15 +44,19 @@ impl From<adp_project::FileError> for Failure {
 
 /// Does every one of some jobs, and gives the worst failure. All but that one have been reported.
 fn each<T>(jobs: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> Result<(), Failure>) -> Result<(), Failure> {
-    jobs.into_iter().fold(Ok(()), |worst, job| match (worst, work(job)) {
-        (Err(Failure::Input(earlier)), Err(later @ Failure::Input(_))) => {
-            complain(&earlier);
-            Err(later)
-        }
-        (Ok(()) | Err(Failure::Closed), later) => later,
-        (Err(Failure::Check), later @ Err(Failure::Input(_))) => later,
-        (worst, _) => worst,
-    })
+    let mut worst = Ok(());
+    for job in jobs {
+        worst = match (worst, work(job)) {
+            (Err(Failure::Input(earlier)), Err(later @ Failure::Input(_))) => {
+                complain(&earlier);
+                Err(later)
+            }
+            (Ok(()) | Err(Failure::Closed), later) => later,
+            (Err(Failure::Check), later @ Err(Failure::Input(_))) => later,
+            (worst, _) => worst,
+        };
+    }
+    worst
 }
 
 /// Runs the command on the process's arguments.

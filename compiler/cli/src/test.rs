@@ -1,9 +1,10 @@
 //! `adpc test`
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use adp_compiler::Target;
 use adp_testing::{Coverage, Outcome};
@@ -13,7 +14,13 @@ use crate::{Failure, complain, each, files, print_part, warn};
 
 pub fn run(args: &Test) -> Result<(), Failure> {
     let mut outcomes = Vec::new();
-    let ran = each(files::policies(&args.policies, None)?, |entry| policy(&entry.path, args, &mut outcomes));
+    let mut done = BTreeSet::new();
+    let ran = each(files::policies(&args.policies, None)?, |entry| {
+        let sources = files::sources(&entry.path)?;
+        let imports = adp_lang::imports_with_tests(&sources).map(|file| PathBuf::from(sources.name(file)));
+        let paths = [entry.path].into_iter().chain(imports).filter(|path| done.insert(path.canonicalize().ok()));
+        each(paths, |path| policy(&path, args, &mut outcomes))
+    });
     if let Some(path) = &args.junit {
         adp_project::replace(path, adp_testing::junit(&outcomes).as_bytes())?;
     }

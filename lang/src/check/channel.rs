@@ -116,19 +116,20 @@ impl<'s> Checker<'s> {
             Some((span, ChannelOption::From(text))) => Some((*span, text)),
             _ => None,
         };
-        if let Some(symbol) =
-            self.index.symbols.get_mut(&span).filter(|_| from.is_none() && self.scope == super::scope::GLOBAL)
-        {
-            symbol.from_goes_at = Some((
-                ty.span.after(),
-                format!("{}{}", declaration.name.text, if elements.is_some() { "[{}]" } else { "" }),
-            ));
+        // In a template, the column depends on the use.
+        let (instance, turns) = &self.scopes[self.scope].affixes;
+        if let Some(symbol) = self.index.symbols.get_mut(&span).filter(|_| from.is_none() && instance.is_empty()) {
+            let indices = "[{}]".repeat(turns.matches('[').count() + usize::from(elements.is_some()));
+            symbol.from_goes_at = Some((ty.span.after(), format!("{}{indices}", declaration.name.text)));
         }
 
         let staleness =
             timing.stale.or(timing.every.map(|period| Staleness::After(3 * period))).unwrap_or(Staleness::Unsaid);
         let add = |checker: &mut Self, name: String| {
             let from = from.map(|(span, text)| checker.column_name(span, text, &name)).transpose()?;
+            if checker.options.index {
+                checker.index.columns.push(from.as_ref().unwrap_or(&name).clone());
+            }
             let op = match wire_type {
                 Type::Int => Op::IntChannel,
                 Type::Bool => Op::TruthChannel,

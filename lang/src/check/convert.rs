@@ -14,7 +14,10 @@ impl Checker<'_> {
         let (error, text) = (Diagnostic::new(Code::MissingUnit, bare.span, message), self.sources.snippet(bare.span));
         let is_literal =
             text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) && !text.contains([' ', '(']);
-        self.report(if is_literal {
+        self.report(if (text, unit) == ("1", "%") {
+            // As in `1 + margin`, it may as well be the whole.
+            error.help("write `100 %` for the whole, or `1 %` for a hundredth")
+        } else if is_literal {
             error.fix(format!("if you mean {text} {unit}, say so"), bare.span, format!("{text} {unit}"))
         } else {
             error.help(format!("write a unit, such as `{unit}`, where the number is defined"))

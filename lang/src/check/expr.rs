@@ -61,6 +61,9 @@ impl<'s> Checker<'s> {
                         .for_each(&parts.1, span, |checker, key| checker.item(key, &parts.0, space, expected))
                         .map(|items| Thing::List(items.into()));
                 }
+                ExprKind::Curve(entries) if let Type::Enum(owner) = self.expr(&entries[0])?.ty => {
+                    return self.table(owner, entries, space, expected);
+                }
                 ExprKind::Curve(numbers) => {
                     let numbers = all(numbers
                         .iter()
@@ -72,6 +75,25 @@ impl<'s> Checker<'s> {
                 }
             }))
         })
+    }
+
+    /// `[left: 1 A, right: 2 A]`: an array with an element for each of some variants.
+    fn table(
+        &mut self,
+        owner: usize,
+        entries: &'s [Expr<'s>],
+        space: Space,
+        expected: Option<usize>,
+    ) -> Checked<Thing<'s>> {
+        let mut firsts = rustc_hash::FxHashMap::default();
+        let items = all(entries.as_chunks().0.iter().map(|[index, value]| {
+            let key = self.key(Some(owner), index)?;
+            match firsts.insert(self.key_text(&key), index.span) {
+                Some(first) => Err(self.duplicate(index.span, first, &format!("an element {}", self.key_text(&key)))),
+                None => self.item(key, value, space, expected),
+            }
+        }))?;
+        Ok(Thing::List(items.into()))
     }
 
     fn item(

@@ -146,22 +146,25 @@ impl<'s> Checker<'s> {
         }
     }
 
-    fn element(&mut self, elements: &Elements, index: &'s Expr<'s>) -> Checked<EntityId> {
-        let owner = elements
-            .first()
-            .and_then(|(key, _)| if let Key::Variant(owner, _) = key { Some(Type::Enum(*owner)) } else { None });
-        let val = self.expr_like(index, owner.as_ref())?;
+    /// An index: a variant of `owner`, or else a whole number.
+    pub(super) fn key(&mut self, owner: Option<usize>, index: &'s Expr<'s>) -> Checked<Key> {
+        let wanted = owner.map_or(Type::Int, Type::Enum);
+        let val = self.expr_like(index, owner.map(Type::Enum).as_ref())?;
         let number = self.constant(&val, "an index")?.to_integer().to_i64().unwrap_or(i64::MAX);
-        let key = match (&val.ty, &owner) {
-            (Type::Int, None) => Key::Position(number),
-            (Type::Enum(own), Some(Type::Enum(wanted))) if own == wanted => Key::Variant(*own, number),
-            _ => {
-                return self
-                    .mismatch(&val, &self.describe(&Val::new(owner.unwrap_or(Type::Int), Form::Node(0), val.span)));
-            }
-        };
+        match (&val.ty, owner) {
+            (Type::Int, None) => Ok(Key::Position(number)),
+            (Type::Enum(own), Some(owner)) if *own == owner => Ok(Key::Variant(owner, number)),
+            _ => self.mismatch(&val, &self.describe(&Val::new(wanted, Form::Node(0), val.span))),
+        }
+    }
+
+    fn element(&mut self, elements: &Elements, index: &'s Expr<'s>) -> Checked<EntityId> {
+        let owner =
+            elements.first().and_then(|(key, _)| if let Key::Variant(owner, _) = key { Some(*owner) } else { None });
+        let key = self.key(owner, index)?;
         let likely = elements.first().and_then(|(first, _)| {
-            if let Key::Position(first) = first { usize::try_from(number.checked_sub(*first)?).ok() } else { None }
+            let (Key::Position(first), Key::Position(number)) = (first, &key) else { return None };
+            usize::try_from(number.checked_sub(*first)?).ok()
         });
         let found = likely
             .and_then(|place| elements.get(place))
@@ -183,13 +186,14 @@ impl<'s> Checker<'s> {
 
     /// What a loop runs over: whole numbers from `first` to `last`, an enum's variants, or an array's elements.
     pub(super) fn domain(&mut self, first: &'s Expr<'s>, last: Option<&'s Expr<'s>>) -> Checked<Elements> {
+        let is_monitors = matches!(first.kind, ExprKind::Name(name) if self.find(Space::Value, name).is_none() && self.find(Space::Monitor, name).is_some());
         let keys = match last {
             Some(last) => {
                 let start = self.whole(first, "the start of a range", i32::MIN.into()..=i32::MAX.into())?;
                 let end = self.whole(last, "the end of this range", start - 1..=start + limits::ELEMENTS as i64 - 1)?;
                 (start..=end).map(Key::Position).collect()
             }
-            None => match self.resolve(first, Space::Value, None)? {
+            None => match self.resolve(first, if is_monitors { Space::Monitor } else { Space::Value }, None)? {
                 Thing::List(elements) => return Ok(elements),
                 Thing::Enum(owner) => self.variant_keys(owner),
                 other => return self.wrong_thing(&other, first.span, "a range, an enum or an array"),

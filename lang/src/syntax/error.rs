@@ -152,6 +152,9 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
     if rest.starts_with("/(") {
         return error_here(2, "a unit has no brackets").help("divide by each symbol in turn, as in `J/kg/K`");
     }
+    if found == "if" && before.trim_end().ends_with(['<', '>', '=', '+', '-', '*', '/']) {
+        return error_here(2, "after an operator, an `if` needs brackets").help("write `(if a then b else c)`");
+    }
     if found == "model" && at == 0 {
         return error_here(found.len(), "this version does not support `model` declarations");
     }

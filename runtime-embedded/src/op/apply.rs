@@ -4,7 +4,7 @@ use super::Op;
 use crate::value::Value;
 
 impl Op {
-    /// The value of a [`Class::Pure`] operator; unknown for any other. The JIT is tested against this.
+    /// The value of a [pure](super::Class::Pure) operator; unknown for any other. The JIT is tested against this.
     #[inline]
     pub fn apply(self, [a, b, c]: [Value; 3]) -> Value {
         let (x, y) = (a.as_real(), b.as_real());

@@ -138,10 +138,22 @@ impl<'s> Checker<'s> {
         let (input, y) = (self.node(&x)?, self.real(y));
         let mut reading = |points_in_y: Ratio| {
             let exact = self.curve_points(&points, &x, &y.clone().read_as(&points_in_y))?;
-            self.interpolate(input, &exact, span).map(Form::Node)
+            match x.exact() {
+                Some(at) => Ok(Form::Exact(on_curve(at, &exact))),
+                None => self.interpolate(input, &exact, span).map(Form::Node),
+            }
         };
         let form = reading(Ratio::one())?;
         let points = if y.decided().is_some() { y.points.clone() } else { Points::Either(reading(Ratio::zero())?) };
         Ok(Val { points, ..Val::new(y.ty, form, span) })
+    }
+}
+
+/// What [`Checker::interpolate`] gives for a constant, without rounding.
+fn on_curve(x: &Ratio, points: &[[Ratio; 2]]) -> Ratio {
+    let passed = points.partition_point(|[own, _]| own <= x);
+    match &points[passed.saturating_sub(1)..points.len().min(passed + 1)] {
+        [[start, value], [end, next]] => value + (next - value) * (x - start) / (end - start),
+        level => level[0][1].clone(),
     }
 }

@@ -52,7 +52,8 @@ impl World<'_> {
                 value => known(if name == "-" { -real(value) } else { real(value).abs() }),
             },
             Kind::Unary(name @ ("sqrt" | "floor" | "ceil" | "round" | "exp" | "ln"), a) => {
-                let functions: [(_, fn(f64) -> f64); 6] = [
+                type Function = fn(f64) -> f64;
+                let functions: [(_, Function); 6] = [
                     ("sqrt", f64::sqrt),
                     ("floor", f64::floor),
                     ("ceil", f64::ceil),
