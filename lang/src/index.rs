@@ -11,6 +11,17 @@ pub struct Index {
     pub symbols: BTreeMap<Span, Symbol>,
     /// Each use of a name, and that of its declaration. In a template, one use can have several.
     pub references: BTreeSet<(Span, Span)>,
+    /// The telemetry column of each channel, in order.
+    pub columns: Vec<String>,
+}
+
+impl Index {
+    /// Adds the index of the same text for another spacecraft.
+    pub fn append(&mut self, mut other: Self) {
+        self.symbols.append(&mut other.symbols);
+        self.references.append(&mut other.references);
+        self.columns.append(&mut other.columns);
+    }
 }
 
 /// Something that is declared.
@@ -26,4 +37,11 @@ pub struct Symbol {
     pub within: Option<Span>,
     /// For a channel without `from`: where to add one, and its text, so that it keeps its column under another name.
     pub from_goes_at: Option<(Span, String)>,
+}
+
+impl Symbol {
+    /// One of which only the kind is known.
+    pub fn new(kind: &'static str) -> Self {
+        Self { kind, detail: String::new(), doc: String::new(), within: None, from_goes_at: None }
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use adp_lang::{FileId, STD, Sources, Span};
 use serde_json::{Map, Value, json};
@@ -18,10 +19,12 @@ fn edit(sources: &Sources, span: Span, text: &str) -> Value {
 
 /// Nothing, if the document has a syntax error.
 pub fn format(workspace: &Workspace, params: &Value) -> Option<Value> {
-    let sources = Sources::single("", workspace.text(&position::path(params["textDocument"]["uri"].as_str()?))?);
+    let written = workspace.text(&position::path(params["textDocument"]["uri"].as_str()?))?;
+    let line_end = if written.contains("\r\n") { "\r\n" } else { "\n" };
+    let sources = Sources::single("", written);
     let (formatted, text) = (adp_lang::format(&sources).ok()?, sources.text(FileId::ROOT));
     let whole = Span { file: FileId::ROOT, start: 0, end: text.len() as u32 };
-    Some((formatted != text).then(|| edit(&sources, whole, &formatted)).into_iter().collect())
+    Some((formatted != text).then(|| edit(&sources, whole, &formatted.replace('\n', line_end))).into_iter().collect())
 }
 
 pub fn quick_fixes(workspace: &Workspace, params: &Value) -> Option<Value> {
@@ -58,7 +61,10 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
             .symbols
             .get(&spans[0])
             .filter(|_| sources.import_path(spans[0].file) != STD)
-            .ok_or("this cannot be renamed")?;
+            .ok_or("only what the policy declares can be renamed")?;
+        if sources.snippet(spans[0]) == name {
+            return Ok(None);
+        }
         let from = symbol.from_goes_at.as_ref().map(|(at, column)| (*at, format!(" from \"{column}\"")));
         for (span, text) in spans.into_iter().map(|span| (span, name.to_owned())).chain(from) {
             files
@@ -79,8 +85,8 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
         edits.values().rev().for_each(|(span, new)| text.replace_range(span.range(), new));
         Some(text)
     };
-    let shape = |analyses: &[Analysis]| -> Vec<_> {
-        let numbered = |analysis: &Analysis| {
+    let shape = |analyses: &[Rc<Analysis>]| -> Vec<_> {
+        let numbered = |analysis: &Rc<Analysis>| {
             let places: BTreeMap<Span, usize> = analysis.index.symbols.keys().copied().zip(0..).collect();
             let errors: BTreeSet<_> =
                 analysis.diagnostics.iter().filter(|it| it.is_error()).map(|it| it.code.id()).collect();
@@ -92,12 +98,18 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
         analyses.iter().map(numbered).collect()
     };
     let is_touched =
-        |analysis: &&Analysis| analysis.sources.files().any(|file| files.contains_key(analysis.sources.name(file)));
+        |analysis: &&Rc<Analysis>| analysis.sources.files().any(|file| files.contains_key(analysis.sources.name(file)));
     if workspace.analyses.iter().filter(is_touched).flat_map(|analysis| &analysis.diagnostics).any(|it| it.is_error()) {
         return Err("mend the policy's errors first: a use of the name could be hidden behind one".into());
     }
-    if shape(&workspace.analyse(renamed)) != shape(&workspace.analyses) {
+    let after = workspace.analyse(renamed);
+    if shape(&after) != shape(&workspace.analyses) {
         return Err(format!("`{name}` is taken, or would change what the policy means"));
+    }
+    let mut columns =
+        workspace.analyses.iter().zip(&after).flat_map(|(old, new)| old.index.columns.iter().zip(&new.index.columns));
+    if let Some((old, new)) = columns.find(|(old, new)| old != new) {
+        return Err(format!("a channel would read the telemetry column `{new}` in place of `{old}`"));
     }
     let changes = files.values().filter_map(|(sources, edits)| {
         let uri = workspace.uri(sources, edits.values().next()?.0.file);

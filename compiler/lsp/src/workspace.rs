@@ -2,32 +2,45 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use adp_compiler::Target;
 use adp_lang::index::Index;
-use adp_lang::{Diagnostic, FileId, STD, Sources, Span};
-use adp_project::Project;
+use adp_lang::{Code, Diagnostic, FileId, STD, Sources, Span};
+use adp_project::{MANIFEST, Project};
 use serde_json::{Value, json};
 
-use crate::position;
+use crate::cursor::Cursor;
+use crate::{infer, position};
 
 /// One policy with its imports, checked.
 pub struct Analysis {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
+    target: Target,
 }
 
 impl Analysis {
+    fn new(sources: Sources, target: Target) -> Self {
+        let (mut diagnostics, mut index) = (Vec::new(), Index::default());
+        for (_, mut compiled) in adp_compiler::compile_fleet(&sources, target, true) {
+            diagnostics.append(&mut compiled.diagnostics);
+            index.append(compiled.index);
+        }
+        infer::complete(&mut index, &sources, diagnostics.iter().any(|it| it.code == Code::Syntax));
+        Self { sources, diagnostics, index, target }
+    }
+
+    fn is_of(&self, sources: &Sources, target: Target) -> bool {
+        let is_same =
+            |file| (self.sources.name(file), self.sources.text(file)) == (sources.name(file), sources.text(file));
+        self.target == target && self.sources.files().eq(sources.files()) && sources.files().all(is_same)
+    }
+
     pub fn file(&self, path: &Path) -> Option<FileId> {
         self.sources.files().find(|file| Path::new(self.sources.name(*file)) == path)
     }
-}
-
-/// A position in a document, as one analysis has it.
-pub struct Cursor<'a> {
-    pub analysis: &'a Analysis,
-    pub at: Span,
 }
 
 #[derive(Default)]
@@ -35,7 +48,7 @@ pub struct Workspace {
     /// By path: the URI as the editor spells it, and the text.
     documents: BTreeMap<PathBuf, (String, String)>,
     /// The open documents and their projects' policies, except those that another of them imports.
-    pub analyses: Vec<Analysis>,
+    pub analyses: Vec<Rc<Analysis>>,
     is_checked: bool,
     is_published: bool,
     /// The URIs that the editor has diagnostics for.
@@ -51,12 +64,19 @@ impl Workspace {
             params["contentChanges"].as_array().and_then(|changes| changes.last()).unwrap_or(&params["textDocument"]);
         match (method, changed["text"].as_str()) {
             ("textDocument/didOpen" | "textDocument/didChange", Some(text)) => {
-                self.documents.insert(position::path(uri), (uri.into(), text.trim_start_matches('\u{feff}').into()));
+                // A space in place of a byte-order mark keeps the columns as the editor has them.
+                let text = text.strip_prefix('\u{feff}').map_or_else(|| text.into(), |rest| format!(" {rest}"));
+                self.documents.insert(position::path(uri), (uri.into(), text));
             }
             ("textDocument/didClose", _) => _ = self.documents.remove(&position::path(uri)),
             ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => {}
             _ => return,
         }
+        self.invalidate();
+    }
+
+    /// Has the files on disk read again.
+    pub fn invalidate(&mut self) {
         (self.is_checked, self.is_published) = (false, false);
     }
 
@@ -64,29 +84,36 @@ impl Workspace {
         self.documents.get(path).map(|(_, text)| text.clone())
     }
 
-    pub fn refresh(&mut self) {
+    fn refresh(&mut self) {
         if !std::mem::replace(&mut self.is_checked, true) {
             self.analyses = self.analyse(|path| self.text(path));
         }
     }
 
-    /// Checks everything, with `unsaved` giving the texts that are not as on disk.
-    pub fn analyse(&self, unsaved: impl Fn(&Path) -> Option<String>) -> Vec<Analysis> {
+    /// The folders of the open files.
+    fn folders(&self) -> BTreeSet<&Path> {
+        self.documents.keys().filter(|path| path.is_absolute()).filter_map(|path| path.parent()).collect()
+    }
+
+    /// Checks whatever has changed, with `unsaved` giving the texts that are not as on disk.
+    pub fn analyse(&self, unsaved: impl Fn(&Path) -> Option<String>) -> Vec<Rc<Analysis>> {
         let mut roots: BTreeMap<PathBuf, (Target, bool)> =
             self.documents.keys().map(|path| (path.clone(), (Target::Ground, false))).collect();
-        let folders: BTreeSet<_> =
-            self.documents.keys().filter(|path| path.is_absolute()).filter_map(|path| path.parent()).collect();
-        for entry in folders
+        for entry in self
+            .folders()
             .into_iter()
             .filter_map(|folder| Project::find(folder).ok().flatten())
             .flat_map(|project| project.policies)
         {
             let target =
                 if entry.targets.contains(&adp_project::Target::Samd21) { Target::Samd21 } else { Target::Ground };
-            roots.insert(entry.path, (target, true));
+            // Through a URI, which has no `..`, so that it is the path of the open document.
+            roots.insert(position::path(&position::uri(&entry.path)), (target, true));
         }
-        let from_disk =
-            |path: &Path| adp_project::read(path).and_then(|bytes| adp_project::read_text(path, &bytes)).ok();
+        let from_disk = |path: &Path| {
+            let bytes = path.is_file().then(|| adp_project::read(path).ok())??;
+            adp_project::read_text(path, &bytes).ok()
+        };
         let loaded = roots.into_iter().filter_map(|(path, how)| {
             Some((adp_project::load(&path, unsaved(&path).or_else(|| from_disk(&path))?, &unsaved), how))
         });
@@ -100,13 +127,8 @@ impl Workspace {
         let wanted: Vec<_> = loaded.iter().map(|(sources, (_, is_listed))| *is_listed || !is_part(sources)).collect();
         let analyses =
             loaded.into_iter().zip(wanted).filter(|(_, wanted)| *wanted).map(|((sources, (target, _)), _)| {
-                let (mut diagnostics, mut index) = (Vec::new(), Index::default());
-                for (_, mut compiled) in adp_compiler::compile_fleet(&sources, target, true) {
-                    diagnostics.append(&mut compiled.diagnostics);
-                    index.symbols.append(&mut compiled.index.symbols);
-                    index.references.append(&mut compiled.index.references);
-                }
-                Analysis { sources, diagnostics, index }
+                let unchanged = self.analyses.iter().find(|old| old.is_of(&sources, target));
+                unchanged.cloned().unwrap_or_else(|| Rc::new(Analysis::new(sources, target)))
             });
         analyses.collect()
     }
@@ -120,13 +142,23 @@ impl Workspace {
         let open = self.documents.values().map(|(uri, _)| uri.clone());
         let mut by_uri: BTreeMap<String, Vec<Value>> =
             open.chain(std::mem::take(&mut self.marked)).map(|uri| (uri, Vec::new())).collect();
-        for Analysis { sources, diagnostics, .. } in &self.analyses {
+        for Analysis { sources, diagnostics, .. } in self.analyses.iter().map(Rc::as_ref) {
             for diagnostic in diagnostics {
                 let (list, own) = (
                     by_uri.entry(self.uri(sources, diagnostic.span.file)).or_default(),
                     self.diagnostic(sources, diagnostic),
                 );
                 list.extend(Some(own).filter(|own| !list.contains(own)));
+            }
+        }
+        for folder in self.folders() {
+            if let Err(error) = Project::find(folder)
+                && let Some(manifest) = folder.ancestors().map(|it| it.join(MANIFEST)).find(|it| it.is_file())
+            {
+                let start = json!({ "line": 0, "character": 0 });
+                let range = json!({ "start": start, "end": start });
+                let own = json!({ "range": range, "severity": 1, "source": "adpc", "message": error.to_string() });
+                by_uri.insert(position::uri(&manifest), vec![own]);
             }
         }
         self.marked = by_uri.iter().filter(|(_, list)| !list.is_empty()).map(|(uri, _)| uri.clone()).collect();
@@ -178,27 +210,5 @@ impl Workspace {
             let at = position::offset(&analysis.sources, file, position)?;
             Some(Cursor { analysis, at: Span { file, start: at, end: at } })
         })
-    }
-}
-
-impl Cursor<'_> {
-    pub fn is_in(&self, span: Span) -> bool {
-        span.file == self.at.file && (span.start..=span.end).contains(&self.at.start)
-    }
-
-    /// The name under it, and that name's declaration.
-    pub fn symbol(&self) -> Option<(Span, Span)> {
-        let index = &self.analysis.index;
-        let declared = index.symbols.keys().find(|span| self.is_in(**span)).map(|span| (*span, *span));
-        declared.or_else(|| index.references.iter().find(|(used, _)| self.is_in(*used)).copied())
-    }
-
-    /// The word that it is in or just after, split there; and the text of the line before that word.
-    pub fn word(&self) -> [&str; 3] {
-        let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let (before, after) = self.analysis.sources.text(self.at.file).split_at(self.at.start as usize);
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        let (earlier, start) = line.split_at(line.trim_end_matches(is_letter).len());
-        [earlier, start, &after[..after.len() - after.trim_start_matches(is_letter).len()]]
     }
 }

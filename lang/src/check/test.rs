@@ -176,7 +176,10 @@ impl<'s> Checker<'s> {
             }
             frames.entry(end).or_default();
             let mut sample = None;
-            for time in (0..count as Time).map(|step| stretch.from + step * period) {
+            // An editor checks at every keystroke and runs no test, so the ends and some samples between them will do.
+            let stride = if self.options.index { count.div_ceil(32) } else { 1 };
+            let steps = (0..count - 1).step_by(stride).chain([count - 1]);
+            for time in steps.map(|step| stretch.from + step as Time * period) {
                 if varies || sample.is_none() {
                     sample = Some(value.map_or(Ok(Value::UNKNOWN), |value| self.sample(&reading, index, value, time))?);
                 }
