@@ -31,7 +31,9 @@ extern "C" fn _start() -> Option<core::num::NonZeroU8> {
             black_box(event).command.iter().flat_map(|command| command.args()).for_each(|arg| _ = black_box(arg));
         });
         _ = black_box(outcome);
-        _ = black_box(interpreter.order(black_box(0), black_box(0), black_box(Order::Reset), |event, _| _ = black_box(event)));
+        _ = black_box(
+            interpreter.order(black_box(0), black_box(0), black_box(Order::Reset), |event, _| _ = black_box(event)),
+        );
         interpreter.statuses().for_each(|status| _ = black_box(status));
     }
 }
