@@ -41,3 +41,18 @@ template sensor_health(x: any, frozen_for: const int, silent_for: const s) {
     /// The sensor gives no valid samples.
     rule silent { warning when dropout(x, silent_for) }
 }
+
+/// x has left an envelope that starts as `low .. high` and widens to take in all but the last `n` to 2 `n` samples.
+/// It must be outside by `margin` of the envelope's width, and by `slack` more. A lasting fault is soon taken in too.
+fn escapes(x: any, low: any, high: any, n: const int, margin: const number, slack: any) -> bool =
+    max(x - max(high, record_high(x, n samples)), min(low, record_low(x, n samples)) - x)
+    > margin * (max(high, record_high(x, n samples)) - min(low, record_low(x, n samples))) + slack
+
+/// How many deviations x is above the mean of the `n` samples before it. The deviation is taken to be at least `noise`.
+fn normalised(x: any, n: const int, noise: any) -> number =
+    (x - prev(mean(x, n samples))) / max(prev(std(x, n samples)), noise)
+
+/// How far the mean of the last `n` samples is from that of the last `baseline`, in deviations of the `n`.
+/// It sees the slow change that `normalised` follows and hides.
+fn drift_score(x: any, n: const int, baseline: const int, noise: any) -> number =
+    abs(mean(x, n samples) - mean(x, baseline samples)) / max(std(x, n samples), noise)

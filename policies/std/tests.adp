@@ -17,6 +17,9 @@ rule is_disobeying { warning when disobeys(wanted, actual, 3 s) }
 rule two_of_three { warning when at_least(2, vote) }
 rule most { warning when majority(vote) }
 rule has_shifted { warning when shifted(temperature, 20 degC, slack: 0.5 degC, threshold: 3 degC) }
+rule has_escaped { warning when escapes(temperature, 10 degC, 20 degC, 3, margin: 10 %, slack: 1 degC) }
+rule has_jumped { warning when abs(normalised(temperature, 4, noise: 0.5 degC)) > 3 }
+rule has_crept { warning when drift_score(temperature, 2, baseline: 10, noise: 1 degC) > 1.5 }
 use health = sensor_health(x, frozen_for: 4, silent_for: 5 s)
 
 test "stuck" {
@@ -76,4 +79,21 @@ test "a shift too small for a limit adds up" {
     from 0 s to 30 s: temperature = 20.4 degC
     from 10 s to 30 s: temperature = 19 degC
     expect has_shifted warning at 16 s
+}
+
+test "an envelope takes in what lasts" {
+    from 0 s to 20 s: temperature = 22 degC
+    from 1 s to 2 s: temperature = 23 degC
+    from 9 s to 20 s: temperature = 7 degC
+    expect has_escaped warning at 1 s
+    expect has_escaped warning at 9 s
+    expect has_escaped nominal at 15 s
+}
+
+test "normalising hides a ramp, and the drift score finds it" {
+    from 0 s to 20 s: temperature = 20 degC + time * 0.5 degC/s
+    at 20 s: temperature = 40 degC
+    expect has_crept warning at 9 s
+    expect has_jumped warning 1 time
+    expect has_jumped warning at 20 s
 }

@@ -15,6 +15,7 @@ mod project;
 mod responses;
 mod reuse;
 mod testing;
+mod thresholds;
 mod wire;
 
 fn shell() -> adp_tests::command::Shell {

@@ -367,6 +367,13 @@ operators! {
 
     /// The state of monitor `imm`, from 0 for nominal to 5, and then 1 if it is blind.
     91 State: Monitor() -> Real with Word * 2;
+
+    /// `record_high(a, imm samples)`
+    93 RecordHigh: Sampled(Real) -> Real with Word;
+    /// `dspot(a, risk, count samples, depth samples)`. `imm` has the risk as an f32, and the depth from bit 32.
+    94 Dspot: Sampled(Real) -> Real with Extent;
+    /// `dynamic_threshold(a, count samples, imm)` with the bits of the drop.
+    95 DynamicThreshold: Sampled(Real) -> Real with Extent;
 }
 
 impl Op {

@@ -4,6 +4,7 @@ mod clocked;
 pub mod fold;
 mod recent;
 mod resampled;
+pub mod threshold;
 pub mod window;
 
 use bytemuck::Pod;
@@ -48,7 +49,7 @@ pub const HOLD_WORDS: usize = 3;
 pub fn state_words(node: &Node, capacity: usize) -> usize {
     match node.op.info().class {
         _ if window::planes(node) > 0 => HOLD_WORDS + window::fixed_words(node) + capacity * window::planes(node),
-        Class::Sampled => HOLD_WORDS + recent::state_words(node.op),
+        Class::Sampled => HOLD_WORDS + threshold::state_words(node).unwrap_or_else(|| recent::state_words(node.op)),
         Class::Clocked => clocked::state_words(node.op),
         Class::Resampled => resampled::STATE_WORDS,
         _ => 0,
@@ -97,6 +98,9 @@ pub fn step(node: &Node, state: &mut [u64], operands: &[Operand; 3], now: Time) 
 pub fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Outputs {
     let state = state.get_mut(HOLD_WORDS..).unwrap_or_default();
     let outputs = match window::planes(node) {
+        0 if threshold::state_words(node).is_some() => {
+            threshold::push(node, state, sample).map(|value| [value, Value::UNKNOWN])
+        }
         0 => recent::push(node, state, sample, now).map(|value| [value, Value::UNKNOWN]),
         _ => window::push(node, state, sample, now),
     };

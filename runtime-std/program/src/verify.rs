@@ -111,7 +111,7 @@ impl Parts {
         )?;
 
         let fixed =
-            self.nodes.iter().filter(|node| node.imm == 0).map(|node| past::state_words(node, node.count as usize));
+            self.nodes.iter().map(|node| past::state_words(node, if node.imm == 0 { node.count as usize } else { 0 }));
         let budgets = self.commands.iter().map(|command| command.safeguards.state_words());
         if fixed.chain(budgets).fold(0usize, usize::saturating_add) > MAX_STATE_WORDS {
             return Err(ProgramError::TooMuchState);

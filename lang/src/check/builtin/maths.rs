@@ -67,7 +67,7 @@ impl<'s> Checker<'s> {
         }))
     }
 
-    fn in_given_unit(&mut self, val: Val, unit: &Unit) -> Checked<Val> {
+    pub(super) fn in_given_unit(&mut self, val: Val, unit: &Unit) -> Checked<Val> {
         self.same_dimension(&Val::new(Type::Real(unit.clone()), Form::Node(0), val.span), &val, "match")
             .and_then(|()| self.in_unit(val, unit))
     }

@@ -3,6 +3,7 @@
 mod lists;
 mod maths;
 mod past;
+mod thresholds;
 
 use adp_embedded::{Node, Op};
 
@@ -43,6 +44,10 @@ const BUILTINS: &[(&str, &str)] = &[
     ("median", "median(x, 10 samples)`, `median(x, 5 s)`, `median(x, 5 s, at most 10 samples)` or `median(array)"),
     ("std", "std(x, 10 samples)`, `std(x, 5 s)` or `std(x, 5 s, at most 10 samples)"),
     ("slope", "slope(x, 10 samples)`, `slope(x, 5 s)` or `slope(x, 5 s, at most 10 samples)"),
+    ("record_high", "record_high(x, 32 samples)"),
+    ("record_low", "record_low(x, 32 samples)"),
+    ("dspot", "dspot(x, 1e-5, 2000 samples)` or `dspot(x, 1e-5, 2000 samples, 50 samples)"),
+    ("dynamic_threshold", "dynamic_threshold(x, 500 samples, 13 %)"),
     ("any", "any(conditions)"),
     ("all", "all(conditions)"),
     ("len", "len(array)"),

@@ -66,7 +66,7 @@ impl<'s> Checker<'s> {
             }
             ("integral", ..) => return self.integral(x, rest, span),
             ("sum" | "min" | "max" | "mean" | "median" | "std" | "slope", ..) => return self.window(name, x, rest, span),
-            _ => return Ok(None),
+            _ => return self.streaming_threshold(name, &x, rest, span),
         }))
     }
 
@@ -98,17 +98,17 @@ impl<'s> Checker<'s> {
     }
 
     /// A node that advances on its operand's samples.
-    fn sampled(&mut self, op: Op, x: &Val, immediates: Immediates, span: Span) -> Checked<NodeId> {
+    pub(super) fn sampled(&mut self, op: Op, x: &Val, immediates: Immediates, span: Span) -> Checked<NodeId> {
         self.clocks(x)?;
         self.stateful(op, &[x], immediates, span)
     }
 
-    fn same_type(&mut self, op: Op, x: Val, immediates: Immediates, span: Span) -> Checked<Val> {
+    pub(super) fn same_type(&mut self, op: Op, x: Val, immediates: Immediates, span: Span) -> Checked<Val> {
         self.each_reading(x, span, |checker, x| checker.sampled(op, x, immediates, span))
     }
 
     /// A function whose result is of its operand's type. If that is undecided, it is applied to each reading.
-    fn each_reading(
+    pub(super) fn each_reading(
         &mut self,
         x: Val,
         span: Span,
@@ -164,7 +164,7 @@ impl<'s> Checker<'s> {
         }
     }
 
-    fn summable(&mut self, x: Val) -> Checked<Val> {
+    pub(super) fn summable(&mut self, x: Val) -> Checked<Val> {
         let x = self.numeric(x.read_as(&Ratio::zero()))?;
         self.ratio_scale(&x, "summed").map(|()| x)
     }
