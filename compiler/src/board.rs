@@ -41,7 +41,10 @@ pub fn table(program: &Program) -> Result<Board, String> {
         return Err(format!("a table may have {MAX_ITEMS} operators and as many monitors"));
     }
     let mut words = vec![0; Header::WORDS];
-    program.nodes.iter().for_each(|node| record::put_node(&mut words, node));
+    for node in &program.nodes {
+        record::put_node(&mut words, node);
+        program.network(node).into_iter().for_each(|network| record::put_network(&mut words, &network.words));
+    }
     for monitor in &program.monitors {
         let command = |index: usize| {
             let call = &monitor.calls[index];

@@ -8,7 +8,7 @@ use adp_embedded::op::Class;
 use adp_embedded::{Node, NodeId, Op};
 use adp_lang::policy::{self, Policy};
 use adp_lang::{Code, Diagnostic, FileId, Sources, Span};
-use adp_program::{Action, Call, Channel, Command, Enum, Monitor, Parts, Program, Type, Walker};
+use adp_program::{Action, Call, Channel, Command, Enum, Monitor, Network, Parts, Program, Type, Walker};
 use rustc_hash::FxHashMap;
 
 use crate::story::Teller;
@@ -18,9 +18,10 @@ const MAX_CAUSES: usize = 32;
 /// The place of a node that is not kept.
 const UNUSED: NodeId = NodeId::MAX;
 
-/// The program, and the source of each of its nodes.
-pub(crate) fn lower(policy: &Policy, sources: &Sources) -> Result<(Program, Vec<Span>), Box<Diagnostic>> {
+/// The program, and the source of each of its nodes. Each model's probe becomes the program's node.
+pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, Vec<Span>), Box<Diagnostic>> {
     let graph = Graph::new(policy);
+    policy.models.iter_mut().flat_map(|model| &mut model.probe).for_each(|probe| *probe = graph.ids[*probe as usize]);
     let enums: Vec<_> =
         policy.enums.iter().map(|it| Enum { name: it.name.clone(), variants: it.variants.clone() }).collect();
     let teller = Teller { sources, enums: &enums, ids: &graph.ids };
@@ -52,7 +53,16 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources) -> Result<(Program, Vec<
     let mut walker = Walker::new(&graph.nodes);
     let monitors = policy.monitors.iter().map(|it| graph.monitor(it, &teller, &mut walker)).collect();
     let (channels, actions, commands) = (channels.collect(), actions.collect(), commands.collect());
-    let parts = Parts { channels, actions, monitors, commands, claims: claims(policy), enums, nodes: graph.nodes };
+    let parts = Parts {
+        networks: graph.networks,
+        channels,
+        actions,
+        monitors,
+        commands,
+        claims: claims(policy),
+        enums,
+        nodes: graph.nodes,
+    };
     match Program::new(parts) {
         Ok(program) => Ok((program, graph.origins)),
         Err(error) => {
@@ -94,6 +104,7 @@ pub(crate) fn ty(ty: &policy::Type) -> Type {
 struct Graph {
     nodes: Vec<Node>,
     origins: Vec<Span>,
+    networks: Vec<Network>,
     /// The text of each node that has state.
     texts: Vec<String>,
     /// The new place of each of the policy's nodes that is kept.
@@ -108,6 +119,7 @@ impl Graph {
             .iter()
             .flat_map(roots)
             .chain(guards)
+            .chain(policy.models.iter().filter_map(|model| model.probe))
             .chain(policy.channels.iter().map(|channel| channel.node));
         let mut kept = Walker::new(&policy.nodes).under(roots).to_vec();
         // Channels come first, and a monitor's state after all that this monitor and those before it can read.
@@ -131,13 +143,26 @@ impl Graph {
         let mut deviations: FxHashMap<Node, Option<NodeId>> =
             kept().filter(|(_, node)| node.op == Op::Std).map(|(_, node)| (*node, None)).collect();
 
-        let mut graph =
-            Self { nodes: Vec::new(), origins: Vec::new(), texts: Vec::new(), ids: vec![UNUSED; policy.nodes.len()] };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            origins: Vec::new(),
+            networks: Vec::new(),
+            texts: Vec::new(),
+            ids: vec![UNUSED; policy.nodes.len()],
+        };
         for (id, node) in kept() {
             let (origin, deviation) = (policy.origins[id as usize], Node { op: Op::Std, ..*node });
             let own = match (node.op, deviations.get_mut(&deviation)) {
                 (Op::Std | Op::Mean, Some(shared)) => {
                     *shared.get_or_insert_with(|| graph.push(deviation, origin)) + NodeId::from(node.op == Op::Mean)
+                }
+                (Op::Model, _) => {
+                    let adp_lang::model::Network { mut words, inputs } = policy.networks[node.imm as usize].clone();
+                    adp_embedded::model::network::inputs_mut(&mut words)
+                        .iter_mut()
+                        .for_each(|input| *input = graph.ids[*input as usize]);
+                    graph.networks.push(Network { words, inputs });
+                    graph.push(Node { imm: graph.networks.len() as i64 - 1, ..*node }, origin)
                 }
                 (Op::Output, _) => graph.ids[node.args[0] as usize] + 1,
                 _ if node.op.info().class == Class::Input => graph.push(Node { count: 0, ..*node }, origin),
@@ -170,6 +195,9 @@ impl Graph {
         let under = walker.under(roots(source).map(id)).iter().copied();
         let mut causes: Vec<_> =
             under.filter(|&node| !matches!(class(node), Class::Pure | Class::Constant)).take(MAX_CAUSES).collect();
+        let blames: Vec<_> =
+            causes.iter().filter(|&&node| self.nodes[node as usize].op == Op::Model).map(|node| node + 1).collect();
+        causes.extend(blames);
         causes.sort_unstable();
         let texts = causes.iter().map(|&node| self.texts[node as usize].clone()).collect();
         Monitor {

@@ -41,6 +41,8 @@ pub struct Build {
     pub board: Option<Board>,
     /// The policy's tests, which no artefact carries.
     pub tests: Vec<Test>,
+    /// Its models, for fitting.
+    pub models: Vec<adp_lang::model::Model>,
 }
 
 impl Build {
@@ -68,11 +70,12 @@ pub struct Compiled {
 /// Checks a policy and lowers it.
 pub fn compile(sources: &Sources, target: Target, options: &Options) -> Compiled {
     let adp_lang::Checked { policy, mut diagnostics, spacecraft, index } = adp_lang::check(sources, options);
-    let build = policy.and_then(|policy| {
-        let lowered = ground::lower(&policy, sources).map_err(|error| vec![*error]).and_then(|(program, origins)| {
-            let board = (target != Target::Ground).then(|| board::lower(&program, &origins, target)).transpose()?;
-            Ok(Build { program, board, tests: policy.tests })
-        });
+    let build = policy.and_then(|mut policy| {
+        let lowered =
+            ground::lower(&mut policy, sources).map_err(|error| vec![*error]).and_then(|(program, origins)| {
+                let board = (target != Target::Ground).then(|| board::lower(&program, &origins, target)).transpose()?;
+                Ok(Build { program, board, tests: policy.tests, models: policy.models })
+            });
         lowered.map_err(|errors| diagnostics.extend(errors)).ok()
     });
     Compiled { build, diagnostics, spacecraft, index }

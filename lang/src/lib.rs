@@ -11,6 +11,7 @@ mod check;
 pub mod diagnostic;
 pub mod index;
 pub mod limits;
+pub mod model;
 pub mod policy;
 mod source;
 mod syntax;

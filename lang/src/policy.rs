@@ -25,6 +25,10 @@ pub struct Policy {
     pub origins: Vec<Span>,
     /// The text of each node that has state, with parameters replaced by their arguments.
     pub texts: FxHashMap<NodeId, String>,
+    /// The models, each after those that it reads.
+    pub models: Vec<crate::model::Model>,
+    /// The networks that their nodes refer to.
+    pub networks: Vec<crate::model::Network>,
     /// The monitors, as declared.
     pub monitors: Vec<Monitor>,
     /// The tests of the policy's own file.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::model::Models;
 use crate::{limits, syntax};
 
 /// A file in [`Sources`].
@@ -95,6 +96,7 @@ pub const STD: &str = "std";
 #[derive(Debug)]
 pub struct Sources {
     files: Vec<File>,
+    models: Models,
 }
 
 impl Sources {
@@ -136,7 +138,17 @@ impl Sources {
                 files[index].imports.insert(path, id);
             }
         }
-        Self { files }
+        Self { files, models: Models::default() }
+    }
+
+    /// The fitted models that go with the texts.
+    pub fn models(&self) -> &Models {
+        &self.models
+    }
+
+    /// The same, to be set.
+    pub fn models_mut(&mut self) -> &mut Models {
+        &mut self.models
     }
 
     /// Every file, the root first.

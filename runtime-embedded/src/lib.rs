@@ -1,7 +1,7 @@
 //! What a policy means, and the interpreter that runs it on a monitor board.
 //!
-//! - [`op`] is the one table of operators; [`past`], [`monitor`] and [`arbiter`] hold everything that has state. The ground
-//!   engine calls the same code, which is why both give the same events.
+//! - [`op`] is the one table of operators; [`past`], [`model`], [`monitor`] and [`arbiter`] hold everything that has state.
+//!   The ground engine calls the same code, which is why both give the same events.
 //! - [`table`] is the board's format, its verifier and its interpreter.
 //!
 //! Nothing here allocates, and no input or memory content makes it panic.
@@ -11,6 +11,7 @@
 #![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
 pub mod arbiter;
+pub mod model;
 pub mod monitor;
 pub mod op;
 pub mod past;

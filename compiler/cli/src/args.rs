@@ -26,6 +26,8 @@ pub enum Command {
     Build(Build),
     /// Replay recorded telemetry through a policy. No action is performed
     Run(Run),
+    /// Fit a policy's models and their thresholds to nominal recordings
+    Fit(Fit),
     /// Run the tests in policies, on both engines
     Test(Test),
     /// Lay policies out in the standard way
@@ -65,6 +67,8 @@ pub struct Check {
     /// How to write the findings
     #[arg(long, value_enum, default_value_t = FindingsFormat::Human)]
     pub format: FindingsFormat,
+    #[command(flatten)]
+    pub models: Models,
 }
 
 #[derive(Debug, Args)]
@@ -79,6 +83,41 @@ pub struct Build {
     #[arg(short, long, value_name = "FILE", requires = "policy")]
     pub output: Option<PathBuf>,
     /// Whose constants to use, if the policy declares spacecraft
+    #[arg(long, value_name = "NAME")]
+    pub spacecraft: Option<String>,
+    #[command(flatten)]
+    pub models: Models,
+}
+
+#[derive(Debug, Default, Args)]
+pub struct Models {
+    /// Where the policy's fitted models are kept [default: POLICY.models, beside POLICY.adp]
+    #[arg(long = "models", value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Fit {
+    /// The .adp file
+    pub policy: PathBuf,
+    /// CSV files of nominal telemetry, each a recording of its own
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    #[command(flatten)]
+    pub models: Models,
+    /// Use only the samples from START to END, in seconds or as dates; may be repeated
+    #[arg(long, num_args = 2, value_names = ["START", "END"], allow_negative_numbers = true)]
+    pub between: Vec<String>,
+    /// The seed of every random choice
+    #[arg(long, default_value_t = 0)]
+    pub seed: u32,
+    /// Print a limit for each `range` model, as text to review
+    #[arg(long)]
+    pub limits: bool,
+    /// The column that has the times, if it is not named `time` or the like
+    #[arg(long, value_name = "NAME")]
+    pub time_column: Option<String>,
+    /// Whose constants to use and whose models these are, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
 }
@@ -97,6 +136,8 @@ pub struct Test {
     /// Fail if a severity or a response is reached by no test
     #[arg(long, conflicts_with = "filter")]
     pub require_coverage: bool,
+    #[command(flatten)]
+    pub models: Models,
 }
 
 #[derive(Debug, Args)]
@@ -135,6 +176,8 @@ pub struct Run {
     /// Whose constants to use, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
+    #[command(flatten)]
+    pub models: Models,
 }
 
 fn severity() -> impl TypedValueParser<Value = Severity> {

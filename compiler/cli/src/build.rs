@@ -13,7 +13,7 @@ use crate::{Failure, each, files, print_part};
 
 pub fn run(args: &Build) -> Result<(), Failure> {
     let Some((policy, output)) = args.policy.as_ref().zip(args.output.as_ref()) else { return project(args) };
-    let sources = files::sources(policy)?;
+    let sources = files::sources(policy, &args.models)?;
     let is_source = |path: &Path| {
         path.extension().is_some_and(|it| it == "adp") || fs::canonicalize(policy).is_ok_and(|it| it == path)
     };
@@ -28,7 +28,8 @@ fn project(args: &Build) -> Result<(), Failure> {
     let (folder, mut written) = (files::project()?.folder.join("build"), BTreeSet::new());
     fs::create_dir_all(&folder).map_err(|error| Failure::at(&folder, error))?;
     each(files::policies(&[], args.target)?, |entry| {
-        let (sources, stem) = (files::sources(&entry.path)?, entry.path.file_stem().unwrap_or_default().display());
+        let (sources, stem) =
+            (files::sources(&entry.path, &args.models)?, entry.path.file_stem().unwrap_or_default().display());
         for target in &entry.targets {
             let builds = match &args.spacecraft {
                 Some(name) => vec![(Some(name.clone()), files::compile(&sources, (*target).into(), Some(name)))],

@@ -11,7 +11,7 @@ pub fn run(args: &Check) -> Result<(), Failure> {
     let read = each(files::policies(&args.policies, args.target)?, |entry| {
         // What a board can run, the ground can.
         let target = if entry.targets.contains(&Target::Samd21) { Target::Samd21 } else { Target::Ground };
-        let sources = files::sources(&entry.path)?;
+        let sources = files::sources(&entry.path, &args.models)?;
         let diagnostics: Vec<_> = adp_compiler::compile_fleet(&sources, target.into(), false)
             .into_iter()
             .flat_map(|(_, it)| it.diagnostics)

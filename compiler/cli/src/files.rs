@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use adp_compiler::{Build, Compiled};
 use adp_lang::{Diagnostic, Options, Sources};
-use adp_project::{Entry, MANIFEST, Project, Target};
+use adp_project::{Entry, MANIFEST, ModelFolder, Project, Target};
 use adp_runtime::Artefact;
 
+use crate::args::Models;
 use crate::{Failure, say};
 
 pub fn project() -> Result<Project, Failure> {
@@ -30,15 +31,19 @@ pub fn policies(named: &[PathBuf], target: Option<Target>) -> Result<Vec<Entry>,
         .collect())
 }
 
-pub fn sources(path: &Path) -> Result<Sources, Failure> {
-    sources_of(path, &adp_project::read(path)?)
+pub fn sources(path: &Path, models: &Models) -> Result<Sources, Failure> {
+    sources_of(path, &adp_project::read(path)?, models)
 }
 
-pub fn sources_of(path: &Path, bytes: &[u8]) -> Result<Sources, Failure> {
+pub fn sources_of(path: &Path, bytes: &[u8], models: &Models) -> Result<Sources, Failure> {
     if Artefact::is_meant(bytes) {
         return Err(Failure::at(path, "it is not a policy's text; an artefact can only be run"));
     }
-    Ok(adp_project::load(path, adp_project::read_text(path, bytes)?, |_| None))
+    let mut sources = adp_project::load(path, adp_project::read_text(path, bytes)?, |_| None);
+    if let Some(folder) = &models.folder {
+        *sources.models_mut() = ModelFolder::of(path, Some(folder)).load();
+    }
+    Ok(sources)
 }
 
 pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {

@@ -13,7 +13,7 @@ pub fn run(args: &Fmt) -> Result<(), Failure> {
     let mut paths: BTreeSet<PathBuf> = args.policies.iter().cloned().collect();
     if paths.is_empty() {
         for entry in files::project()?.policies {
-            let sources = files::sources(&entry.path)?;
+            let sources = files::sources(&entry.path, &Default::default())?;
             paths.extend(
                 sources.files().filter(|file| sources.import_path(*file) != STD).map(|file| sources.name(file).into()),
             );

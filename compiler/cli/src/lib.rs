@@ -4,6 +4,7 @@ mod args;
 mod build;
 mod check;
 mod files;
+mod fit;
 mod fmt;
 mod help;
 mod run;
@@ -66,6 +67,7 @@ pub fn main() -> ExitCode {
         Command::Build(args) => build::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Test(args) => test::run(&args),
+        Command::Fit(args) => fit::run(&args),
         Command::Fmt(args) => fmt::run(&args),
         Command::Init { folder } => help::init(&folder),
         Command::Explain { code } => help::explain(code.as_deref()),

@@ -9,7 +9,7 @@ use adp_runtime::report::{self, Format, Jsonl, Summary, Timeline};
 use adp_runtime::telemetry::{Clock, Csv, Options, Orders, ReadError, Recording};
 use adp_runtime::{Artefact, Batch, Events, Runner};
 
-use crate::args::{Engine, EventsFormat, Run};
+use crate::args::{Engine, EventsFormat, Models, Run};
 use crate::{Failure, complain, files, print, print_part, prints_colour, say, warn};
 
 /// Why reading a file stopped early.
@@ -62,7 +62,7 @@ impl Replay<'_> {
 }
 
 pub fn run(args: &Run) -> Result<(), Failure> {
-    let artefact = load(&args.policy, args.engine, args.spacecraft.as_deref())?;
+    let artefact = load(&args.policy, args.engine, args.spacecraft.as_deref(), &args.models)?;
     let program = artefact.program();
     let runner: Box<dyn Runner> = match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
         Some(table) => Box::new(table),
@@ -132,7 +132,7 @@ fn open(path: &Path) -> Result<Box<dyn Read + Send>, Failure> {
 }
 
 /// An artefact that has a table if the engine needs one.
-fn load(path: &Path, engine: Option<Engine>, spacecraft: Option<&str>) -> Result<Artefact, Failure> {
+fn load(path: &Path, engine: Option<Engine>, spacecraft: Option<&str>, models: &Models) -> Result<Artefact, Failure> {
     let (bytes, needs_table) = (adp_project::read(path)?, engine == Some(Engine::Table));
     let refused = |cause: &dyn std::fmt::Display| Failure::at(path, format_args!("this artefact is refused: {cause}"));
     if bytes.is_empty() {
@@ -140,11 +140,14 @@ fn load(path: &Path, engine: Option<Engine>, spacecraft: Option<&str>) -> Result
     }
     if !Artefact::is_meant(&bytes) {
         let build = files::compile(
-            &files::sources_of(path, &bytes)?,
+            &files::sources_of(path, &bytes, models)?,
             if needs_table { Target::Table } else { Target::Ground },
             spacecraft,
         )?;
         return Artefact::new(build.program, build.board.map(|board| board.table)).map_err(|error| refused(&error));
+    }
+    if models.folder.is_some() {
+        return Err(Failure::at(path, "an artefact has its models in it, so --models cannot change them"));
     }
     if spacecraft.is_some() {
         return Err(Failure::at(path, "an artefact is built for one spacecraft, so --spacecraft cannot change it"));

@@ -16,7 +16,7 @@ pub fn run(args: &Test) -> Result<(), Failure> {
     let mut outcomes = Vec::new();
     let mut done = BTreeSet::new();
     let ran = each(files::policies(&args.policies, None)?, |entry| {
-        let sources = files::sources(&entry.path)?;
+        let sources = files::sources(&entry.path, &args.models)?;
         let imports = adp_lang::imports_with_tests(&sources).map(|file| PathBuf::from(sources.name(file)));
         let paths = [entry.path].into_iter().chain(imports).filter(|path| done.insert(path.canonicalize().ok()));
         each(paths, |path| policy(&path, args, &mut outcomes))
@@ -34,7 +34,7 @@ pub fn run(args: &Test) -> Result<(), Failure> {
 }
 
 fn policy(path: &Path, args: &Test, outcomes: &mut Vec<Outcome>) -> Result<(), Failure> {
-    let (sources, mut coverage) = (files::sources(path)?, Coverage::default());
+    let (sources, mut coverage) = (files::sources(path, &args.models)?, Coverage::default());
     let open =
         |name: &str| File::open(path.with_file_name("").join(name)).map(|file| Box::new(file) as Box<dyn Read + Send>);
     let mut text = format!("{}\n", path.display());

@@ -52,20 +52,22 @@ pub fn read_text(path: &Path, bytes: &[u8]) -> Result<String, FileError> {
     }
 }
 
-/// A policy with this text, and its imports. `unsaved` gives the text of a file that an editor has open.
+/// A policy with this text, its imports and the models beside it. `unsaved` gives the text of a file that an editor has open.
 pub fn load(path: &Path, text: String, unsaved: impl Fn(&Path) -> Option<String>) -> Sources {
     let loaded = |path: &Path, text| {
         let identity = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         Loaded { identity: format!("file:{}", identity.display()), name: path.display().to_string(), text }
     };
-    Sources::load(loaded(path, text), |importer, written| {
+    let mut sources = Sources::load(loaded(path, text), |importer, written| {
         let path = tidy(&Path::new(importer).with_file_name("").join(written));
         let from_disk = || match fs::metadata(&path) {
             Ok(found) if !found.is_file() => Err(FileError::new(&path, "it is not a file")),
             _ => read_text(&path, &read(&path)?),
         };
         unsaved(&path).map_or_else(from_disk, Ok).map(|text| loaded(&path, text)).map_err(|error| error.to_string())
-    })
+    });
+    *sources.models_mut() = crate::ModelFolder::of(path, None).load();
+    sources
 }
 
 /// A path without its `.` and `..`, unless a link makes that another file.

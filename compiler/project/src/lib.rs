@@ -2,6 +2,8 @@
 
 mod files;
 mod manifest;
+mod models;
 
 pub use files::{FileError, load, read, read_text, replace};
 pub use manifest::{Entry, MANIFEST, Project, Target, init};
+pub use models::ModelFolder;

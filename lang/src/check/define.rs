@@ -22,7 +22,10 @@ impl<'s> Checker<'s> {
         let entity = &mut self.entities[id];
         let (span, scope) = (entity.span, entity.scope);
         let state = match &entity.state {
-            State::Done(thing) => return thing.clone(),
+            State::Done(thing) => {
+                self.placeholders += usize::from(entity.is_provisional);
+                return thing.clone();
+            }
             State::Open => {
                 let Some(used) = used else { return Err(super::Failed) };
                 let message = format!("`{}` depends on itself, or is needed before it can be known", entity.label);
@@ -34,6 +37,7 @@ impl<'s> Checker<'s> {
             }
             _ => std::mem::replace(&mut entity.state, State::Open),
         };
+        let placeholders = self.placeholders;
         self.waiting += 1;
         let thing = self.within(scope, |checker| {
             deeper(|| match state {
@@ -53,6 +57,7 @@ impl<'s> Checker<'s> {
         if let Ok(thing) = &thing {
             self.note_detail(span, |checker| checker.describe_thing(thing));
         }
+        self.entities[id].is_provisional = self.placeholders != placeholders;
         self.entities[id].state = State::Done(thing.clone());
         thing
     }
@@ -72,6 +77,7 @@ impl<'s> Checker<'s> {
                     None => Ok(thing),
                 }
             }
+            Kind::Model { .. } => self.define_model(declaration),
             Kind::Enum(variants) => Ok(self.define_enum(declaration.name, variants)),
             Kind::Unit(size) => self.define_unit(declaration.name, size.as_ref()).map(Thing::Unit),
             _ => self.define_action(declaration),

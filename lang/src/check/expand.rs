@@ -92,6 +92,7 @@ impl<'s> Checker<'s> {
             Kind::Channel { .. } => (Space::Value, "channel", declared),
             Kind::Const(_) => (Space::Value, "const", declared),
             Kind::Signal(_) => (Space::Value, "signal", declared),
+            Kind::Model { .. } => (Space::Value, "model", declared),
             Kind::Use { .. } => (Space::Value, "use", State::Open),
             Kind::Monitor { subject, .. } => {
                 (Space::Monitor, if subject.is_some() { "limit" } else { "rule" }, State::Open)

@@ -16,6 +16,8 @@ pub(super) struct Graph {
     visited: Vec<u32>,
     searches: u32,
     visits: usize,
+    /// Whether too many visits have been reported.
+    is_spent: bool,
 }
 
 impl Graph {
@@ -50,25 +52,36 @@ pub(super) struct Reach {
 }
 
 impl Graph {
-    /// The roots and the nodes under them, along some of each node's operands.
+    /// The roots and the nodes under them, operands first.
+    pub fn under(&mut self, roots: &[NodeId]) -> Vec<NodeId> {
+        let mut found = self.search(roots, Node::operands);
+        found.sort_unstable();
+        found
+    }
+
     fn walk(&mut self, roots: &[NodeId], edges: fn(&Node) -> &[NodeId]) -> impl Iterator<Item = (&Node, Span)> {
+        self.search(roots, edges).into_iter().map(|id| (&self.nodes[id as usize], self.origins[id as usize]))
+    }
+
+    /// The roots and the nodes under them, along some of each node's operands.
+    fn search(&mut self, roots: &[NodeId], edges: fn(&Node) -> &[NodeId]) -> Vec<NodeId> {
         self.visited.resize(self.nodes.len(), 0);
         self.searches += 1;
         let (mut stack, mut found) = (roots.to_vec(), Vec::new());
         while let Some(id) = stack.pop() {
             if std::mem::replace(&mut self.visited[id as usize], self.searches) != self.searches {
                 stack.extend(edges(&self.nodes[id as usize]));
-                found.push(id as usize);
+                found.push(id);
             }
         }
         self.visits += found.len();
-        found.into_iter().map(|id| (&self.nodes[id], self.origins[id]))
+        found
     }
 }
 
 impl Checker<'_> {
     pub(super) fn reach(&mut self, roots: impl AsRef<[NodeId]>, span: Span) -> Checked<Reach> {
-        if self.graph.visits > limits::TOTAL_REACH {
+        if self.graph.is_spent {
             return Err(super::Failed);
         }
         let mut reach = Reach { channels: Vec::new(), clocks: Vec::new(), duration: None, monitors: Vec::new() };
@@ -94,6 +107,7 @@ impl Checker<'_> {
             reach.clocks.sort_unstable();
         }
         if self.graph.visits > limits::TOTAL_REACH {
+            self.graph.is_spent = true;
             let message = format!("the monitors up to here read more than {} operators in all", limits::TOTAL_REACH);
             return self.fail(Code::TooLarge, span, message);
         }

@@ -16,6 +16,7 @@ mod expand;
 mod expr;
 mod graph;
 mod literal;
+mod model;
 mod monitor;
 mod names;
 mod scope;
@@ -79,6 +80,10 @@ struct Checker<'s> {
     /// How many definitions are waiting.
     waiting: usize,
     own_kinds: usize,
+    /// How often something provisional has been read.
+    placeholders: usize,
+    /// The names of the elements of arrays that models read.
+    input_names: FxHashMap<adp_embedded::NodeId, String>,
 }
 
 pub(crate) fn policy<'s>(
@@ -110,6 +115,8 @@ pub(crate) fn policy<'s>(
         is_spent: false,
         waiting: 0,
         own_kinds: 0,
+        placeholders: 0,
+        input_names: FxHashMap::default(),
     };
     checker.expand_files(files);
     let mut next = 0;
@@ -120,7 +127,10 @@ pub(crate) fn policy<'s>(
     checker.check_monitors();
     checker.finish_actions();
     checker.check_tests(&files[0]);
-    if checker.monitors.is_empty() && checker.diagnostics.is_empty() && !files[0].iter().any(Declaration::is_for_reuse)
+    if checker.monitors.is_empty()
+        && !sources.models().is_fitting
+        && checker.diagnostics.is_empty()
+        && !files[0].iter().any(Declaration::is_for_reuse)
     {
         let warning = Diagnostic::new(Code::NoMonitors, Span::new(FileId::ROOT, 0..0), "this policy watches nothing");
         checker.report(warning.help("add a `limit` or a `rule`"));

@@ -117,7 +117,7 @@ impl<'s> Checker<'s> {
                     names.keys().filter(|it| it.0 == space).map(|it| it.1).collect(),
                 )
             }
-            other => return self.wrong_thing(&other, base.span, "an enum or a use of a template"),
+            other => return self.wrong_thing(&other, base.span, "an enum, a model or a use of a template"),
         };
         let message = format!("`{}` has no {missing} named `{}`", self.sources.snippet(base.span), name.text);
         Err(self.report(Diagnostic::new(Code::UnknownName, name.span, message).suggest(name.span, name.text, names)))
@@ -240,7 +240,7 @@ impl<'s> Checker<'s> {
             Thing::Value(val) => self.describe(val),
             Thing::List(elements) => format!("an array of {}", elements.len()),
             Thing::Curve(points) => format!("a curve of {} points", points.len()),
-            Thing::Instance(_) => "a use of a template".into(),
+            Thing::Instance(_) => "a model or a use of a template".into(),
             Thing::Monitor(_) => "a monitor".into(),
             Thing::Action(..) => "an action".into(),
             Thing::Callable(..) => "a function or template".into(),

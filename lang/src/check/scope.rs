@@ -94,6 +94,8 @@ pub(super) struct Entity<'s> {
     /// Where its definition is to be read.
     pub scope: ScopeId,
     pub state: State<'s>,
+    /// It is, or depends on, a model that has yet to be fitted.
+    pub is_provisional: bool,
 }
 
 impl<'s> Checker<'s> {
@@ -134,7 +136,7 @@ impl<'s> Checker<'s> {
 
     pub(super) fn entity(&mut self, label: String, span: Span, state: State<'s>) -> EntityId {
         self.work += 1;
-        self.entities.push(Entity { label, span, scope: self.scope, state });
+        self.entities.push(Entity { label, span, scope: self.scope, state, is_provisional: false });
         self.entities.len() - 1
     }
 

@@ -263,6 +263,17 @@ codes! {
     /// ```
     "E0502" DoesNotFit,
 
+    /// A model has not been fitted, or has changed since it was.
+    ///
+    /// `adpc fit` writes its weights and pins them in a lock file. A change to its settings, or to anything that its
+    /// inputs are computed from, needs a new fit.
+    /// ```adp
+    /// channel power: mW every 100 ms
+    /// model wet = autoencoder(power, window: 50 samples)
+    /// rule dry { warning when wet.score > wet.threshold }
+    /// ```
+    "E0601" Unfitted,
+
     /// `stale` is asked of a channel that never goes stale.
     /// ```adp
     /// channel mode: int stale never

@@ -57,6 +57,11 @@ pub enum DeclarationKind<'s> {
         template: Token<'s>,
         args: Vec<Argument<'s>>,
     },
+    Model {
+        family: Token<'s>,
+        args: Vec<Argument<'s>>,
+        condition: Option<Expr<'s>>,
+    },
     /// The name is the variable's.
     For {
         each: Each<'s>,

@@ -23,6 +23,7 @@ const DECLARATIONS: &[&str] = &[
     "unit",
     "spacecraft",
     "test",
+    "model",
 ];
 const SEVERITIES: &[&str] = &["watch", "warning", "distress", "critical", "severe"];
 
@@ -64,6 +65,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::UNIT
         | Rule::SPACECRAFT
         | Rule::TEST
+        | Rule::MODEL
         | Rule::EOI => return ("a declaration".into(), words(DECLARATIONS)),
         Rule::severity => return ("a severity".into(), words(SEVERITIES)),
         Rule::block => return ("`when`".into(), words(&["when", "otherwise"])),
@@ -154,9 +156,6 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
     }
     if found == "if" && before.trim_end().ends_with(['<', '>', '=', '+', '-', '*', '/']) {
         return error_here(2, "after an operator, an `if` needs brackets").help("write `(if a then b else c)`");
-    }
-    if found == "model" && at == 0 {
-        return error_here(found.len(), "this version does not support `model` declarations");
     }
 
     let rules = match &error.variant {

@@ -17,7 +17,7 @@ pub struct Node {
     pub args: [NodeId; 3],
     /// A duration, or a constant's bits. Zero for a channel that never goes stale and a window of a fixed count.
     pub imm: i64,
-    /// The most samples that a window holds.
+    /// The most samples that a window holds; a model's words of state.
     pub count: u32,
 }
 
@@ -368,6 +368,8 @@ operators! {
     /// The state of monitor `imm`, from 0 for nominal to 5, and then 1 if it is blind.
     91 State: Monitor() -> Real with Word * 2;
 
+    /// The score of network `imm` at the samples of `b`, while `c` and its inputs are known (`a`); then who is to blame.
+    92 Model: Resampled(Truth, Any, Truth) -> Real with Extent * 2;
     /// `record_high(a, imm samples)`
     93 RecordHigh: Sampled(Real) -> Real with Word;
     /// `dspot(a, risk, count samples, depth samples)`. `imm` has the risk as an f32, and the depth from bit 32.

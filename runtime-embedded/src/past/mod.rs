@@ -9,7 +9,7 @@ pub mod window;
 
 use bytemuck::Pod;
 
-use crate::op::{Class, Node};
+use crate::op::{Class, Node, Op};
 use crate::time::{Time, Wake};
 use crate::value::Value;
 
@@ -51,6 +51,7 @@ pub fn state_words(node: &Node, capacity: usize) -> usize {
         _ if window::planes(node) > 0 => HOLD_WORDS + window::fixed_words(node) + capacity * window::planes(node),
         Class::Sampled => HOLD_WORDS + threshold::state_words(node).unwrap_or_else(|| recent::state_words(node.op)),
         Class::Clocked => clocked::state_words(node.op),
+        Class::Resampled if node.op == Op::Model => node.count as usize,
         Class::Resampled => resampled::STATE_WORDS,
         _ => 0,
     }
@@ -67,7 +68,7 @@ pub struct Stepped {
     pub stale: bool,
 }
 
-/// Takes a node with state through one step. State of the wrong size gives unknown.
+/// Takes a node with state, other than a model, through one step. State of the wrong size gives unknown.
 #[inline]
 pub fn step(node: &Node, state: &mut [u64], operands: &[Operand; 3], now: Time) -> Stepped {
     let (value, wake, stale) = match node.op.info().class {
@@ -128,7 +129,7 @@ const fn words<T>() -> usize {
 
 /// The first words of `state` as a `T`, and the rest.
 #[inline]
-fn view<T: Pod>(state: &mut [u64]) -> Option<(&mut T, &mut [u64])> {
+pub(crate) fn view<T: Pod>(state: &mut [u64]) -> Option<(&mut T, &mut [u64])> {
     let (head, rest) = state.split_at_mut_checked(words::<T>())?;
     Some((bytemuck::try_from_bytes_mut(bytemuck::try_cast_slice_mut(head).ok()?).ok()?, rest))
 }

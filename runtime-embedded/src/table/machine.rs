@@ -4,12 +4,12 @@ use super::record::Reader;
 use super::verify::Layout;
 use super::view::{KNOWN, LAPSED, SAMPLED, STALE, TOUCHED};
 use super::{Event, Header, Table, View};
-use crate::arbiter;
 use crate::monitor::{self, Change, Signals, Spec};
-use crate::op::{Class, Node, NodeId};
+use crate::op::{Class, Node, NodeId, Op};
 use crate::past::{self, Operand, Outputs};
 use crate::time::{NEVER, Time};
 use crate::value::Value;
+use crate::{arbiter, model};
 
 /// The table and the memory, cut into their parts.
 pub(super) struct Machine<'a> {
@@ -67,7 +67,8 @@ impl<'a> Machine<'a> {
         let mut place = 0;
         for id in channels as NodeId..header.nodes.into() {
             let Some(node) = nodes.node() else { break };
-            self.compute(id, &node, &mut place, &mut progress, now, is_first);
+            let network = nodes.network(&node).unwrap_or_default();
+            self.compute(id, (&node, network), &mut place, &mut progress, now, is_first);
         }
         self.step_monitors(&mut progress, header.monitors.into(), now);
         if claims_at + 1 < self.words.len() {
@@ -103,7 +104,7 @@ impl<'a> Machine<'a> {
     fn compute(
         &mut self,
         id: NodeId,
-        node: &Node,
+        (node, network): (&Node, &[u32]),
         place: &mut usize,
         progress: &mut Progress,
         now: Time,
@@ -136,8 +137,12 @@ impl<'a> Machine<'a> {
                         lapsed: has(LAPSED),
                     }
                 });
-                let stepped = past::step(node, state, &operands, now);
                 flags = union(node.clocks()) & SAMPLED | union(node.stale_with()) & (STALE | LAPSED);
+                if node.op == Op::Model {
+                    let outputs = model::step(network, state, &operands, view).outputs;
+                    return self.publish(id, node, outputs, flags);
+                }
+                let stepped = past::step(node, state, &operands, now);
                 if stepped.stale {
                     flags |= if view.stale(id) { STALE } else { STALE | LAPSED };
                 }

@@ -66,7 +66,19 @@ pub fn put_node(out: &mut impl Extend<u32>, node: &Node) {
     }
 }
 
-impl Reader<'_> {
+/// Writes the network that follows a model's node.
+pub fn put_network(out: &mut impl Extend<u32>, words: &[u32]) {
+    out.extend([words.len() as u32].into_iter().chain(words.iter().copied()));
+}
+
+impl<'a> Reader<'a> {
+    /// The network of the node that has just been read; empty unless that is a model.
+    #[inline(always)]
+    pub(super) fn network(&mut self, node: &Node) -> Option<&'a [u32]> {
+        let words = if node.op == Op::Model { self.word()? } else { 0 };
+        Some(self.take(words)?.0)
+    }
+
     #[inline(always)]
     pub(super) fn node(&mut self) -> Option<Node> {
         let [code, a] = self.halves()?;

@@ -5,7 +5,7 @@ use core::fmt;
 use super::record::Reader;
 use super::{Header, VERSION, checksum};
 use crate::op::{Class, Op};
-use crate::{monitor, past};
+use crate::{model, monitor, past};
 
 /// The most memory that a table may ask for, in words. It keeps all sums of sizes within 32 bits.
 const MAX_MEMORY_WORDS: usize = 1 << 27;
@@ -118,7 +118,10 @@ impl Layout {
             let is_last = id + 1 == header.nodes;
             let node = reader.node().filter(|node| node.is_well_formed(id.into(), before));
             let node = node.filter(|node| !is_last || node.op.info().outputs == 1).ok_or(TableError::Node(id))?;
-            if node.op == Op::State && node.imm >= header.monitors.into() {
+            let network = reader.network(&node).ok_or(TableError::Node(id))?;
+            if node.op == Op::State && node.imm >= header.monitors.into()
+                || node.op == Op::Model && !model::is_well_formed(&node, id.into(), network)
+            {
                 return Err(TableError::Node(id));
             }
             layout.channels += usize::from(node.op.info().class == Class::Input);

@@ -7,6 +7,7 @@ mod event;
 pub mod formula;
 mod input;
 mod plan;
+mod rows;
 pub mod simd;
 mod skip;
 mod stepper;
@@ -20,6 +21,7 @@ use adp_program::Program;
 pub use event::{Cause, Event, Events};
 pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame, check_order};
 pub use plan::Plan;
+pub use rows::Rows;
 pub use stepper::saved::{State, StateError};
 
 use self::stepper::{Live, Stepper};
@@ -64,6 +66,11 @@ impl Engine {
     /// An engine that has seen nothing.
     pub fn new(plan: Arc<Plan>) -> Self {
         Self { stepper: Stepper::new(&plan), scratch: skip::Scratch::default(), plan }
+    }
+
+    /// The samples that each network has taken since the last call. None are kept before the first.
+    pub fn take_rows(&mut self) -> Vec<Rows> {
+        std::mem::replace(&mut self.stepper.rows, vec![Rows::default(); self.plan.program.networks.len()])
     }
 
     /// All that the engine remembers. It has no pointers, and can be serialised.

@@ -8,7 +8,7 @@ use std::ops::Deref;
 
 use adp_embedded::arbiter::Safeguards;
 use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject};
-use adp_embedded::{Node, NodeId, Raw, Time, Value};
+use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
 pub use encoding::{MAGIC, VERSION};
 use serde::{Deserialize, Serialize};
 pub use types::{Enum, Shown, Type};
@@ -53,6 +53,8 @@ pub struct Parts {
     pub actions: Vec<Action>,
     /// The dataflow graph, operands first.
     pub nodes: Vec<Node>,
+    /// The networks that the nodes of models refer to.
+    pub networks: Vec<Network>,
     /// The monitors, in the order of their events within a step.
     pub monitors: Vec<Monitor>,
     /// The commands that have safeguards.
@@ -81,6 +83,16 @@ impl Parts {
         places(self.commands.iter().map(|command| command.safeguards.state_words()))
     }
 
+    /// The network of a node, if that is a model.
+    pub fn network(&self, node: &Node) -> Option<&Network> {
+        self.networks.get(node.imm as usize).filter(|_| node.op == Op::Model)
+    }
+
+    /// The nodes that a node reads besides its operands: a model's inputs.
+    pub fn model_inputs(&self, node: &Node) -> &[NodeId] {
+        self.network(node).and_then(|it| adp_embedded::model::Network::new(&it.words)).map_or(&[], |it| it.inputs)
+    }
+
     /// The index of the monitor with this name.
     pub fn monitor(&self, name: &str) -> Option<u32> {
         self.monitors.iter().position(|monitor| monitor.name == name).map(|index| index as u32)
@@ -107,6 +119,15 @@ pub struct Channel {
     pub raw: Option<Raw>,
     /// What the policy reads after calibration and the checks of validity, if there are any and it does.
     pub reading: Option<Term>,
+}
+
+/// One score of a fitted model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Network {
+    /// Its words, as [`adp_embedded::model::Network`] reads them.
+    pub words: Vec<u32>,
+    /// The text of each input.
+    pub inputs: Vec<String>,
 }
 
 /// Something that a response can ask for.

@@ -3,7 +3,7 @@
 use adp_embedded::monitor::{self, Test};
 use adp_embedded::op::Class;
 use adp_embedded::value::Kind;
-use adp_embedded::{Node, NodeId, Op, past};
+use adp_embedded::{Node, NodeId, Op, model, past};
 
 use crate::{Monitor, Parts, Term, Type, VERSION};
 
@@ -154,6 +154,9 @@ impl Parts {
         node.is_well_formed(id as NodeId, id.checked_sub(1).map(|before| self.nodes[before].op))
             && (info.class == Class::Input) == (id < self.channels.len())
             && id + usize::from(info.outputs) <= self.nodes.len()
+            && (node.op != Op::Model
+                || self.network(node).is_some_and(|it| model::is_well_formed(node, id as NodeId, &it.words)))
+            && self.model_inputs(node).iter().all(|&input| self.kind(input) != Some(Kind::Int))
             && node
                 .operands()
                 .iter()

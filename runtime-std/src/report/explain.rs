@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use adp_embedded::model::Blame;
 use adp_embedded::monitor::{Change, Reason};
 use adp_embedded::op::Class;
 use adp_embedded::{NodeId, Value};
@@ -25,7 +26,9 @@ pub fn explain(program: &Program, event: &Event) -> String {
         Change::Reset => "by command".into(),
         Change::Inhibited => format!("by {}", monitor.story.inhibit),
         Change::Blind => scene.missing(),
-        Change::Alarm { line, from, to } => scene.alarm(line.map(usize::from), to < from),
+        Change::Alarm { line, from, to } => {
+            scene.alarm(line.map(usize::from), to < from) + &if to > from { scene.blame() } else { String::new() }
+        }
         Change::Action { response } => {
             monitor.calls.get(usize::from(response)).map(|call| command(program, call)).unwrap_or_default()
         }
@@ -105,26 +108,39 @@ impl Scene<'_> {
 
     /// The channels without a value, and the functions that have none although their operands do.
     fn missing(&mut self) -> String {
+        let channels = self.program.channels.len();
         let causes = self.monitor.causes.iter().zip(self.event.causes).zip(&self.monitor.story.causes);
-        let why = causes.filter(|((_, cause), _)| !cause.value.is_known()).filter_map(|((&id, cause), text)| {
-            if let Some(channel) = self.program.channels.get(id as usize) {
-                return Some(format!(
-                    "{} {}",
-                    channel.name,
-                    if cause.stale { "is stale" } else { "has no valid sample" }
-                ));
-            }
-            let node = &self.program.nodes[id as usize];
-            let Some(&operand) = node.operands().get(usize::from(node.op.is_gate())) else {
-                return Some(format!("{text} is unknown"));
-            };
-            let what = match node.op.is_gate() {
-                true if cause.stale => "has been invalid for so long that it is stale",
-                true => "is out of range or not valid",
-                false => "cannot tell yet",
-            };
-            self.value(operand)?.is_known().then(|| format!("{text} {what}"))
-        });
+        let why = causes
+            .filter(|((id, cause), text)| !cause.value.is_known() && (!text.is_empty() || (**id as usize) < channels))
+            .filter_map(|((&id, cause), text)| {
+                if let Some(channel) = self.program.channels.get(id as usize) {
+                    return Some(format!(
+                        "{} {}",
+                        channel.name,
+                        if cause.stale { "is stale" } else { "has no valid sample" }
+                    ));
+                }
+                let node = &self.program.nodes[id as usize];
+                if let Some(network) = self.program.network(node) {
+                    let is_active = self.value(node.args[2]).and_then(Value::as_truth) == Some(true);
+                    let samples = adp_embedded::model::Network::new(&network.words)?.window;
+                    let what = if is_active {
+                        format!("needs a full window of {samples} samples")
+                    } else {
+                        "is outside its `while`".into()
+                    };
+                    return self.value(node.args[0])?.as_truth()?.then(|| format!("{text} {what}"));
+                }
+                let Some(&operand) = node.operands().get(usize::from(node.op.is_gate())) else {
+                    return Some(format!("{text} is unknown"));
+                };
+                let what = match node.op.is_gate() {
+                    true if cause.stale => "has been invalid for so long that it is stale",
+                    true => "is out of range or not valid",
+                    false => "cannot tell yet",
+                };
+                self.value(operand)?.is_known().then(|| format!("{text} {what}"))
+            });
         Some(list(why)).filter(|text| !text.is_empty()).unwrap_or_else(|| "a result is NaN or overflows".into())
     }
 
@@ -155,6 +171,27 @@ impl Scene<'_> {
             }
         }
         list(clauses.into_iter())
+    }
+
+    /// For each model of several inputs, those that its score is mostly owed to.
+    fn blame(&mut self) -> String {
+        let (program, mut text) = (self.program, String::new());
+        for (&id, name) in self.monitor.causes.iter().zip(&self.monitor.story.causes) {
+            let Some((network, blame)) =
+                program.network(&program.nodes[id as usize]).and_then(|it| Some((it, self.value(id + 1)?)))
+            else {
+                continue;
+            };
+            let shares = Blame::from_value(blame)
+                .shares()
+                .filter_map(|(input, share)| Some(format!("{} ({share} %)", network.inputs.get(input)?)));
+            text.extend(
+                Some(list(shares))
+                    .filter(|shares| !shares.is_empty())
+                    .map(|shares| format!("; {name} is mostly from {shares}")),
+            );
+        }
+        text
     }
 
     /// A clause with its values, if it is `wanted`.

@@ -23,7 +23,7 @@ impl<'s> Checker<'s> {
         self.values_of(&elements, array.span)
     }
 
-    fn values_of(&mut self, elements: &Elements, span: Span) -> Checked<Vec<Val>> {
+    pub(in crate::check) fn values_of(&mut self, elements: &Elements, span: Span) -> Checked<Vec<Val>> {
         self.spend(elements.len(), span)?;
         all(elements.iter().map(|(_, element)| match self.force(*element, Some(span))? {
             Thing::Value(val) if val.span.file == span.file && span.range().contains(&(val.span.start as usize)) => {

@@ -65,6 +65,11 @@ impl Builder {
                 template: self.name(&mut parts)?,
                 args: self.arguments(parts.take(&[Rule::arguments]))?,
             },
+            Rule::model => DeclarationKind::Model {
+                family: self.name(&mut parts)?,
+                args: self.arguments(parts.take(&[Rule::arguments]))?,
+                condition: self.optional(&mut parts)?,
+            },
             Rule::action => DeclarationKind::Action {
                 parameters: self.parameters(&mut parts)?,
                 id: self.required(&mut parts)?,

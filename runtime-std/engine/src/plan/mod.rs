@@ -130,6 +130,7 @@ impl Plan {
                     tasks.push(Task::Past { node: id, state: pasts });
                     pasts += 1;
                     wiring.past(task, node);
+                    program.model_inputs(node).iter().for_each(|&input| wiring.read(task, input, true));
                 }
                 _ => {}
             }

@@ -230,7 +230,8 @@ impl<'a> Columns<'a> {
         let is_constant = |input: &&NodeId| plan.program.nodes[**input as usize].op.info().class == Class::Constant;
         let inputs = inputs.iter().filter(|input| !(matches!(task, Task::Call { .. }) && is_constant(input)));
         let mut lanes = inputs.map(|&input| self.sources[input as usize].map(|source| source.lane));
-        let lane = lanes.next()?.filter(|_| plan.program.nodes[output as usize].op.info().class != Class::Clocked)?;
+        let op = plan.program.nodes[output as usize].op;
+        let lane = lanes.next()?.filter(|_| op.info().class != Class::Clocked && op != adp_embedded::Op::Model)?;
         lanes.all(|other| other == Some(lane)).then_some((lane, output))
     }
 

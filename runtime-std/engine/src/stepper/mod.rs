@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use adp_embedded::monitor::Signals;
 use adp_embedded::op::Class;
 use adp_embedded::past::{self, Operand, Outputs};
-use adp_embedded::{NodeId, Time, Value, Wake};
+use adp_embedded::{NodeId, Time, Value, Wake, model};
 
 use self::agenda::{Timers, Woken};
 pub(crate) use self::channels::{Age, Channel};
@@ -19,6 +19,8 @@ use crate::event::Events;
 use crate::formula::Slot;
 use crate::input::Sample;
 use crate::plan::{Band, Plan, Task, TaskId};
+use crate::rows::Rows;
+use crate::simd::wide;
 
 /// What knows the frames ahead, if anything does. The slots of nodes that it holds as columns are behind until pulled.
 pub(crate) trait Feed {
@@ -69,6 +71,8 @@ pub(crate) struct Stepper {
     pub woken: Woken,
     /// One for each task, then one for each cohort.
     pub timers: Timers,
+    /// By network: the samples that it has taken. Empty unless they are wanted.
+    pub rows: Vec<Rows>,
     /// The monitors that have something to report in this step.
     news: Vec<u32>,
     /// The claims that may have a request, by their places in the program's list.
@@ -100,6 +104,7 @@ impl Stepper {
             hungry: vec![false; plan.tasks.len()],
             woken: Woken::new(plan.tasks.len()),
             timers: Timers::new(plan.tasks.len() + plan.cohorts.len()),
+            rows: Vec::new(),
             news: Vec::new(),
             claims: BTreeSet::new(),
         }
@@ -207,6 +212,21 @@ impl Stepper {
                 Operand { value: view.value(input), sampled: view.sampled(input), stale: view.stale(input), lapsed };
         }
         let state = &mut memory.pasts[state];
+        if let Some(network) = plan.program.network(node) {
+            let stepped = wide(
+                #[inline(always)]
+                || model::step(&network.words, state, &operands, &view),
+            );
+            if let Some((is_first, rows)) = stepped.took.zip(self.rows.get_mut(node.imm as usize)) {
+                rows.push(
+                    now,
+                    is_first,
+                    plan.program.model_inputs(node).iter().map(|&input| self.slots[input as usize].real),
+                );
+            }
+            self.publish(plan, id, stepped.outputs);
+            return Wake::ON_SAMPLE;
+        }
         rings::make_room(node, state);
         let stepped = past::step(node, state, &operands, now);
         self.publish(plan, id, stepped.outputs);

@@ -1,0 +1,23 @@
+//! Novelty: how many deviations the most unusual of a window's statistics is from its usual value.
+
+use adp_embedded::model::kernel::{Kernel, statistics};
+use nalgebra::DMatrix;
+
+use super::pca::LEAST_VARIANCE;
+use crate::layers::Layer;
+
+pub fn fit(data: &DMatrix<f64>, inputs: usize) -> Vec<Layer> {
+    let (windows, mut features) = (data.clone().cast::<f32>(), DMatrix::<f32>::zeros(4 * inputs, data.ncols()));
+    for (window, own) in windows.as_slice().chunks(data.nrows()).zip(features.as_mut_slice().chunks_mut(4 * inputs)) {
+        statistics(window, own);
+    }
+    let features = features.cast::<f64>();
+    let factors = features.column_variance().map(|variance| variance.max(LEAST_VARIANCE).sqrt().recip());
+    let offsets = -features.column_mean().component_mul(&factors);
+    vec![
+        Layer::Statistics(inputs),
+        Layer::Affine(factors, offsets),
+        Layer::Plain(Kernel::Abs),
+        Layer::Plain(Kernel::Max),
+    ]
+}

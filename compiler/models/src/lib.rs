@@ -1,0 +1,6 @@
+//! Fitted models as they are stored: weights as ONNX, and a lock file that pins them. No I/O.
+
+mod lock;
+pub mod onnx;
+
+pub use lock::{Checksum, LOCK, Lock, Pinned, Recording, file_name};

@@ -1,0 +1,72 @@
+//! A model's networks as one ONNX graph, from `window` of shape [batch, samples, inputs] to one output for each score.
+//!
+//! The metadata lists each score's layers, and a layer's data is the initializers named `SCORE.LAYER.*` in order. So
+//! ADP and any other runtime read the same weights.
+
+mod graph;
+mod proto;
+
+use std::collections::BTreeMap;
+
+use adp_embedded::model::Network;
+use adp_embedded::model::kernel::{Kernel, Layer};
+use adp_embedded::model::network::{MAX_WIDTH, put_head, put_layer};
+use prost::Message;
+
+use self::proto::{Model, OperatorSet, Property};
+
+const SHAPE: &str = "adp.window_and_stride";
+const LAYERS: &str = "adp.layers.";
+
+/// The file for the networks of one model, by score; nothing if it has none.
+pub fn write(networks: &BTreeMap<String, Vec<u32>>) -> Option<Vec<u8>> {
+    let networks =
+        networks.iter().map(|(score, words)| Some((score, Network::new(words)?))).collect::<Option<Vec<_>>>()?;
+    let first = networks.first()?.1;
+    let mut builder = graph::Builder::new(&first);
+    let mut metadata_props = vec![Property { key: SHAPE.into(), value: format!("{} {}", first.window, first.stride) }];
+    for (score, network) in networks {
+        builder.score(score, &network);
+        let layers: Vec<_> =
+            network.layers().map(|it| format!("{:?} {} {}", it.kernel, it.inputs, it.outputs)).collect();
+        metadata_props.push(Property { key: format!("{LAYERS}{score}"), value: layers.join(", ") });
+    }
+    let (producer_name, opset_import) = ("adpc".into(), vec![OperatorSet { version: 18 }]);
+    Some(Model { ir_version: 8, producer_name, graph: builder.graph, opset_import, metadata_props }.encode_to_vec())
+}
+
+/// The networks in a file that [`write()`] made.
+pub fn read(bytes: &[u8]) -> Option<BTreeMap<String, Vec<u32>>> {
+    let Model { graph, metadata_props, .. } = Model::decode(bytes).ok()?;
+    let data = |prefix: &str| -> Vec<u8> {
+        graph.initializer.iter().filter(|it| it.name.starts_with(prefix)).flat_map(|it| &it.raw_data).copied().collect()
+    };
+    let doubles = |name| data(name).as_chunks().0.iter().map(|bytes| f64::from_le_bytes(*bytes)).collect::<Vec<_>>();
+    let scaling: Vec<_> = doubles(graph::MEAN).into_iter().zip(doubles(graph::FACTOR)).map(<[f64; 2]>::from).collect();
+    let (window, stride) = metadata_props.iter().find(|it| it.key == SHAPE)?.value.split_once(' ')?;
+
+    let network = |score: &str, layers: &str| {
+        let mut words = Vec::new();
+        put_head(&mut words, window.parse().ok()?, stride.parse().ok()?, &vec![0; scaling.len()], &scaling);
+        for (index, layer) in layers.split(", ").enumerate() {
+            let [name, inputs, outputs] = layer.split(' ').collect::<Vec<_>>().try_into().ok()?;
+            let kernel = Kernel::ALL.into_iter().find(|kernel| format!("{kernel:?}") == name)?;
+            let [inputs, outputs] =
+                [inputs, outputs].map(|width| width.parse().ok().filter(|width| *width <= MAX_WIDTH));
+            let (inputs, outputs, mut bytes) = (inputs?, outputs?, data(&format!("{score}.{index}.")));
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+            let data = bytes.as_chunks().0.get(..kernel.data_words(inputs, outputs))?;
+            put_layer(
+                &mut words,
+                &Layer {
+                    kernel,
+                    inputs,
+                    outputs,
+                    data: &data.iter().map(|word| u32::from_le_bytes(*word)).collect::<Vec<_>>(),
+                },
+            );
+        }
+        Some((score.to_owned(), words))
+    };
+    metadata_props.iter().filter_map(|it| Some(network(it.key.strip_prefix(LAYERS)?, &it.value))).collect()
+}

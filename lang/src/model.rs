@@ -1,0 +1,134 @@
+//! What a `model` declaration asks for, and what fitting gives back.
+
+use std::collections::BTreeMap;
+
+use adp_embedded::NodeId;
+
+use crate::Span;
+use crate::policy::Term;
+
+/// A kind of model, with its settings.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Family {
+    /// `layers` runs from the first hidden layer to the narrowest; the decoder mirrors it.
+    Autoencoder {
+        layers: Vec<usize>,
+        epochs: usize,
+    },
+    Pca {
+        components: usize,
+    },
+    Ridge {
+        penalty: f64,
+    },
+    Elm {
+        hidden: usize,
+        penalty: f64,
+    },
+    Novelty,
+    Knn {
+        neighbours: usize,
+        stored: usize,
+    },
+    Kmeans {
+        clusters: usize,
+    },
+    Mixture {
+        clusters: usize,
+        components: usize,
+    },
+    Svm {
+        nu: f64,
+        stored: usize,
+    },
+    /// No score: only the least and the greatest value in the training data.
+    Range,
+}
+
+impl Family {
+    /// The names of its scores, each with the name of its threshold.
+    pub fn scores(&self) -> &'static [[&'static str; 2]] {
+        match self {
+            Self::Range => &[],
+            Self::Pca { .. } => &[["score", "threshold"], ["t2", "t2_threshold"]],
+            _ => &[["score", "threshold"]],
+        }
+    }
+}
+
+/// How a threshold follows from the scores of held-out data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Threshold {
+    /// The mean, and this many deviations.
+    Sigma(f64),
+    /// This share of the scores is below it.
+    Quantile(f64),
+    /// Peaks over threshold: a fitted tail puts this share above it.
+    Peaks(f64),
+}
+
+/// What fitting needs to know of a model, besides its data.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Recipe {
+    pub family: Family,
+    /// In samples.
+    pub window: usize,
+    pub stride: u32,
+    pub int8: bool,
+    pub threshold: Threshold,
+}
+
+/// A checked `model`.
+#[derive(Debug)]
+pub struct Model {
+    /// Its full name.
+    pub name: String,
+    /// Its name in the declaration.
+    pub span: Span,
+    /// Its declaration from the family on, for people.
+    pub text: String,
+    /// Its settings.
+    pub recipe: Recipe,
+    /// What it reads.
+    pub inputs: Vec<Term>,
+    /// Its `while`.
+    pub condition: Option<Term>,
+    /// A checksum of its settings and of all that its inputs are computed from.
+    pub declaration: u64,
+    /// While it is being fitted, and reads no other model that is: the node that takes its samples.
+    pub probe: Option<NodeId>,
+}
+
+/// The words of a model's node, and the names of its inputs.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Network {
+    pub words: Vec<u32>,
+    pub inputs: Vec<String>,
+}
+
+/// A fitted model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fitted {
+    /// The [`Model::declaration`] that it was fitted for.
+    pub declaration: u64,
+    /// The network of each score, with no nodes for its inputs yet.
+    pub networks: BTreeMap<String, Vec<u32>>,
+    /// Its thresholds and other constants.
+    pub constants: BTreeMap<String, f64>,
+}
+
+/// The fitted models that a policy is checked with.
+#[derive(Clone, Debug, Default)]
+pub struct Models {
+    /// By name, which starts with `SPACECRAFT.` for a model of one spacecraft; or why it cannot be loaded.
+    pub fitted: BTreeMap<String, Result<Fitted, String>>,
+    /// Why none can be loaded.
+    pub failure: Option<String>,
+    /// The command that fits them.
+    pub command: String,
+    /// Whether they are being fitted, so that a missing one is no error and only gives unknown.
+    pub is_fitting: bool,
+}

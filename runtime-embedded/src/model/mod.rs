@@ -1,0 +1,104 @@
+//! Fitted models: a window of standardised inputs, and a [`Network`] that scores it.
+
+mod blame;
+pub mod kernel;
+pub mod network;
+
+pub use blame::Blame;
+use bytemuck::{Pod, Zeroable};
+pub use network::Network;
+
+use crate::monitor::Signals;
+use crate::op::{Node, NodeId};
+use crate::past::{Operand, Outputs};
+use crate::value::Value;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Head {
+    /// The samples in the window.
+    filled: u32,
+    /// The samples until the next score.
+    wait: u32,
+    is_scored: u32,
+    score: f32,
+    blame: u64,
+}
+
+const HEAD_WORDS: usize = size_of::<Head>() / 8;
+
+/// The words of state that a network needs, which is its node's `count`.
+pub fn state_words(network: &Network) -> usize {
+    HEAD_WORDS + (network.values() + network.scratch()).div_ceil(2)
+}
+
+/// Whether the node at `id` can run these words.
+pub fn is_well_formed(node: &Node, id: NodeId, words: &[u32]) -> bool {
+    Network::new(words).is_some_and(|network| {
+        network.is_well_formed()
+            && network.inputs.iter().all(|&input| input < id)
+            && state_words(&network) == node.count as usize
+    })
+}
+
+/// What a model gives in one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Stepped {
+    /// Its score and its [`Blame`].
+    pub outputs: Outputs,
+    /// If it has taken a sample, whether that is the first in an empty window.
+    pub took: Option<bool>,
+}
+
+/// Takes a model through one step. The operands are that every input is known, the first input, and its `while`.
+#[inline(always)]
+pub fn step(words: &[u32], state: &mut [u64], operands: &[Operand; 3], signals: &impl Signals) -> Stepped {
+    let mut stepped = Stepped { outputs: [Value::UNKNOWN; 2], took: None };
+    advance(words, state, operands, signals, &mut stepped);
+    stepped
+}
+
+#[inline(always)]
+fn advance(
+    words: &[u32],
+    state: &mut [u64],
+    [known, clock, active]: &[Operand; 3],
+    signals: &impl Signals,
+    stepped: &mut Stepped,
+) -> Option<()> {
+    let (head, rest) = crate::past::view::<Head>(state)?;
+    let is_active = active.value.as_truth() == Some(true);
+    if !is_active || known.lapsed || active.lapsed {
+        *head = Head::zeroed();
+    }
+    if !is_active || known.value.as_truth() != Some(true) {
+        return None;
+    }
+    if clock.sampled {
+        let network = Network::new(words)?;
+        let (window, scratch) =
+            bytemuck::try_cast_slice_mut::<_, f32>(rest).ok()?.split_at_mut_checked(network.values())?;
+        let kept = window.len().checked_sub(network.inputs.len())?;
+        window.copy_within(window.len() - kept.., 0);
+        for (slot, (&input, scaling)) in window.iter_mut().skip(kept).zip(network.inputs.iter().zip(network.scaling()))
+        {
+            *slot = network::standardise(signals.value(input).as_real(), scaling);
+        }
+        stepped.took = Some(head.filled == 0);
+        (head.filled, head.wait) =
+            (head.filled.saturating_add(1).min(network.window as u32), head.wait.saturating_sub(1));
+        if head.filled as usize == network.window && head.wait == 0 {
+            let (score, blame) = network.score(window, scratch).filter(|(score, _)| !score.is_nan()).unzip();
+            let blame = blame.unwrap_or_default().to_value().0?;
+            *head = Head {
+                wait: network.stride,
+                is_scored: score.is_some().into(),
+                score: score.unwrap_or(0.0),
+                blame,
+                ..*head
+            };
+        }
+    }
+    (head.is_scored != 0)
+        .then(|| stepped.outputs = [Value::real(head.score.into()), Value::real(f64::from_bits(head.blame))])
+}
