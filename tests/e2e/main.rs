@@ -7,6 +7,7 @@ mod diagnostics;
 mod differential;
 mod docs;
 mod editor;
+mod evaluation;
 mod examples;
 mod format;
 mod language;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use adp_project::Target;
-use adp_runtime::Severity;
+use adp_runtime::telemetry::Clock;
+use adp_runtime::{Severity, Time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -28,6 +29,8 @@ pub enum Command {
     Run(Run),
     /// Fit a policy's models and their thresholds to nominal recordings
     Fit(Fit),
+    /// Score a policy's alarms against labelled recordings
+    Eval(Eval),
     /// Run the tests in policies, on both engines
     Test(Test),
     /// Lay policies out in the standard way
@@ -180,6 +183,52 @@ pub struct Run {
     pub models: Models,
 }
 
+#[derive(Debug, Args)]
+pub struct Eval {
+    /// An .adp file, or an artefact from `adpc build`
+    #[arg(value_name = "POLICY|ARTEFACT")]
+    pub policy: PathBuf,
+    /// CSV files, each a recording of its own
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    /// A CSV file of the anomalies, with the columns file, start and end, and perhaps tag
+    #[arg(long, value_name = "FILE")]
+    pub labels: PathBuf,
+    /// The lowest state that counts as an alarm
+    #[arg(long, value_parser = severity(), default_value = "watch")]
+    pub severity: Severity,
+    /// Count only this monitor, or those of this array or instance; may be repeated
+    #[arg(long = "monitor", value_name = "NAME")]
+    pub monitors: Vec<String>,
+    /// Lengthen every label by this much, for alarms that come after a short fault has ended
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "0")]
+    pub grace: Time,
+    /// Also give the ROC and precision-recall areas of this expression, which is high for an anomaly
+    #[arg(long, value_name = "SIGNAL", allow_hyphen_values = true)]
+    pub score: Option<String>,
+    /// The seed of the random baseline
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How to write the results
+    #[arg(long, value_enum, default_value_t = ScoresFormat::Table)]
+    pub format: ScoresFormat,
+    /// The column that has the times, if it is not named `time` or the like
+    #[arg(long, value_name = "NAME")]
+    pub time_column: Option<String>,
+    /// Whose constants to use, if the policy declares spacecraft
+    #[arg(long, value_name = "NAME")]
+    pub spacecraft: Option<String>,
+    #[command(flatten)]
+    pub models: Models,
+}
+
+fn seconds(text: &str) -> Result<Time, &'static str> {
+    match Clock::recognise(text.as_bytes()) {
+        Some((Clock::Relative, time @ 0..)) => Ok(time),
+        _ => Err("give a number of seconds from 0 up, such as 2.5"),
+    }
+}
+
 fn severity() -> impl TypedValueParser<Value = Severity> {
     PossibleValuesParser::new(Severity::ALL.map(Severity::name))
         .try_map(|name| Severity::named(&name).ok_or("no severity"))
@@ -216,4 +265,12 @@ pub enum EventsFormat {
     Table,
     /// One JSON object a line
     Jsonl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum ScoresFormat {
+    /// Tables, for people
+    Table,
+    /// One JSON object, with the counts behind every figure
+    Json,
 }

@@ -3,10 +3,12 @@
 mod args;
 mod build;
 mod check;
+mod eval;
 mod files;
 mod fit;
 mod fmt;
 mod help;
+mod input;
 mod run;
 mod test;
 
@@ -66,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Run(args) => run::run(&args),
+        Command::Eval(args) => eval::run(&args),
         Command::Test(args) => test::run(&args),
         Command::Fit(args) => fit::run(&args),
         Command::Fmt(args) => fmt::run(&args),

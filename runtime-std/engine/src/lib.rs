@@ -15,8 +15,8 @@ mod stepper;
 use std::ops::Range;
 use std::sync::Arc;
 
-use adp_embedded::Time;
 use adp_embedded::monitor::{Order, Status};
+use adp_embedded::{NodeId, Time, Value};
 use adp_program::Program;
 pub use event::{Cause, Event, Events};
 pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame, check_order};
@@ -71,6 +71,14 @@ impl Engine {
     /// The samples that each network has taken since the last call. None are kept before the first.
     pub fn take_rows(&mut self) -> Vec<Rows> {
         std::mem::replace(&mut self.stepper.rows, vec![Rows::default(); self.plan.program.networks.len()])
+    }
+
+    /// The value of a channel or of a limit's subject after [`Runner::frame`].
+    ///
+    /// Other nodes may be fused away, and a batch passes over values that wake nothing.
+    pub fn value(&self, node: NodeId) -> Value {
+        let slot = self.stepper.slots.get(node as usize);
+        slot.map_or(Value::UNKNOWN, |slot| slot.value(self.plan.is_int[node as usize]))
     }
 
     /// All that the engine remembers. It has no pointers, and can be serialised.

@@ -48,6 +48,16 @@ impl Clock {
         Time::try_from(nanoseconds).ok().filter(|&time| time != NEVER).ok_or(BadTime::OutOfRange)
     }
 
+    /// A number of seconds or a date, and which of the two it is.
+    pub fn recognise(text: &[u8]) -> Option<(Self, Time)> {
+        [Self::Relative, Self::Dates].into_iter().find_map(|clock| Some((clock, clock.parse(text, SECOND).ok()?)))
+    }
+
+    /// What one of its times is, for messages.
+    pub(crate) fn form(self) -> &'static str {
+        if self == Self::Dates { "a date" } else { "a number of seconds" }
+    }
+
     /// Exact seconds, or RFC 3339 in UTC.
     pub fn show(self, time: Time) -> impl fmt::Display {
         fmt::from_fn(move |f| match (self, Timestamp::from_nanosecond(time.into())) {

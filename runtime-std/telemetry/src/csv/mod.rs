@@ -2,6 +2,8 @@
 
 mod chunks;
 mod header;
+mod labels;
+mod list;
 mod orders;
 mod parse;
 
@@ -13,6 +15,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use self::chunks::Chunks;
 use self::header::Layout;
+pub use self::labels::{Label, Labels};
 pub use self::orders::Orders;
 use self::parse::Parsed;
 use crate::{Clock, Quality, ReadError, Recording};

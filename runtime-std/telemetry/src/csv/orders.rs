@@ -9,12 +9,9 @@ use adp_engine::{Batch, Events, InputError, Runner};
 use adp_program::Program;
 use rustc_hash::FxHashMap;
 
-use super::chunks::{bare, rows};
 use crate::clock::SECOND;
 use crate::error::quoted;
 use crate::{Clock, ReadError};
-
-const MAX_BYTES: u64 = 64 << 20;
 
 /// Operators' commands, to be given to an engine among its frames.
 #[derive(Clone, Debug, Default)]
@@ -32,43 +29,19 @@ impl FromIterator<(Time, u32, Order)> for Orders {
 impl Orders {
     /// Reads a whole file. Any row that cannot be used is an error, since the replay would not be the one that happened.
     pub fn read(input: impl Read, program: &Program, clock: Clock) -> Result<Self, ReadError> {
-        let mut text = Vec::new();
-        super::decoded(input).take(MAX_BYTES + 1).read_to_end(&mut text)?;
         let monitors: FxHashMap<_, _> =
             program.monitors.iter().map(|monitor| monitor.name.as_bytes()).zip(0..).collect();
-        let separator = text.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-        let (mut orders, mut columns) = (Vec::new(), None);
-        for (line, row) in (1..).zip(text.split(|&byte| byte == b'\n')) {
-            let fail = |what: String| ReadError::Line { line, what };
-            if text.len() as u64 > MAX_BYTES {
-                return Err(fail(format!("the file is larger than {} MiB", MAX_BYTES >> 20)));
-            }
-            let mut reader = rows(row, separator);
-            let Some(row) = reader.read_byte_record().ok().flatten() else { continue };
-            let cells: Vec<_> = row.iter().map(bare).collect();
-            if cells.iter().all(|cell| cell.is_empty()) || cells[0].starts_with(b"#") {
-                continue;
-            }
-            let Some(columns) = columns else {
-                let find = |name: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name.as_bytes()));
-                let [Some(time), Some(command), Some(monitor)] = ["time", "command", "monitor"].map(find) else {
-                    return Err(fail("the columns must be named `time`, `command` and `monitor`".into()));
-                };
-                columns = Some([time, command, monitor]);
-                continue;
-            };
-            let [time, command, monitor] = columns.map(|column| cells.get(column).copied().unwrap_or_default());
-            let form = if clock == Clock::Dates { "a date" } else { "a number of seconds" };
-            orders.push((
+        let orders = super::list::read(input, ["time", "command", "monitor"], 3, |_, [time, command, monitor]| {
+            Ok((
                 clock
                     .parse(time, SECOND)
-                    .map_err(|_| fail(format!("{} is not {form}, as the telemetry's times are", quoted(time))))?,
-                *monitors.get(monitor).ok_or_else(|| fail(format!("there is no monitor {}", quoted(monitor))))?,
+                    .map_err(|_| format!("{} is not {}, as the telemetry's times are", quoted(time), clock.form()))?,
+                *monitors.get(monitor).ok_or_else(|| format!("there is no monitor {}", quoted(monitor)))?,
                 Order::named(&String::from_utf8_lossy(command).to_lowercase())
-                    .ok_or_else(|| fail(format!("{} is not `enable`, `disable` or `reset`", quoted(command))))?,
-            ));
-        }
-        columns.map(|_| orders.into_iter().collect()).ok_or(ReadError::Empty)
+                    .ok_or_else(|| format!("{} is not `enable`, `disable` or `reset`", quoted(command)))?,
+            ))
+        })?;
+        Ok(orders.into_iter().collect())
     }
 
     /// Gives a runner the orders up to and at a time.

@@ -1,0 +1,54 @@
+//! What the commands that replay telemetry take: a policy or an artefact, and data.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use adp_compiler::Target;
+use adp_runtime::Artefact;
+
+use crate::args::{Engine, Models};
+use crate::{Failure, files};
+
+/// A file, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, Failure> {
+    Ok(if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(|error| Failure::at(path, error))?)
+    })
+}
+
+/// An artefact that has a table if the engine needs one.
+pub fn load(
+    path: &Path,
+    engine: Option<Engine>,
+    spacecraft: Option<&str>,
+    models: &Models,
+) -> Result<Artefact, Failure> {
+    let (bytes, needs_table) = (adp_project::read(path)?, engine == Some(Engine::Table));
+    let refused = |cause: &dyn std::fmt::Display| Failure::at(path, format_args!("this artefact is refused: {cause}"));
+    if bytes.is_empty() {
+        return Err(Failure::at(path, "the file is empty"));
+    }
+    if !Artefact::is_meant(&bytes) {
+        let build = files::compile(
+            &files::sources_of(path, &bytes, models)?,
+            if needs_table { Target::Table } else { Target::Ground },
+            spacecraft,
+        )?;
+        return Artefact::new(build.program, build.board.map(|board| board.table)).map_err(|error| refused(&error));
+    }
+    if models.folder.is_some() {
+        return Err(Failure::at(path, "an artefact has its models in it, so --models cannot change them"));
+    }
+    if spacecraft.is_some() {
+        return Err(Failure::at(path, "an artefact is built for one spacecraft, so --spacecraft cannot change it"));
+    }
+    let artefact = Artefact::from_bytes(&bytes).map_err(|error| refused(&error))?;
+    if !needs_table || artefact.table_engine().is_some() {
+        return Ok(artefact);
+    }
+    let table = adp_compiler::table(artefact.program()).map_err(|cause| Failure::at(path, cause))?;
+    Artefact::new(artefact.program().clone(), Some(table.table)).map_err(|error| refused(&error))
+}

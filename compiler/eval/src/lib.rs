@@ -1,0 +1,16 @@
+//! Measures what a policy catches: its alarms against labelled recordings, beside detectors that know nothing.
+
+mod baseline;
+mod counts;
+mod evaluate;
+mod json;
+mod probe;
+mod ranking;
+mod replay;
+mod stretches;
+mod table;
+mod watch;
+
+pub use adp_runtime::telemetry::{Label, Labels};
+pub use evaluate::{EvalError, Evaluation, Settings};
+pub use probe::with_probe;

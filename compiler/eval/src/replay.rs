@@ -1,0 +1,57 @@
+//! One recording on its way through an engine.
+
+use adp_runtime::{Batch, Engine, Events, Runner};
+
+use crate::EvalError;
+use crate::probe::Probe;
+use crate::ranking::Ranking;
+use crate::stretches::{Nanos, Stretches};
+use crate::watch::Watch;
+
+/// Takes batches to an engine, and notes what scoring needs.
+pub(crate) struct Replay<'a> {
+    pub engine: Engine,
+    pub events: Events,
+    pub watch: Watch,
+    pub score: Option<(&'a Probe, &'a mut Ranking)>,
+    pub labelled: Stretches,
+    /// The first frame after each labelled stretch. A sample stands until the next, so nominal time resumes only there.
+    pub resumptions: Vec<Nanos>,
+}
+
+impl Replay<'_> {
+    pub fn deliver(&mut self, batch: &Batch) -> Result<(), EvalError> {
+        while let Some(label) = self.labelled.ranges().get(self.resumptions.len())
+            && let Some(&time) = batch.times.get(batch.times.partition_point(|&time| Nanos::from(time) < label.end))
+        {
+            self.resumptions.push(time.into());
+        }
+        let (mut frames, mut done) = (batch.frames(0..batch.times.len()), 0);
+        while (self.score.is_some() || !self.watch.unseen().is_empty())
+            && let Some((time, samples)) = frames.take()
+        {
+            self.engine.frame(time, samples, &mut self.events)?;
+            self.note_events();
+            let now = Nanos::from(time);
+            if !self.watch.unseen().is_empty() {
+                self.watch.look(now, &self.engine.statuses());
+            }
+            if let Some((probe, ranking)) = &mut self.score
+                && let Some(score) = probe.sample(&self.engine, samples)
+            {
+                ranking.add(score, self.labelled.meets(&(now..now + 1)));
+            }
+            done += 1;
+        }
+        if done < batch.times.len() {
+            self.engine.part_of(batch, done..batch.times.len(), &mut self.events)?;
+            self.note_events();
+        }
+        Ok(())
+    }
+
+    fn note_events(&mut self) {
+        self.events.iter().for_each(|event| self.watch.event(&event));
+        self.events.clear();
+    }
+}
