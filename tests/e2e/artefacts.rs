@@ -78,7 +78,10 @@ fn specimen(random: &mut Rng) -> (Artefact, Vec<drive::Frame>) {
     let policy = std::iter::repeat_with(|| generate::policy(random)).find(|policy| !policy.ground_only).unwrap();
     let mut frames = telemetry::for_engines(&policy, &telemetry::merge(&telemetry::rows(random, &policy)));
     frames.truncate(60);
-    (drive::artefact(&policy.text, Target::Ground), frames)
+    match random.u8(..4) {
+        0 => (adp_tests::model::fitted::with_models(&policy.text, Target::Ground, random).1, frames),
+        _ => (drive::artefact(&policy.text, Target::Ground), frames),
+    }
 }
 
 /// The checksum is mended after each mutation, so that the verifier and the interpreter are what is tried.

@@ -9,7 +9,7 @@ use adp_compiler::Target;
 use adp_runtime::telemetry::{Csv, Options, Orders, ReadError, Recording};
 use adp_runtime::{Artefact, Batch, Events, Jit, Order, Runner};
 use adp_tests::drive::{self, Frame};
-use adp_tests::model::{TICK, evaluate, generate, telemetry};
+use adp_tests::model::{TICK, evaluate, fitted, generate, telemetry};
 use fastrand::Rng;
 
 fn seeds(default: Range<u64>) -> Range<u64> {
@@ -44,20 +44,26 @@ fn in_pieces(jit: &Jit, mut frames: &[Frame], random: &mut Rng, orders: &mut Ord
     }
 }
 
-/// Gives the events on which all agree.
-fn agree(seed: u64) -> Vec<String> {
+/// Gives the events on which all agree. The reference evaluator has no models, so with those the first run stands in.
+fn agree(seed: u64, has_models: bool) -> Vec<String> {
     let random = &mut Rng::with_seed(seed);
-    let policy = generate::policy(random);
+    let mut policy = generate::policy(random);
     let rows = telemetry::rows(random, &policy);
     let (merged, csv, given) =
         (telemetry::merge(&rows), telemetry::csv(&policy, &rows), telemetry::orders(random, &policy, &rows));
-    let (expected, frames) = (evaluate::events(&policy, &merged, &given), telemetry::for_engines(&policy, &merged));
+    let (mut expected, frames) = (evaluate::events(&policy, &merged, &given), telemetry::for_engines(&policy, &merged));
     let orders: Orders = given
         .iter()
         .map(|&(tick, monitor, order)| (tick * TICK, monitor as u32, Order::named(order).unwrap()))
         .collect();
 
-    let artefact = drive::artefact(&policy.text, if policy.ground_only { Target::Ground } else { Target::Table });
+    let target = if policy.ground_only { Target::Ground } else { Target::Table };
+    let artefact;
+    (policy.text, artefact) = if has_models {
+        fitted::with_models(&policy.text, target, random)
+    } else {
+        (policy.text.clone(), drive::artefact(&policy.text, target))
+    };
     let (jit, mut runs) = (artefact.jit().unwrap(), Vec::new());
     let mut run = |name: &str, way: &mut dyn FnMut(&mut Orders, &mut Events)| {
         let mut events = Events::default();
@@ -77,6 +83,9 @@ fn agree(seed: u64) -> Vec<String> {
         .iter_mut()
         .for_each(|table| run("table", &mut |orders, events| drive::one_batch(table, &frames, orders, events)));
 
+    if has_models {
+        expected = drive::lines(artefact.program(), &runs[0].1);
+    }
     let csv = format!("{csv}\n{given:?}");
     for (name, events) in &runs {
         let found = drive::lines(artefact.program(), events);
@@ -103,7 +112,7 @@ fn agree(seed: u64) -> Vec<String> {
 fn the_engines_and_the_reference_agree() {
     let (seeds, mut kinds) = (seeds(0..1500), BTreeMap::new());
     let policies = seeds.end - seeds.start;
-    for event in seeds.flat_map(agree) {
+    for event in seeds.flat_map(|seed| agree(seed, false)) {
         let words: Vec<_> = event.split(' ').collect();
         *kinds
             .entry(if words[2] == "withheld" { words[2].to_owned() + " " + words[4] } else { words[2].to_owned() })
@@ -116,4 +125,12 @@ fn the_engines_and_the_reference_agree() {
             || kinds.len() == 17 && kinds["alarm"] > 5 * policies && kinds.values().all(|count| *count > policies / 20),
         "{kinds:?}"
     );
+}
+
+#[test]
+fn the_engines_agree_on_models() {
+    let seeds = seeds(0..300);
+    let policies = seeds.clone().count();
+    let alarms = seeds.flat_map(|seed| agree(seed, true)).filter(|event| event.contains(" first alarm ")).count();
+    assert!(alarms > 5 * policies, "{alarms}");
 }

@@ -86,8 +86,10 @@ fn every_policy_in_the_docs_compiles_and_passes_its_tests() {
             if policy.contains("\ntest \"") {
                 crate::shell().passes(policy);
             } else {
-                let outcome = crate::shell().write("p.adp", policy).adpc("check p.adp");
-                assert_eq!(outcome.status, 0, "{policy}\n{}", outcome.stdout);
+                let outcome = crate::shell().write("p.adp", policy).adpc("check p.adp --format github");
+                // A page has no data to fit a model on.
+                let is_allowed = |line: &str| line.starts_with("::warning") || line.contains(Code::Unfitted.id());
+                assert!(outcome.status < 2 && outcome.stdout.lines().all(is_allowed), "{policy}\n{}", outcome.stdout);
             }
             blocks += 1;
         }

@@ -12,6 +12,7 @@ mod examples;
 mod format;
 mod language;
 mod library;
+mod models;
 mod project;
 mod responses;
 mod reuse;

@@ -43,6 +43,7 @@ impl<'a> Names<'a> {
                 "channel",
                 "const",
                 "signal",
+                "model",
                 "use",
                 "variant",
                 "enum",

@@ -4,7 +4,7 @@ use adp_lang::{FileId, KEYWORDS, Sources, Span};
 
 use crate::tokens::{Class, Token, tokens};
 
-const DECLARERS: [&str; 16] = [
+const DECLARERS: [&str; 17] = [
     "action",
     "channel",
     "const",
@@ -13,6 +13,7 @@ const DECLARERS: [&str; 16] = [
     "for",
     "import",
     "limit",
+    "model",
     "packet",
     "rule",
     "signal",

@@ -59,6 +59,7 @@ impl Node {
         in_order
             && is_second == (class == Class::Output)
             && self.operands().iter().all(|&operand| operand < id)
+            && self.args.iter().skip(self.operands().len()).all(|&unused| unused == 0)
             && (class == Class::Constant || self.imm >= 0)
             && (!matches!(self.op, Op::Const | Op::TruthConst)
                 || Value::real(f64::from_bits(self.imm as u64)).is_known())

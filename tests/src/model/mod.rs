@@ -6,6 +6,7 @@
 #![allow(missing_docs)]
 
 pub mod evaluate;
+pub mod fitted;
 pub mod generate;
 pub mod telemetry;
 

@@ -71,7 +71,9 @@ impl<'s> Checker<'s> {
                 return Err(self.unfitted(span, format!("the lock file has no `{member}` for `{}`", model.name)));
             };
             let val = Val { points: like.points.clone(), ..Val::new(like.ty.clone(), form, span) };
-            let entity = self.entity(format!("{}.{member}", model.name), span, State::Done(Ok(Thing::Value(val))));
+            // Its place is the family's, so that renaming the model leaves it alone.
+            let entity =
+                self.entity(format!("{}.{member}", model.name), family.span, State::Done(Ok(Thing::Value(val))));
             self.bind(scope, Space::Value, Token { text: member, span }, entity)?;
         }
         self.placeholders += usize::from(fitted.is_none());
