@@ -166,6 +166,12 @@ fn only_the_chosen_times_are_learnt_and_no_window_spans_two_files() {
         |words: &str| shell.adpc(words).stderr.split("usual: high ").nth(1).unwrap()[..3].parse::<u32>().unwrap();
     assert!(high("fit p.adp d.csv") > 150);
     assert!(high("fit p.adp d.csv --between 0 499 --between 530 1e3") < 123);
+    shell.write("t.csv", "file,start,end,tag\nd.csv,0,499,calm\nd.csv,500,999,rough\n");
+    assert!(high("fit p.adp d.csv --tags t.csv") > 150 && high("fit p.adp d.csv --tags t.csv --tag calm") < 123);
+    assert!(shell.read("p.models/models.lock").contains("only = [\"0 to 499\"]"));
+    for words in ["--tags t.csv --tag clam", "--between 9 1", "--between 2027-01-01 2027-01-02"] {
+        assert_eq!(shell.adpc(&format!("fit p.adp d.csv {words}")).status, 2, "{words}");
+    }
     let outcome = shell.write("d.csv", waves(1, 0..9, 99)).adpc(&format!("fit p.adp{}", " d.csv".repeat(50)));
     assert!(outcome.status == 2 && outcome.stderr.contains("450 samples give 0 full windows"), "{outcome:?}");
 }

@@ -17,7 +17,12 @@ fn a_replay_with_commands_reproduces_them() {
 fn a_command_that_cannot_be_read_stops_the_replay() {
     let shell = shell();
     shell.write("p.adp", POLICY).write("d.csv", "time,x\n0,2\n");
-    for (row, cause) in [("1,reset,hihg", "no monitor"), ("1,clear,high", "`reset`"), ("noon,reset,high", "seconds")] {
+    for (row, cause) in [
+        ("1,reset,hihg", "no monitor"),
+        ("1,clear,high", "`reset`"),
+        ("noon,reset,high", "seconds"),
+        ("#N/A,reset,high", "#N/A"),
+    ] {
         let outcome =
             shell.write("c.csv", format!("time,command,monitor\n{row}\n")).adpc("run p.adp d.csv --commands c.csv");
         assert!(

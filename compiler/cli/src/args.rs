@@ -111,6 +111,12 @@ pub struct Fit {
     /// Use only the samples from START to END, in seconds or as dates; may be repeated
     #[arg(long, num_args = 2, value_names = ["START", "END"], allow_negative_numbers = true)]
     pub between: Vec<String>,
+    /// Use only the ranges in this CSV file, with the columns file, start, end and perhaps tag
+    #[arg(long, value_name = "FILE", conflicts_with = "between")]
+    pub tags: Option<PathBuf>,
+    /// Of those, use only the ones with this tag; may be repeated
+    #[arg(long, value_name = "NAME", requires = "tags")]
+    pub tag: Vec<String>,
     /// The seed of every random choice
     #[arg(long, default_value_t = 0)]
     pub seed: u32,

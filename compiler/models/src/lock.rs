@@ -54,8 +54,6 @@ pub struct Pinned {
     pub sha256: Option<String>,
     /// The seed of its random choices.
     pub seed: u32,
-    /// The part of the recordings that was chosen, if not all.
-    pub chosen: Option<String>,
     /// How many windows its weights were fitted on.
     pub fitted_on: usize,
     /// How many others its thresholds come from.
@@ -73,6 +71,9 @@ pub struct Pinned {
 pub struct Recording {
     pub file: String,
     pub sha256: String,
+    /// The parts that were chosen, if not all of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
 }
 
 /// The name of a model's ONNX file. It stays within the folder, whatever a lock file says.

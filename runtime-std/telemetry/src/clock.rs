@@ -28,11 +28,6 @@ pub(crate) enum BadTime {
 pub(crate) const SECOND: u64 = 1_000_000_000;
 
 impl Clock {
-    /// A time as a person has typed it: seconds, or a date.
-    pub fn read(self, text: &str) -> Option<Time> {
-        self.parse(text.as_bytes(), SECOND).ok()
-    }
-
     /// `unit` is the nanoseconds in one unit of a relative time.
     #[inline]
     pub(crate) fn parse(self, text: &[u8], unit: u64) -> Result<Time, BadTime> {

@@ -19,15 +19,17 @@ pub(super) fn read<T, const N: usize>(
     if text.len() as u64 > MAX_BYTES {
         return Err(ReadError::Line { line: 1, what: format!("the file is larger than {} MiB", MAX_BYTES >> 20) });
     }
-    let (mut items, mut layout) = (Vec::new(), None);
-    for (line, row) in (1..).zip(text.split(|&byte| byte == b'\n')) {
+    let (mut items, mut layout, line_end) = (Vec::new(), None, if text.contains(&b'\n') { b'\n' } else { b'\r' });
+    for (line, row) in (1..).zip(text.split(|&byte| byte == line_end)) {
         let fail = |what: String| ReadError::Line { line, what };
         let guess = || row.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
         let separator = layout.map_or_else(guess, |(separator, _)| separator);
         let mut reader = rows(row, separator);
         let Some(row) = reader.read_byte_record().ok().flatten() else { continue };
         let cells: Vec<_> = row.iter().map(bare).collect();
-        if cells.iter().all(|cell| cell.is_empty()) || cells[0].starts_with(b"#") {
+        // Among the rows, `#N/A` is a spreadsheet's error and no comment.
+        let is_comment = |first: &[u8]| first.starts_with(if layout.is_some() { b"# " } else { b"#" }) || first == b"#";
+        if cells.iter().all(|cell| cell.is_empty()) || is_comment(cells[0]) {
             continue;
         }
         let Some((_, columns)) = layout else {

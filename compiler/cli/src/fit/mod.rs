@@ -1,0 +1,90 @@
+//! `adpc fit`
+
+mod samples;
+
+use std::io::{self, IsTerminal};
+
+use adp_compiler::Target;
+use adp_lang::model::{Fitted, Model};
+use adp_models::Pinned;
+use adp_project::ModelFolder;
+use adp_runtime::{Artefact, Rows};
+
+use self::samples::replay;
+use crate::args::Fit;
+use crate::{Failure, files, print_part, say};
+
+pub fn run(args: &Fit) -> Result<(), Failure> {
+    let folder = ModelFolder::of(&args.policy, args.models.folder.as_deref());
+    folder.lock()?;
+    let mut sources = files::sources(&args.policy, &args.models)?;
+    (sources.models_mut().is_fitting, sources.models_mut().fitted) = (true, Default::default());
+    let (mut done, mut limits) = (Vec::new(), String::new());
+    // A model that reads another waits for the round after that one's.
+    loop {
+        let build = files::compile(&sources, Target::Ground, args.spacecraft.as_deref())?;
+        let due: Vec<_> = build
+            .models
+            .iter()
+            .filter_map(|model| Some((model, build.program.nodes[model.probe? as usize].imm as usize)))
+            .collect();
+        if due.is_empty() {
+            break;
+        }
+        let (rows, data) = replay(
+            args,
+            Artefact::new(build.program, None).map_err(|error| Failure::at(&args.policy, error))?,
+            done.is_empty(),
+        )?;
+        for (model, network) in due {
+            let name = args.spacecraft.iter().chain([&model.name]).cloned().collect::<Vec<_>>().join(".");
+            if sources.models().fitted.contains_key(&name) {
+                return Err(Failure::at(
+                    &args.policy,
+                    format_args!("what `{name}` reads changes as the models are fitted"),
+                ));
+            }
+            let (pinned, fitted) = fit(args, model, &rows[network], &data)?;
+            limits.extend(adp_fit::limit_text(model, &fitted).filter(|_| args.limits).map(|text| text + "\n"));
+            sources.models_mut().fitted.insert(name.clone(), Ok(fitted.clone()));
+            done.push((name, pinned, fitted));
+        }
+    }
+    if done.is_empty() || args.limits && limits.is_empty() {
+        return Err(Failure::at(
+            &args.policy,
+            if args.limits { "it has no `range` model to make a limit of" } else { "it declares no model" },
+        ));
+    }
+    folder.save(done)?;
+    say(format_args!("wrote {}\n", folder.path.join(adp_models::LOCK).display()));
+    print_part(limits.strip_suffix('\n').unwrap_or_default())
+}
+
+fn fit(args: &Fit, model: &Model, rows: &Rows, data: &[adp_models::Recording]) -> Result<(Pinned, Fitted), Failure> {
+    let (is_watched, mut shown) = (io::stderr().is_terminal(), 0);
+    let mut progress = |share: f64| {
+        if is_watched && std::mem::replace(&mut shown, (100.0 * share) as u32) != shown {
+            say(format_args!("{}: {shown} %\r", model.name));
+        }
+    };
+    let adp_fit::Outcome { fitted, fitted_on, held_out, notes } =
+        adp_fit::fit(model, rows, args.seed, &mut progress)
+            .map_err(|cause| Failure::Input(format!("`{}` cannot be fitted: {cause}", model.name)))?;
+    let constants: Vec<_> = fitted.constants.iter().map(|(name, value)| format!("{name} {}", *value as f32)).collect();
+    let source = if held_out > 0 { format!("windows, and {held_out} held out") } else { "samples".into() };
+    say(format_args!("{}: {} from {fitted_on} {source}\n", model.name, constants.join(", ")));
+    notes.iter().for_each(|note| say(format_args!("  {note}\n")));
+
+    let pinned = Pinned {
+        about: model.text.clone(),
+        declaration: format!("{:016x}", model.declaration),
+        sha256: None,
+        seed: args.seed,
+        fitted_on,
+        held_out,
+        constants: fitted.constants.clone(),
+        data: data.to_vec(),
+    };
+    Ok((pinned, fitted))
+}
