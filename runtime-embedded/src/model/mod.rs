@@ -79,7 +79,9 @@ fn advance(
         let (window, scratch) =
             bytemuck::try_cast_slice_mut::<_, f32>(rest).ok()?.split_at_mut_checked(network.values())?;
         let kept = window.len().checked_sub(network.inputs.len())?;
-        window.copy_within(window.len() - kept.., 0);
+        // `copy_within` would bring a panic into the firmware.
+        let cells = core::cell::Cell::from_mut(window).as_slice_of_cells();
+        cells.iter().zip(cells.get(network.inputs.len()..)?).for_each(|(to, from)| to.set(from.get()));
         for (slot, (&input, scaling)) in window.iter_mut().skip(kept).zip(network.inputs.iter().zip(network.scaling()))
         {
             *slot = network::standardise(signals.value(input).as_real(), scaling);
