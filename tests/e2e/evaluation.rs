@@ -201,3 +201,123 @@ fn what_cannot_be_scored_is_refused_with_its_place_and_cause() {
     }
     assert!(shell.adpc("eval p.adp d.csv --labels d.csv").stderr.contains("must be named `file`, `start` and `end`"));
 }
+
+/// 200 samples that alternate between 1.5 and 2.5, so their standard deviation is 0.5.
+fn nominal() -> Shell {
+    let shell = shell();
+    let rows: String = (0..200).map(|time| format!("{time},{}.5,{}\n", 1 + time % 2, time % 3)).collect();
+    shell.write("n.csv", format!("time,x (V),n\n{rows}"));
+    shell
+}
+
+/// The cells of each label that `adpc inject` writes, and the second column of its recording.
+fn injected(shell: &Shell, words: &str) -> (Vec<Vec<String>>, Vec<Option<f64>>) {
+    let outcome = shell.adpc(&format!("inject n.csv -o f.csv --labels l.csv {words}"));
+    assert!(outcome.status == 0 && outcome.stdout.contains("simulated"), "{outcome:?}");
+    let rows = |name: &str| -> Vec<Vec<String>> {
+        shell.read(name).lines().skip(1).map(|row| row.split(',').map(String::from).collect()).collect()
+    };
+    (rows("l.csv"), rows("f.csv").iter().map(|row| row.get(1).and_then(|cell| cell.parse().ok())).collect())
+}
+
+#[test]
+fn each_fault_has_its_shape_within_its_label_and_nowhere_else() {
+    let (shell, old) = (nominal(), |time: usize| 1.5 + (time % 2) as f64);
+    for kind in ["impulse", "drift", "cut", "stuck", "offset", "dropout"] {
+        let (labels, values) =
+            injected(&shell, &format!("--column x --fault {kind} --size -8 --duration 4 --after 100"));
+        let [start, end] = [1, 2].map(|cell| labels[0][cell].parse::<usize>().unwrap());
+        assert!(start >= 100 && end < 175, "{labels:?}");
+        assert_eq!((labels.len(), end - start), (1, if kind == "impulse" { 0 } else { 3 }));
+        assert_eq!(labels[0][3], format!("simulated {kind}"));
+        let expected = (0..200).map(|time| match kind {
+            _ if !(start..=end).contains(&time) => Some(old(time)),
+            "drift" => Some(old(time) - 2.0 * (time - start + 1) as f64),
+            "cut" => Some(0.0),
+            "stuck" => Some(old(start - 1)),
+            "dropout" => None,
+            _ => Some(old(time) - 8.0),
+        });
+        assert_eq!(values, expected.collect::<Vec<_>>(), "{kind}");
+    }
+}
+
+#[test]
+fn faults_are_sized_by_the_spread_and_repeat_with_their_seed() {
+    let shell = nominal();
+    let (labels, _) = injected(&shell, "--column x --fault offset --count 10");
+    let sizes: std::collections::BTreeSet<_> = labels.iter().map(|label| label[5].as_str()).collect();
+    assert_eq!((labels.len(), Vec::from_iter(sizes)), (10, vec!["-2", "2"]));
+
+    let noisy =
+        |seed: u8| injected(&shell, &format!("--column x --fault noise --sigmas 6 --duration 100 --seed {seed}"));
+    let errors = noisy(1).1.into_iter().enumerate().map(|(time, x)| x.unwrap() - 1.5 - (time % 2) as f64);
+    let deviation = (errors.map(|error| error * error).sum::<f64>() / 100.0).sqrt();
+    assert!((2.4..3.6).contains(&deviation), "{deviation}");
+    assert_eq!(noisy(1), noisy(1));
+    assert_ne!(noisy(1), noisy(2));
+}
+
+#[test]
+fn eval_reads_what_inject_writes_and_a_column_of_integers_stays_one() {
+    let shell = nominal();
+    let policy = "channel x: V every 1 s\nchannel n: int every 1 s\nlimit a on x { warning outside 1 V .. 3 V }\n";
+    shell.write("p.adp", format!("{policy}limit b on n {{ warning outside 0 .. 2 }}"));
+    let words = "inject n.csv --column x --column n --fault impulse,offset,stuck -o #a,b.csv --labels l.csv";
+    assert_eq!(shell.adpc(words).status, 0);
+    assert_eq!(shell.adpc("eval p.adp #a,b.csv --labels l.csv").stderr, "");
+    let results = scores(&shell, "p.adp #a,b.csv");
+    assert_eq!(counts(&results), [4, 2, 0]);
+    has(&results["tags"]["simulated stuck"], &[("misses", 2.0)]);
+    has(&results["policy"], &[("corrected_f05", 10.0 / 11.0), ("worst_delay_s", 0.0)]);
+}
+
+#[test]
+fn all_but_the_faulty_cells_is_kept_byte_for_byte() {
+    let shell = shell();
+    // Long enough for several chunks, with rows that a replay leaves out.
+    let row = |n: u32| {
+        let time = format!("2027-01-02 {:02}:{:02}:{:02}", n / 3600, n / 60 % 60, n % 60);
+        match n % 100 {
+            7 => format!("{time};short\r\n\r\n"),
+            20 => "2026-01-01;back; \"7.250\" ;\r\n".into(),
+            30 => "2030-01-01;ahead; \"7.250\" ;\r\n".into(),
+            _ => format!("{time};\"a;\r\nb\"; \"7.50\" ;5\" bolt\r\n"),
+        }
+    };
+    let before = format!("exported\r\ntime;note;x;part\r\n{}", (0..30_000).map(row).collect::<String>());
+    injected(shell.write("n.csv", &before), "--column x --fault offset --size 1 --count 3 --duration 5000");
+    let after = shell.read("f.csv");
+    assert_eq!(after.matches("\"8.5\"").count(), 3 * 50 * 97);
+    assert!(after.replace("\"8.5\"", "\"7.50\"") == before && shell.read("n.csv") == before);
+}
+
+#[test]
+fn inject_refuses_what_it_cannot_do_and_writes_nothing() {
+    let shell = nominal();
+    let before = shell.read("n.csv");
+    shell.write("flat.csv", recording(&"0".repeat(99))).write("none.csv", recording(&"?".repeat(99)));
+    for (words, message) in [
+        ("n.csv --column x -o ./n.csv --labels l.csv", "never overwritten"),
+        ("n.csv --column x -o f.csv --labels n.csv", "never overwritten"),
+        ("n.csv --column x -o f.csv --labels ./f.csv", "a file each"),
+        ("n.csv --column x -o f.csv --labels gone/l.csv", "gone/l.csv: "),
+        ("n.csv --column y", "n.csv: line 1: there is no column `y`"),
+        ("n.csv --column time", "is the time"),
+        ("n.csv --column x --column X", "chosen twice"),
+        ("n.csv --column x --count 4000000000", "no room for 28000000000 faults"),
+        ("n.csv --column x --after 1000", "no room for 7 faults"),
+        ("n.csv --column x --duration 100", "too few samples"),
+        ("n.csv --column x --size NaN", "other than 0"),
+        ("n.csv --column x --fault noise --size 1.7e308", "beyond the largest number"),
+        ("n.csv --column n --fault offset --size 0.1", "make it larger"),
+        ("flat.csv --column x --fault drift", "give --size"),
+        ("flat.csv --column x --fault stuck", "changed nothing"),
+        ("none.csv --column x", "has no numbers"),
+    ] {
+        let files = if words.contains(" -o ") { "" } else { " -o f.csv --labels l.csv" };
+        let outcome = shell.adpc(&format!("inject {words}{files}"));
+        assert!(outcome.status == 2 && outcome.stderr.contains(message), "{words}: {outcome:?}");
+        assert!(!shell.path("f.csv").exists() && !shell.path("l.csv").exists() && shell.read("n.csv") == before);
+    }
+}

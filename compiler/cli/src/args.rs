@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use adp_eval::inject::Fault;
 use adp_project::Target;
 use adp_runtime::telemetry::Clock;
 use adp_runtime::{Severity, Time};
@@ -31,6 +32,8 @@ pub enum Command {
     Fit(Fit),
     /// Score a policy's alarms against labelled recordings
     Eval(Eval),
+    /// Add simulated, labelled faults to a copy of a nominal recording
+    Inject(Inject),
     /// Run the tests in policies, on both engines
     Test(Test),
     /// Lay policies out in the standard way
@@ -226,6 +229,58 @@ pub struct Eval {
     pub spacecraft: Option<String>,
     #[command(flatten)]
     pub models: Models,
+}
+
+#[derive(Debug, Args)]
+pub struct Inject {
+    /// A CSV file of nominal telemetry, which is never changed; `-` is standard input
+    pub data: PathBuf,
+    /// A column of numbers to put faults in; may be repeated
+    #[arg(long = "column", value_name = "NAME", required = true)]
+    pub columns: Vec<String>,
+    /// The CSV file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// The labels to write, for `adpc eval`
+    #[arg(long, value_name = "FILE")]
+    pub labels: PathBuf,
+    /// The kinds of fault, with commas between them [default: all]
+    #[arg(long = "fault", value_name = "KIND", value_parser = fault(), value_delimiter = ',')]
+    pub faults: Vec<Fault>,
+    /// How many faults of each kind to put in each column
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub count: u32,
+    /// The size of a fault, in standard deviations of its column, up or down at random
+    #[arg(long, value_name = "K", value_parser = positive, default_value_t = 4.0)]
+    pub sigmas: f64,
+    /// The size of a fault, in its column's unit and with its sign
+    #[arg(long, value_name = "X", value_parser = size, conflicts_with = "sigmas", allow_hyphen_values = true)]
+    pub size: Option<f64>,
+    /// How long a fault lasts [default: a quarter of its share of the recording]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub duration: Option<Time>,
+    /// How much of the start to leave alone, for windows to fill [default: a tenth of the samples]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub after: Option<Time>,
+    /// The same seed gives the same faults
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The column that has the times, if it is not named `time` or the like
+    #[arg(long, value_name = "NAME")]
+    pub time_column: Option<String>,
+}
+
+fn fault() -> impl TypedValueParser<Value = Fault> {
+    PossibleValuesParser::new(Fault::ALL.map(Fault::name))
+        .try_map(|name| Fault::ALL.into_iter().find(|it| it.name() == name).ok_or("no fault"))
+}
+
+fn size(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|size: &f64| size.is_normal()).ok_or("give a number other than 0, without a unit")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    size(text).ok().filter(|&size| size > 0.0).ok_or("give a number above 0")
 }
 
 fn seconds(text: &str) -> Result<Time, &'static str> {

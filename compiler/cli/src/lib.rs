@@ -8,6 +8,7 @@ mod files;
 mod fit;
 mod fmt;
 mod help;
+mod inject;
 mod input;
 mod run;
 mod test;
@@ -69,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Build(args) => build::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Eval(args) => eval::run(&args),
+        Command::Inject(args) => inject::run(&args),
         Command::Test(args) => test::run(&args),
         Command::Fit(args) => fit::run(&args),
         Command::Fmt(args) => fmt::run(&args),

@@ -3,6 +3,7 @@
 mod baseline;
 mod counts;
 mod evaluate;
+pub mod inject;
 mod json;
 mod probe;
 mod ranking;

@@ -87,10 +87,9 @@ impl<'a> Headers<'a> {
         Self { names, index }
     }
 
-    /// How many of the columns that a program needs are named here.
-    pub fn likeness(&self, program: &Program) -> usize {
-        let channels =
-            program.channels.iter().filter(|channel| self.index.contains_key(&plain(wanted(channel)))).count();
+    /// How many of the columns that are needed are named here.
+    pub fn likeness(&self, needed: &[&str]) -> usize {
+        let channels = needed.iter().filter(|name| self.index.contains_key(&plain(name))).count();
         channels + usize::from(TIME_NAMES.iter().any(|name| self.index.contains_key(*name)))
     }
 
@@ -113,6 +112,28 @@ impl<'a> Headers<'a> {
             problems.push("some names are not UTF-8: save the file as UTF-8".into());
         }
         Err(problems)
+    }
+
+    /// Binds different columns by their names alone.
+    pub fn bind_named(&self, names: &[&str], time_column: Option<&str>) -> Result<Binding, Vec<String>> {
+        let mut channels = Vec::new();
+        for name in names {
+            let problem = match self.named(name, &Unit::one(), "")[..] {
+                [column] if !channels.contains(&column) => {
+                    channels.push(column);
+                    continue;
+                }
+                [column] => format!("the column {} is chosen twice", quoted(&self.names[column])),
+                [] => format!("there is no column {}{}", quoted(name), self.nearest(name)),
+                [first, second, ..] => self.both(first, second, &quoted(name)),
+            };
+            return Err(vec![problem]);
+        }
+        let (time, time_unit) = self.time(time_column, &[]).map_err(|problem| vec![problem])?;
+        if channels.contains(&time) {
+            return Err(vec![format!("the column {} is the time", quoted(&self.names[time]))]);
+        }
+        Ok(Binding { time, time_unit, channels })
     }
 
     /// The columns with this name: spelt exactly if any is, then with a unit after it, then in any case.
@@ -256,6 +277,6 @@ fn unit_text(channel: &Channel) -> &str {
     }
 }
 
-fn wanted(channel: &Channel) -> &str {
+pub(crate) fn wanted(channel: &Channel) -> &str {
     channel.from.as_deref().unwrap_or(&channel.name).trim()
 }

@@ -12,7 +12,7 @@ mod quality;
 
 pub use cadence::Cadence;
 pub use clock::{Clock, Seconds};
-pub use csv::{Csv, Label, Labels, MAX_COLUMNS, MAX_ROW_BYTES, Options, Orders};
+pub use csv::{Csv, Label, Labels, MAX_COLUMNS, MAX_ROW_BYTES, Number, Options, Orders, Sheet};
 pub use error::ReadError;
 pub use frames::{MAX_SAMPLES_AT_ONE_TIME, Recording};
 pub use quality::{Fault, Quality, Tally};

@@ -4,7 +4,7 @@ use adp_program::Program;
 
 use super::chunks::{bare, rows, whole_rows};
 use super::{MAX_COLUMNS, Options};
-use crate::binding::{Binding, Headers};
+use crate::binding::{Binding, Headers, wanted};
 use crate::clock::{BadTime, Clock};
 use crate::error::ReadError;
 
@@ -43,8 +43,24 @@ fn first_row(text: &[u8], separator: u8) -> (Vec<String>, usize) {
     (cells.unwrap_or_default(), reader.position() as usize)
 }
 
-/// The names are the row, with the separator, that names the most of what the program needs.
+/// The layout for a program's channels.
 pub(super) fn find(text: &[u8], program: &Program, options: &Options) -> Result<Layout, ReadError> {
+    let names: Vec<_> = program.channels.iter().map(wanted).collect();
+    search(text, &names, |headers| headers.bind(program, options.time_column.as_deref()))
+}
+
+/// The layout for some columns, whatever their units.
+pub(super) fn find_named(text: &[u8], names: &[String], options: &Options) -> Result<Layout, ReadError> {
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
+    search(text, &names, |headers| headers.bind_named(&names, options.time_column.as_deref()))
+}
+
+/// The names are the row, with the separator, that names the most of what is needed.
+fn search(
+    text: &[u8],
+    needed: &[&str],
+    bind: impl FnOnce(&Headers) -> Result<Binding, Vec<String>>,
+) -> Result<Layout, ReadError> {
     if memchr::memchr(0, &text[..text.len().min(1024)]).is_some() {
         return Err(ReadError::NotText);
     }
@@ -59,11 +75,11 @@ pub(super) fn find(text: &[u8], program: &Program, options: &Options) -> Result<
                     break;
                 }
                 let (names, length) = first_row(&text[start..], separator);
-                let likeness = Headers::new(&names).likeness(program);
+                let likeness = Headers::new(&names).likeness(needed);
                 if best.as_ref().is_none_or(|(best, ..)| likeness > *best) {
                     best = Some((likeness, names, separator, start..start + length, preamble));
                 }
-                if likeness > program.channels.len() {
+                if likeness > needed.len() {
                     break 'search;
                 }
             }
@@ -78,8 +94,7 @@ pub(super) fn find(text: &[u8], program: &Program, options: &Options) -> Result<
     if names.len() > MAX_COLUMNS {
         return Err(ReadError::Line { line, what: format!("there are more than {MAX_COLUMNS} columns") });
     }
-    let binding = Headers::new(&names).bind(program, options.time_column.as_deref());
-    let binding = binding.map_err(|problems| ReadError::Columns { line, problems })?;
+    let binding = bind(&Headers::new(&names)).map_err(|problems| ReadError::Columns { line, problems })?;
     let width = names.iter().rposition(|name| !name.is_empty()).unwrap_or(0).max(binding.time) + 1;
     let clock = clock(&text[place.end..], separator, &binding);
     Ok(Layout { separator, width, binding, clock, bytes: place.end, lines: lines_in(place.end), preamble })

@@ -6,6 +6,7 @@ mod labels;
 mod list;
 mod orders;
 mod parse;
+mod sheet;
 
 use std::io::Read;
 use std::sync::{Mutex, mpsc};
@@ -18,6 +19,7 @@ use self::header::Layout;
 pub use self::labels::{Label, Labels};
 pub use self::orders::Orders;
 use self::parse::Parsed;
+pub use self::sheet::{Number, Sheet};
 use crate::{Clock, Quality, ReadError, Recording};
 
 /// The most columns in a file.

@@ -1,0 +1,49 @@
+//! `adpc inject`
+
+use std::path::{Path, PathBuf};
+
+use adp_eval::inject::{Fault, Recipe, Size, inject};
+use adp_runtime::telemetry::{Options, Sheet};
+
+use crate::args::Inject;
+use crate::input::open;
+use crate::{Failure, print};
+
+pub fn run(args: &Inject) -> Result<(), Failure> {
+    // Both places are checked first, so that a mistake leaves no recording without its labels.
+    let (output, labels) = (destination(&args.output)?, destination(&args.labels)?);
+    let input = (if args.data == *"-" { Path::new("/dev/stdin") } else { &args.data }).canonicalize().ok();
+    if input.is_some_and(|input| input == output || input == labels) {
+        return Err(Failure::at(&args.data, "the input is never overwritten; give -o and --labels other names"));
+    }
+    if output == labels {
+        return Err(Failure::at(&args.output, "the recording and its labels need a file each"));
+    }
+
+    let options = Options { time_column: args.time_column.clone() };
+    let sheet =
+        Sheet::read(open(&args.data)?, &args.columns, &options).map_err(|error| Failure::at(&args.data, error))?;
+    let recipe = Recipe {
+        columns: args.columns.clone(),
+        faults: Fault::ALL.into_iter().filter(|it| args.faults.is_empty() || args.faults.contains(it)).collect(),
+        count: args.count,
+        size: args.size.map_or(Size::Sigmas(args.sigmas), Size::Absolute),
+        duration: args.duration,
+        after: args.after,
+        seed: args.seed,
+    };
+    let injected = inject(&sheet, &recipe).map_err(|cause| Failure::at(&args.data, cause))?;
+    let name = args.output.file_name().unwrap_or_default().to_string_lossy();
+    adp_project::replace(&args.output, &injected.text)?;
+    adp_project::replace(&args.labels, injected.labels(&name).as_bytes())?;
+    print(&injected.table())
+}
+
+/// Where a file would be written, past any links, whether or not it is there yet.
+fn destination(path: &Path) -> Result<PathBuf, Failure> {
+    let name = path.file_name().filter(|_| path != "-" && !path.is_dir());
+    let name = name.ok_or_else(|| Failure::at(path, "name a file to write"))?;
+    path.canonicalize()
+        .or_else(|_| Path::new(".").join(path.with_file_name("")).canonicalize().map(|folder| folder.join(name)))
+        .map_err(|error| Failure::at(path, error))
+}
