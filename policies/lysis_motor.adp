@@ -48,6 +48,24 @@ rule latch_up {
     on critical after 5 s do enter_safe_mode()
 }
 
+// The inrush and the steps of the supply are far larger than any sign of running dry, so the models do not see them.
+signal swing = max(voltage, 8 samples) - min(voltage, 8 samples)
+signal steady = mode == LYSING and voltage > RAIL_ON and swing < 400 mV
+
+// The ripple of a wet run. Dividing by the voltage makes it alike at every supply.
+model wet = autoencoder(current / voltage, window: 30 samples, stride: 5 samples, layers: [16, 4], precision: int8) while steady
+// The current that a wet run draws at each voltage, since an autoencoder reproduces a lighter load all too well.
+model load = pca(voltage, current, window: 10 samples, stride: 5 samples, components: 1) while steady
+
+/// The motor does not run as it does in fluid, and without fluid it overheats.
+rule dry_running {
+    critical when mode == LYSING and wet.score > 1.1 * wet.threshold
+    // A thin sample lasts a whole run, which no persistence outwaits. The margin is wide as the score is a square.
+    critical when mode == LYSING and load.score > 3 * load.threshold
+    persist 50 samples of current // longer than a window, so one disturbance is not enough
+    on critical do cut_power(0)
+}
+
 /// The rail's sensor has stopped answering, so nothing protects the motor.
 rule sensor_lost {
     warning when stale(voltage) or stale(current)

@@ -11,7 +11,9 @@ use fastrand::Rng;
 use crate::shell;
 
 fn lysis(target: Target) -> Vec<u8> {
-    drive::artefact_bytes(&std::fs::read_to_string(repo("policies/lysis_motor.adp")).unwrap(), target)
+    let path = repo("policies/lysis_motor.adp");
+    let sources = adp_project::load(&path, std::fs::read_to_string(&path).unwrap(), |_| None);
+    adp_compiler::compile(&sources, target, &Default::default()).build.unwrap().artefact()
 }
 
 #[test]

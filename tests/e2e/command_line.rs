@@ -13,9 +13,7 @@ const BROKEN: &str = "channel t: °C\nlimit hot on t { warning > 50 }\n";
 
 fn lysis() -> Shell {
     let shell = shell();
-    shell
-        .copy("p.adp", repo("policies/lysis_motor.adp"))
-        .copy("d.csv", repo("policies/recordings/lysis_simulated.csv"));
+    shell.example("p", "lysis_motor").copy("d.csv", repo("policies/recordings/lysis_simulated.csv"));
     shell
 }
 
@@ -96,7 +94,7 @@ fn an_artefact_depends_on_nothing_but_what_the_policy_says() {
         .write("utf16.adp", utf16)
         .write("mac.adp", text.replace('\n', "\r"));
     let build = |name: &str| {
-        assert_eq!(shell.adpc(&format!("build {name}.adp --target samd21 -o {name}.out")).status, 0);
+        assert_eq!(shell.adpc(&format!("build {name}.adp --models p.models --target samd21 -o {name}.out")).status, 0);
         fs::read(shell.path(&format!("{name}.out"))).unwrap()
     };
     ["p", "windows", "utf16", "mac"].into_iter().for_each(|name| assert!(build(name) == build("p"), "{name}"));

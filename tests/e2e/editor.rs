@@ -379,7 +379,9 @@ fn every_name_in_the_examples_can_be_renamed() {
                 Ok(_) => renamed += 1,
                 Err(why) => assert!(why.contains("telemetry column"), "{}, byte {at}: {why}", path.display()),
             }
-            assert_eq!(editor.problems(), [""; 0], "{}, byte {at}", path.display());
+            // Only the text is here, so each model is reported as not fitted.
+            let problems = editor.problems();
+            assert_eq!(problems.len(), text.matches("\nmodel ").count(), "{}, byte {at}: {problems:?}", path.display());
             editor.set("p.adp", &text);
         }
     }

@@ -16,9 +16,7 @@ fn the_lysis_recording_is_what_the_simulator_gives() {
 #[test]
 fn the_lysis_example_cuts_a_jam_and_a_latch_up_and_nothing_else() {
     let shell = shell();
-    shell
-        .copy("p.adp", repo("policies/lysis_motor.adp"))
-        .copy("d.csv", repo("policies/recordings/lysis_simulated.csv"));
+    shell.example("p", "lysis_motor").copy("d.csv", repo("policies/recordings/lysis_simulated.csv"));
     let actions: Vec<_> = shell.events("p.adp d.csv").into_iter().filter(|event| event.contains(" action ")).collect();
     assert_eq!(
         actions,

@@ -12,6 +12,7 @@ mod examples;
 mod format;
 mod language;
 mod library;
+mod lysis;
 mod models;
 mod project;
 mod responses;

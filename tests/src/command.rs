@@ -57,6 +57,14 @@ impl Shell {
         self.write(name, std::fs::read(&from).unwrap_or_else(|error| panic!("{}: {error}", from.display())))
     }
 
+    /// Copies an example from `policies/` as `NAME.adp`, with its fitted models.
+    pub fn example(&self, name: &str, example: &str) -> &Self {
+        for file in std::fs::read_dir(crate::repo(&format!("policies/{example}.models"))).unwrap().map(Result::unwrap) {
+            self.copy(&format!("{name}.models/{}", file.file_name().display()), file.path());
+        }
+        self.copy(&format!("{name}.adp"), crate::repo(&format!("policies/{example}.adp")))
+    }
+
     /// `adpc` with these arguments, ready to start.
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         let mut command = Command::new(self.program);
