@@ -85,11 +85,13 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
         edits.values().rev().for_each(|(span, new)| text.replace_range(span.range(), new));
         Some(text)
     };
+    // A model that awaits its fit hides no name.
+    let is_mistake = |it: &adp_lang::Diagnostic| it.is_error() && it.code != adp_lang::Code::Unfitted;
     let shape = |analyses: &[Rc<Analysis>]| -> Vec<_> {
         let numbered = |analysis: &Rc<Analysis>| {
             let places: BTreeMap<Span, usize> = analysis.index.symbols.keys().copied().zip(0..).collect();
             let errors: BTreeSet<_> =
-                analysis.diagnostics.iter().filter(|it| it.is_error()).map(|it| it.code.id()).collect();
+                analysis.diagnostics.iter().filter(|it| is_mistake(it)).map(|it| it.code.id()).collect();
             (
                 errors,
                 analysis.index.references.iter().map(|(_, declared)| places.get(declared).copied()).collect::<Vec<_>>(),
@@ -99,7 +101,7 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
     };
     let is_touched =
         |analysis: &&Rc<Analysis>| analysis.sources.files().any(|file| files.contains_key(analysis.sources.name(file)));
-    if workspace.analyses.iter().filter(is_touched).flat_map(|analysis| &analysis.diagnostics).any(|it| it.is_error()) {
+    if workspace.analyses.iter().filter(is_touched).flat_map(|analysis| &analysis.diagnostics).any(is_mistake) {
         return Err("mend the policy's errors first: a use of the name could be hidden behind one".into());
     }
     let after = workspace.analyse(renamed);
