@@ -66,7 +66,10 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
             return Ok(None);
         }
         let from = symbol.from_goes_at.as_ref().map(|(at, column)| (*at, format!(" from \"{column}\"")));
-        for (span, text) in spans.into_iter().map(|span| (span, name.to_owned())).chain(from) {
+        // The `score` of `wet.score` leads to the model too, and keeps its name.
+        let old = sources.snippet(spans[0]);
+        let spelt = spans.into_iter().filter(|span| sources.snippet(*span) == old);
+        for (span, text) in spelt.map(|span| (span, name.to_owned())).chain(from) {
             files
                 .entry(sources.name(span.file))
                 .or_insert((sources, BTreeMap::new()))
