@@ -9,3 +9,4 @@ model g = kmeans(x, window: 1_000_000 samples)
 model h = novelty(h.score)
 model i = novelty(x)
 rule r { warning when i > 1 or i.scor > 1 or i.score > 1 V }
+model j = novelty(x) while state(r) == nominal

@@ -23,7 +23,6 @@ impl Checker<'_> {
                     let unit = if let Type::Real(unit) = &channel.ty { unit.to_string() } else { String::new() };
                     format!("{} {unit} {}", channel.name, node.imm)
                 }
-                (Class::Monitor, _) => self.monitors[node.imm as usize].2.clone(),
                 (_, Op::Model) => {
                     let mut words = self.policy.networks[node.imm as usize].words.clone();
                     adp_embedded::model::network::inputs_mut(&mut words).fill(0);

@@ -32,6 +32,13 @@ impl<'s> Checker<'s> {
             each_known.into_iter().reduce(|all, next| self.graph.op(Op::And, &[all, next], span)).ok_or(Failed)?;
         let operands = [known, roots[0], active];
         roots.push(active);
+        if !self.reach(&roots, span)?.monitors.is_empty() {
+            let error =
+                Diagnostic::new(Code::MonitorOrder, span, format!("the model `{name}` reads the state of a monitor"));
+            return Err(
+                self.report(error.help("a monitor can change without a new fit, so write out the condition itself"))
+            );
+        }
         let (fingerprint, waits) = (self.fingerprint(&recipe, &roots), self.placeholders != placeholders);
 
         let fitted = if waits { None } else { self.fitted(&name, span, fingerprint) };
