@@ -473,9 +473,7 @@ fn the_textmate_grammar_knows_every_keyword() {
             patterns.iter().filter_map(|it| it["match"].as_str()).collect::<Vec<_>>().join(" ").replace("\\b", " ");
         keywords.into_iter().filter(|word| !text.split(|c: char| !c.is_alphabetic()).any(|it| it == word)).collect()
     };
-    // The parser stops at `model`, but there is no such declaration.
-    let mut all = keywords(&pest);
-    all.remove("model");
+    let all = keywords(&pest);
     assert!(all.len() > 70);
     assert_eq!(missing(all, items(&grammar["patterns"])), [""; 0]);
 

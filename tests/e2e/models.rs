@@ -76,6 +76,16 @@ fn a_score_is_unknown_until_the_window_is_full_of_what_the_condition_allows() {
 }
 
 #[test]
+fn a_score_can_be_ranked_against_labels() {
+    let shell = fitted("model m = ridge(b, window: 4 samples)\nrule r { warning when m.score > 9 * m.threshold }");
+    shell.write("d.csv", waves(2, 0..600, 300)).write("l.csv", "file,start,end\nd.csv,300,332\n");
+    let scored = shell.adpc("eval p.adp d.csv --labels l.csv --score m.score --format json");
+    let scored: serde_json::Value = serde_json::from_str(&scored.stdout).unwrap();
+    assert_eq!((&scored["policy"]["hits"], &scored["policy"]["false_alarms"]), (&1.into(), &0.into()));
+    assert!(scored["score"]["roc_area"].as_f64().unwrap() > 0.99, "{scored}");
+}
+
+#[test]
 fn a_stride_holds_the_score_between_its_steps() {
     let shell = fitted(
         "model m = novelty(a, window: 4 samples, stride: 5 samples)\nrule moves { warning when changed(m.score) }",

@@ -127,7 +127,7 @@ impl Scene<'_> {
                     let what = if is_active {
                         format!("needs a full window of {samples} samples")
                     } else {
-                        "is outside its `while`".into()
+                        "waits for its `while` to hold".into()
                     };
                     return self.value(node.args[0])?.as_truth()?.then(|| format!("{text} {what}"));
                 }
