@@ -2,6 +2,7 @@
 
 mod birds;
 mod cases;
+mod smap_msl;
 
 use std::path::PathBuf;
 
