@@ -12,7 +12,7 @@ use crate::shell;
 
 fn lysis(target: Target) -> Vec<u8> {
     let path = repo("policies/lysis_motor.adp");
-    let sources = adp_project::load(&path, std::fs::read_to_string(&path).unwrap(), |_| None);
+    let sources = adp_project::load(&path, std::fs::read_to_string(&path).unwrap(), None, |_| None);
     adp_compiler::compile(&sources, target, &Default::default()).build.unwrap().artefact()
 }
 

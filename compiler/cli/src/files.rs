@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use adp_compiler::{Build, Compiled};
 use adp_lang::{Diagnostic, Options, Sources};
-use adp_project::{Entry, MANIFEST, ModelFolder, Project, Target};
+use adp_project::{Entry, MANIFEST, Project, Target};
 use adp_runtime::Artefact;
 
 use crate::args::Models;
@@ -39,11 +39,7 @@ pub fn sources_of(path: &Path, bytes: &[u8], models: &Models) -> Result<Sources,
     if Artefact::is_meant(bytes) {
         return Err(Failure::at(path, "it is not a policy's text; an artefact can only be run"));
     }
-    let mut sources = adp_project::load(path, adp_project::read_text(path, bytes)?, |_| None);
-    if let Some(folder) = &models.folder {
-        *sources.models_mut() = ModelFolder::of(path, Some(folder)).load();
-    }
-    Ok(sources)
+    Ok(adp_project::load(path, adp_project::read_text(path, bytes)?, models.folder.as_deref(), |_| None))
 }
 
 pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {

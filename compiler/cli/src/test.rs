@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adp_compiler::Target;
+use adp_lang::Sources;
 use adp_testing::{Coverage, Outcome};
 
 use crate::args::Test;
@@ -18,8 +19,11 @@ pub fn run(args: &Test) -> Result<(), Failure> {
     let ran = each(files::policies(&args.policies, None)?, |entry| {
         let sources = files::sources(&entry.path, &args.models)?;
         let imports = adp_lang::imports_with_tests(&sources).map(|file| PathBuf::from(sources.name(file)));
-        let paths = [entry.path].into_iter().chain(imports).filter(|path| done.insert(path.canonicalize().ok()));
-        each(paths, |path| policy(&path, args, &mut outcomes))
+        let paths = [(entry.path, Some(&sources))].into_iter().chain(imports.map(|path| (path, None)));
+        each(paths.filter(|(path, _)| done.insert(path.canonicalize().ok())), |(path, loaded)| match loaded {
+            Some(sources) => policy(&path, sources, args, &mut outcomes),
+            None => policy(&path, &files::sources(&path, &args.models)?, args, &mut outcomes),
+        })
     });
     if let Some(path) = &args.junit {
         adp_project::replace(path, adp_testing::junit(&outcomes).as_bytes())?;
@@ -33,14 +37,14 @@ pub fn run(args: &Test) -> Result<(), Failure> {
     if failed > 0 || outcomes.is_empty() { Err(Failure::Check) } else { Ok(()) }
 }
 
-fn policy(path: &Path, args: &Test, outcomes: &mut Vec<Outcome>) -> Result<(), Failure> {
-    let (sources, mut coverage) = (files::sources(path, &args.models)?, Coverage::default());
+fn policy(path: &Path, sources: &Sources, args: &Test, outcomes: &mut Vec<Outcome>) -> Result<(), Failure> {
+    let mut coverage = Coverage::default();
     let open =
         |name: &str| File::open(path.with_file_name("").join(name)).map(|file| Box::new(file) as Box<dyn Read + Send>);
     let mut text = format!("{}\n", path.display());
-    let ran = each(adp_compiler::compile_fleet(&sources, Target::Ground, false), |(spacecraft, compiled)| {
-        let (build, filter) = (files::built(&sources, compiled)?, args.filter.as_deref().unwrap_or_default());
-        let report = adp_testing::run(&sources, build, spacecraft.as_deref(), filter, &open, &mut coverage)
+    let ran = each(adp_compiler::compile_fleet(sources, Target::Ground, false), |(spacecraft, compiled)| {
+        let (build, filter) = (files::built(sources, compiled)?, args.filter.as_deref().unwrap_or_default());
+        let report = adp_testing::run(sources, build, spacecraft.as_deref(), filter, &open, &mut coverage)
             .map_err(|cause| Failure::at(path, cause))?;
         report.no_table.iter().for_each(|why| _ = writeln!(text, "  (on the JIT alone: {why})"));
         for outcome in report.outcomes {

@@ -1,5 +1,6 @@
 //! A threshold from the scores of held-out windows.
 
+use adp_embedded::past::threshold::mean;
 use adp_lang::model::Threshold;
 
 /// The share of the scores that lies below the tail.
@@ -9,11 +10,10 @@ const LEAST_PEAKS: usize = 10;
 /// Sorts the scores, of which there is at least one.
 pub fn of(rule: Threshold, scores: &mut [f64]) -> Result<f64, String> {
     scores.sort_unstable_by(f64::total_cmp);
-    let (count, least) = (scores.len() as f64, scores[0]);
+    let count = scores.len() as f64;
     Ok(match rule {
         Threshold::Sigma(deviations) => {
-            // From the least, so that equal scores have exactly their own mean and are not above it.
-            let mean = least + scores.iter().map(|score| score - least).sum::<f64>() / count;
+            let mean = mean(scores);
             mean + deviations
                 * (scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / (count - 1.0).max(1.0)).sqrt()
         }

@@ -1,6 +1,7 @@
 //! A model's samples as standardised windows: some to fit on, and others that share no sample with those.
 
 use adp_embedded::model::network::standardise;
+use adp_embedded::past::threshold::mean;
 use adp_runtime::Rows;
 use nalgebra::DMatrix;
 
@@ -88,7 +89,6 @@ impl Windows {
 
 /// The mean and the deviation. Equal values have exactly their own mean.
 fn moments(values: &[f64]) -> [f64; 2] {
-    let (first, count) = (values[0], values.len() as f64);
-    let mean = first + values.iter().map(|value| value - first).sum::<f64>() / count;
+    let (mean, count) = (mean(values), values.len() as f64);
     [mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt()]
 }

@@ -115,7 +115,7 @@ impl Workspace {
             adp_project::read_text(path, &bytes).ok()
         };
         let loaded = roots.into_iter().filter_map(|(path, how)| {
-            Some((adp_project::load(&path, unsaved(&path).or_else(|| from_disk(&path))?, &unsaved), how))
+            Some((adp_project::load(&path, unsaved(&path).or_else(|| from_disk(&path))?, None, &unsaved), how))
         });
         let loaded: Vec<_> = loaded.collect();
 

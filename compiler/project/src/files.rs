@@ -52,8 +52,9 @@ pub fn read_text(path: &Path, bytes: &[u8]) -> Result<String, FileError> {
     }
 }
 
-/// A policy with this text, its imports and the models beside it. `unsaved` gives the text of a file that an editor has open.
-pub fn load(path: &Path, text: String, unsaved: impl Fn(&Path) -> Option<String>) -> Sources {
+/// A policy with this text, its imports, and the models in a folder or else beside it.
+/// `unsaved` gives the text of a file that an editor has open.
+pub fn load(path: &Path, text: String, models: Option<&Path>, unsaved: impl Fn(&Path) -> Option<String>) -> Sources {
     let loaded = |path: &Path, text| {
         let identity = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         Loaded { identity: format!("file:{}", identity.display()), name: path.display().to_string(), text }
@@ -66,7 +67,7 @@ pub fn load(path: &Path, text: String, unsaved: impl Fn(&Path) -> Option<String>
         };
         unsaved(&path).map_or_else(from_disk, Ok).map(|text| loaded(&path, text)).map_err(|error| error.to_string())
     });
-    *sources.models_mut() = crate::ModelFolder::of(path, None).load();
+    *sources.models_mut() = crate::ModelFolder::of(path, models).load();
     sources
 }
 

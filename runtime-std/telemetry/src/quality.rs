@@ -91,6 +91,15 @@ pub struct Quality {
     pub repeats: u64,
 }
 
+/// Refuses a file without rows, or with more than half of them lost.
+pub(crate) fn verdict(lost: u64, rows: u64) -> Result<(), ReadError> {
+    match rows {
+        0 => Err(ReadError::NoRows),
+        _ if 2 * lost > rows => Err(ReadError::MostlyLost { lost, rows }),
+        _ => Ok(()),
+    }
+}
+
 impl Quality {
     /// How many rows were left out.
     pub fn lost_rows(&self) -> u64 {
@@ -99,11 +108,7 @@ impl Quality {
 
     /// An error if so little could be used that the events say nothing about the file.
     pub fn verdict(&self) -> Result<(), ReadError> {
-        match (self.lost_rows(), self.rows) {
-            (_, 0) => Err(ReadError::NoRows),
-            (lost, rows) if 2 * lost > rows => Err(ReadError::MostlyLost { lost, rows }),
-            _ => Ok(()),
-        }
+        verdict(self.lost_rows(), self.rows)
     }
 
     #[cold]

@@ -184,16 +184,14 @@ impl<'s> Checker<'s> {
 
     /// How far a window reaches, if the arguments are of that form. `is_rival` leaves other values to `min` and `max`.
     fn extent(&mut self, args: &'s [Argument<'s>], least: i64, is_rival: bool) -> Checked<Option<Immediates>> {
-        let count = |checker: &mut Self, arg: &'s Argument<'s>| {
-            checker.whole(&arg.value, "the number of samples", least..=limits::WINDOW_SAMPLES.into())
-        };
+        let counts = least..=limits::WINDOW_SAMPLES.into();
         let (duration, most) = match args {
             [samples] if samples.samples && !samples.at_most => {
-                return count(self, samples).map(|count| Some((0, count as u32)));
+                return self.sample_count(samples, counts).map(|count| Some((0, count as u32)));
             }
             [duration] if is_plain(duration) => (self.expr(&duration.value)?, None),
             [duration, most] if is_plain(duration) && most.at_most && most.samples => {
-                (self.expr(&duration.value)?, Some(count(self, most)?))
+                (self.expr(&duration.value)?, Some(self.sample_count(most, counts)?))
             }
             _ => return Ok(None),
         };

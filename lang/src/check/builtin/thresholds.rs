@@ -65,7 +65,7 @@ impl<'s> Checker<'s> {
         self.each_reading(x, span, lowest).map(Some)
     }
 
-    fn sample_count(&mut self, arg: &'s Argument<'s>, range: RangeInclusive<i64>) -> Checked<i64> {
+    pub(super) fn sample_count(&mut self, arg: &'s Argument<'s>, range: RangeInclusive<i64>) -> Checked<i64> {
         self.whole(&arg.value, "the number of samples", range)
     }
 

@@ -1,6 +1,6 @@
 //! Telemanom's dynamic threshold with pruning (Hundman et al., 2018), over a window that ends at the newest sample.
 
-use super::{mean, slide};
+use super::{greater, mean, slide};
 use crate::op::Node;
 
 /// A threshold that cuts more runs than this out of the window is cutting noise.
@@ -40,11 +40,6 @@ pub(super) fn push(node: &Node, state: &mut [u64], x: f64) -> Option<f64> {
         Some(cut) => cut.pruned(f64::from_bits(node.imm as u64)),
         None => window.iter().fold(x, |greatest, &x| greater(greatest, x)),
     })
-}
-
-/// Not `f64::max`, which may give either zero.
-fn greater(a: f64, b: f64) -> f64 {
-    if b > a { b } else { a }
 }
 
 /// A window parted by a threshold.

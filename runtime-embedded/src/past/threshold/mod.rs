@@ -32,8 +32,13 @@ pub(super) fn push(node: &Node, state: &mut [u64], sample: u64) -> Option<Value>
 }
 
 /// The mean, taken about the first value so that equal values have exactly their own.
-fn mean(values: &[f64]) -> f64 {
+pub fn mean(values: &[f64]) -> f64 {
     values.first().map_or(0.0, |first| first + values.iter().map(|x| x - first).sum::<f64>() / values.len() as f64)
+}
+
+/// Not `f64::max`, which may give either zero.
+fn greater(a: f64, b: f64) -> f64 {
+    if b > a { b } else { a }
 }
 
 /// Drops the first value and adds `x` as the last.

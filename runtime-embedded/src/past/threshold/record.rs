@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::greater;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Blocks {
@@ -14,8 +16,6 @@ pub(super) struct Blocks {
 impl Blocks {
     pub fn push(&mut self, x: f64, length: u64) -> f64 {
         let [newest, last, older] = self.greatest;
-        // Not `f64::max`, which may give either zero.
-        let greater = |a: f64, b: f64| if b > a { b } else { a };
         (self.filled, self.greatest) = match self.filled {
             0 => (1, [x, f64::NEG_INFINITY, f64::NEG_INFINITY]),
             filled if filled < length => (filled + 1, [greater(newest, x), last, older]),

@@ -7,7 +7,7 @@ use adp_embedded::Time;
 
 use super::chunks::{Chunks, bare, rows};
 use super::{MAX_ROW_BYTES, Options, header};
-use crate::{Clock, ReadError, cell};
+use crate::{Clock, ReadError, cell, quality};
 
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -81,11 +81,7 @@ impl Sheet {
 
         let used = in_order(&timed);
         let lost = count - used.iter().filter(|&&used| used).count() as u64;
-        if count == 0 {
-            return Err(ReadError::NoRows);
-        } else if 2 * lost > count {
-            return Err(ReadError::MostlyLost { lost, rows: count });
-        }
+        quality::verdict(lost, count)?;
         for numbers in &mut columns {
             numbers.retain(|number| used[timed.partition_point(|(start, _)| *start <= number.place.start) - 1]);
         }
