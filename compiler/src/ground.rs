@@ -31,6 +31,7 @@ pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, 
         ty: ty(&it.ty),
         every: it.every,
         raw: it.raw,
+        radix: it.radix,
         reading: it
             .reading
             .as_ref()

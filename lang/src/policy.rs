@@ -70,6 +70,8 @@ pub struct Channel {
     pub ty: Type,
     /// Its type on the wire.
     pub raw: Option<Raw>,
+    /// The base in which a text file writes its whole numbers: 2, 8, 10 or 16.
+    pub radix: Option<u8>,
     /// What its name stands for: the samples after calibration and the checks of validity.
     pub reading: Option<Term>,
     /// The packet that it arrives in.

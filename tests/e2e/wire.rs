@@ -71,3 +71,22 @@ fn validity_packets_and_resampling() {
         }"#,
     );
 }
+
+#[test]
+fn a_radix_reaches_the_program() {
+    let radix = |channel: &str| {
+        let text = format!("enum Mode {{ A, B }}\nchannel x: {channel}");
+        let sources = adp_lang::Sources::single("radix.adp", text);
+        let compiled = adp_compiler::compile(&sources, adp_compiler::Target::Ground, &Default::default());
+        compiled.build.map(|it| it.program.channels[0].radix).ok_or_else(|| compiled.diagnostics[0].message.clone())
+    };
+    assert_eq!(radix("V"), Ok(None));
+    assert_eq!(radix("V radix 16 every 1 s"), Ok(Some(16)));
+    assert_eq!(radix("Mode radix 8"), Ok(Some(8)));
+    assert_eq!(radix("number range 0 .. 9 radix 10"), Ok(Some(10)));
+    assert_eq!(radix("bool raw u1 radix 2"), Ok(Some(2)));
+    assert_eq!(radix("int radix 3").unwrap_err(), "a radix is 2, 8, 10 or 16");
+    assert_eq!(radix("bool radix 2").unwrap_err(), "a `bool` has a radix only with a `raw` type");
+    assert_eq!(radix("V raw f32 radix 16").unwrap_err(), "a raw `f32` or `f64` is written in decimal");
+    assert!(radix("int radix 2 radix 8").unwrap_err().contains("one `radix`"));
+}

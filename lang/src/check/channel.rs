@@ -112,6 +112,10 @@ impl<'s> Checker<'s> {
             }
             _ => declared.clone(),
         };
+        let radix = match find(|option| matches!(option, ChannelOption::Radix(_))) {
+            Some((span, ChannelOption::Radix(base))) => Some(self.radix(*span, base, &wire_type, raw)?),
+            _ => None,
+        };
         let from = match find(|option| matches!(option, ChannelOption::From(_))) {
             Some((span, ChannelOption::From(text))) => Some((*span, text)),
             _ => None,
@@ -145,6 +149,7 @@ impl<'s> Checker<'s> {
                 node,
                 ty: wire_type.clone(),
                 raw,
+                radix,
                 reading: None,
                 packet,
                 from,
@@ -191,6 +196,18 @@ impl<'s> Checker<'s> {
             (("f", "32"), _) => Ok(Raw::Single),
             (("f", "64"), _) => Ok(Raw::Double),
             _ => self.fail(Code::UnknownName, name.span, "a raw type is `u1` to `u64`, `i2` to `i64`, `f32` or `f64`"),
+        }
+    }
+
+    fn radix(&mut self, span: Span, base: &'s Expr<'s>, ty: &Type, raw: Option<Raw>) -> Checked<u8> {
+        match (self.whole(base, "a radix", 2..=16)?, ty, raw) {
+            (_, Type::Bool, _) => self.fail(Code::RawOrCalibrated, span, "a `bool` has a radix only with a `raw` type"),
+            // The digits could as well be the bits of the float.
+            (2 | 8 | 16, _, Some(Raw::Single | Raw::Double)) => {
+                self.fail(Code::RawOrCalibrated, span, "a raw `f32` or `f64` is written in decimal")
+            }
+            (radix @ (2 | 8 | 10 | 16), ..) => Ok(radix as u8),
+            _ => self.fail(Code::Arguments, base.span, "a radix is 2, 8, 10 or 16"),
         }
     }
 

@@ -93,6 +93,7 @@ pub enum ChannelOption<'s> {
     /// `None` is `stale never`.
     Stale(Option<Expr<'s>>),
     Raw(Token<'s>),
+    Radix(Expr<'s>),
     Calibrate {
         is_curve: bool,
         terms: Expr<'s>,

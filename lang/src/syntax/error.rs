@@ -181,7 +181,8 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
     }
     if rules.contains(&Rule::CALIBRATE) {
         phrases.retain(|phrase| {
-            !["`from`", "`every`", "`stale`", "`raw`", "`calibrate`", "`range`", "`valid`"].contains(&phrase.as_str())
+            !["`from`", "`every`", "`stale`", "`raw`", "`radix`", "`calibrate`", "`range`", "`valid`"]
+                .contains(&phrase.as_str())
         });
         phrases.push("an option of the channel".into());
     }

@@ -55,8 +55,8 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
 pub const KEYWORDS: &str = "action after and at between blind by calibrate channel clear conflicts const cooldown critical \
     curve disable disabled distress do else enable enabled enum every expect false fn followed for from hysteresis id if import in \
     inhibited inside invalid irreversible latch limit model most never no nominal not of on or otherwise outside packet persist \
-    polynomial priority range raw released replay requires reset rule samples severe shadow sighted signal since spacecraft stale \
-    template test then times to true uninhibited unit unless until use valid warning watch when while with withheld within";
+    polynomial priority radix range raw released replay requires reset rule samples severe shadow sighted signal since spacecraft \
+    stale template test then times to true uninhibited unit unless until use valid warning watch when while with withheld within";
 
 /// Whether some text can be a name.
 pub fn is_name(text: &str) -> bool {

@@ -117,6 +117,8 @@ pub struct Channel {
     pub every: Option<Time>,
     /// Its type on the wire, if its samples are raw.
     pub raw: Option<Raw>,
+    /// The base in which a text file writes its whole numbers: 2, 8, 10 or 16.
+    pub radix: Option<u8>,
     /// What the policy reads after calibration and the checks of validity, if there are any and it does.
     pub reading: Option<Term>,
 }

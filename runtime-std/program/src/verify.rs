@@ -80,6 +80,7 @@ impl Parts {
             require(
                 self.has_type(index as NodeId, &channel.ty)
                     && channel.every.is_none_or(|it| it > 0)
+                    && matches!(channel.radix, None | Some(2 | 8 | 10 | 16))
                     && channel.reading.iter().all(|it| self.has_type(it.node, &it.ty)),
                 "channel",
                 index,

@@ -8,7 +8,8 @@ use super::{Builder, Built, Parts, Rule, comparison, parts, unquote};
 use crate::Span;
 use crate::syntax::ast::*;
 
-const OPTIONS: &[Rule] = &[Rule::from, Rule::every, Rule::stale, Rule::raw, Rule::calibrate, Rule::range, Rule::valid];
+const OPTIONS: &[Rule] =
+    &[Rule::from, Rule::every, Rule::stale, Rule::raw, Rule::radix, Rule::calibrate, Rule::range, Rule::valid];
 
 /// What stands between the braces, if there are any.
 fn inside(parts: Parts<'_>) -> impl Iterator<Item = Pair<'_, Rule>> {
@@ -112,6 +113,7 @@ impl Builder {
             Rule::every => ChannelOption::Every(self.required(&mut parts)?),
             Rule::stale => ChannelOption::Stale(self.optional(&mut parts)?),
             Rule::raw => ChannelOption::Raw(self.name(&mut parts)?),
+            Rule::radix => ChannelOption::Radix(self.required(&mut parts)?),
             Rule::calibrate => {
                 ChannelOption::Calibrate { is_curve: parts.has(Rule::CURVE), terms: self.required(&mut parts)? }
             }
