@@ -17,6 +17,7 @@ mod models;
 mod project;
 mod responses;
 mod reuse;
+mod spreadsheets;
 mod testing;
 mod thresholds;
 mod wire;

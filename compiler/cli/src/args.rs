@@ -326,6 +326,8 @@ pub enum EventsFormat {
     Table,
     /// One JSON object a line
     Jsonl,
+    /// A table that is safe to open in a spreadsheet
+    Csv,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

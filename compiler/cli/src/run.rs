@@ -71,7 +71,9 @@ pub fn run(args: &Run) -> Result<(), Failure> {
     let format: Box<dyn Format> = match args.format {
         EventsFormat::Table => Box::new(Timeline::new(program, prints_colour())),
         EventsFormat::Jsonl => Box::new(Jsonl::new(program)),
+        EventsFormat::Csv => Box::new(report::EventsCsv::new(program)),
     };
+    print_part(format.heading())?;
     let (summary, must_finish) = (Summary::new(program), args.fail_on.is_some());
     let mut replay = Replay {
         runner,

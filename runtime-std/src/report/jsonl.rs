@@ -46,13 +46,9 @@ impl<'p> Jsonl<'p> {
             clock.show(event.time),
             Json::from(monitor.name.as_str())
         )?;
-        let mut source_line = monitor.story.source_line;
         write!(out, "\"{}\"", event.change.kind())?;
-        if let Change::Alarm { from, to, line } = event.change {
+        if let Change::Alarm { from, to, .. } = event.change {
             write!(out, ",\"from\":\"{}\",\"to\":\"{}\"", Severity::state_name(from), Severity::state_name(to))?;
-            source_line = line
-                .and_then(|index| monitor.story.lines.get(usize::from(index)))
-                .map_or(source_line, |it| it.source_line);
             if !monitor.story.doc.is_empty() {
                 write!(out, ",\"doc\":{}", Json::from(monitor.story.doc.as_str()))?;
             }
@@ -61,12 +57,11 @@ impl<'p> Jsonl<'p> {
             let action = &self.program.actions[call.action as usize];
             let args: Json = action.parameters.iter().zip(&call.args).map(|(ty, arg)| self.value(ty, *arg)).collect();
             write!(out, ",\"action\":{},\"args\":{args},\"id\":{}", Json::from(action.name.as_str()), action.id)?;
-            source_line = call.source_line;
         }
         if let Change::Withheld { reason, .. } = event.change {
             write!(out, ",\"reason\":\"{}\"", reason.name())?;
         }
-        if matches!(event.change, Change::Blind | Change::Alarm { .. } | Change::Withheld { .. } | Change::Inhibited) {
+        if super::has_why(event) {
             write!(out, ",\"why\":{}", Json::from(explain(self.program, event)))?;
         }
         if matches!(event.change, Change::Blind | Change::Alarm { .. }) {
@@ -82,7 +77,7 @@ impl<'p> Jsonl<'p> {
         if !monitor.story.source_file.is_empty() {
             write!(out, ",\"file\":{}", Json::from(monitor.story.source_file.as_str()))?;
         }
-        writeln!(out, ",\"line\":{source_line}}}")
+        writeln!(out, ",\"line\":{}}}", super::source_line(monitor, event))
     }
 }
 

@@ -1,13 +1,16 @@
 //! Events and summaries as text, for people and for machines.
 
+mod csv;
 mod explain;
 mod jsonl;
 mod summary;
 mod timeline;
 mod warnings;
 
-use adp_embedded::monitor::Severity;
+use adp_embedded::monitor::{Change, Severity};
+use adp_program::Monitor;
 use anstyle::{AnsiColor, Style};
+pub use csv::{EventsCsv, csv_cell, is_formula};
 pub use explain::{command, explain};
 pub use jsonl::Jsonl;
 pub use summary::Summary;
@@ -19,8 +22,27 @@ use crate::telemetry::Clock;
 
 /// A way to write events.
 pub trait Format {
+    /// What goes first, even if there are no events.
+    fn heading(&self) -> &'static str {
+        ""
+    }
+
     /// Appends an event's text.
     fn write(&mut self, out: &mut String, clock: Clock, event: &Event);
+}
+
+/// Whether an event's explanation says more than its other fields do.
+fn has_why(event: &Event) -> bool {
+    matches!(event.change, Change::Blind | Change::Alarm { .. } | Change::Withheld { .. } | Change::Inhibited)
+}
+
+/// The line of an event's response, or of the bound or condition that holds, or else of its monitor.
+fn source_line(monitor: &Monitor, event: &Event) -> u32 {
+    let own = match event.change {
+        Change::Alarm { line, .. } => line.and_then(|it| Some(monitor.story.lines.get(usize::from(it))?.source_line)),
+        other => other.response().and_then(|it| Some(monitor.calls.get(usize::from(it))?.source_line)),
+    };
+    own.unwrap_or(monitor.story.source_line)
 }
 
 /// Blindness is never shown in the colour of good news.

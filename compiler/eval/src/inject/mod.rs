@@ -6,7 +6,7 @@ mod fault;
 use std::fmt::Write;
 
 use adp_runtime::Time;
-use adp_runtime::report::counted;
+use adp_runtime::report::{counted, csv_cell, is_formula};
 use adp_runtime::telemetry::{Clock, Sheet};
 use fastrand::Rng;
 
@@ -100,15 +100,12 @@ fn below(length: usize, rng: &mut Rng) -> usize {
 impl Injected {
     /// The labels as CSV, for a recording that is saved under the name `file`.
     pub fn labels(&self, file: &str) -> String {
-        let quoted = |cell: &str| match cell.contains([',', '"']) {
-            true => format!("\"{}\"", cell.replace('"', "\"\"")),
-            false => cell.into(),
-        };
-        // A row that starts with `#` is a comment, and a cell loses its padding.
-        let file = quoted(&format!("{}{file}", if file.starts_with(['#', ' ']) { "./" } else { "" }));
+        // A row that starts with `#` is a comment, a cell loses its padding, and an apostrophe would name another file.
+        let file = format!("{}{file}", if file.starts_with(['#', ' ']) || is_formula(file) { "./" } else { "" });
+        let file = csv_cell(&file);
         let mut out = String::from("file,start,end,tag,column,size\n");
         for [kind, column, start, end, size] in self.rows() {
-            _ = writeln!(out, "{file},{start},{end},simulated {kind},{},{size}", quoted(&column));
+            _ = writeln!(out, "{file},{start},{end},simulated {kind},{},{size}", csv_cell(&column));
         }
         out
     }
