@@ -104,3 +104,21 @@ fn tables_by_variant_constant_lookups_and_loops_over_monitors() {
         }"#,
     );
 }
+
+#[test]
+fn a_policy_s_names_hide_the_standard_library_s_which_keeps_its_own() {
+    // `majority` calls the library's `at_least`, and `disobeys` has a parameter named `measured`.
+    let policy = "import \"std\"\nenum Source { guessed, measured }\nchannel a: bool stale never\nchannel source: Source stale never\n\
+        const stuck = true\nfn at_least(x: bool) -> bool = not x\n\
+        template sensor_health(x: bool) { rule own { warning when x } }\nuse h = sensor_health(a)\n\
+        rule mine { warning when at_least(a) and stuck }\nrule theirs { warning when majority([a, a, false]) }\n\
+        rule differs { warning when disobeys(source, Source.guessed, 0 s) }";
+    let shell = shell();
+    shell.write("p.adp", policy).write("d.csv", "time,a,source\n0,1,guessed\n1,0,measured\n");
+    let mut events = shell.events("p.adp d.csv");
+    events.retain(|event| event.ends_with("-> warning"));
+    assert_eq!(
+        events,
+        ["0 h.own", "0 theirs", "1 mine", "1 differs"].map(|it| format!("{it} alarm nominal -> warning"))
+    );
+}

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::channel::Timing;
-use super::scope::{EntityId, GLOBAL, Key, Space, State, Thing};
+use super::scope::{EntityId, GLOBAL, Key, LIBRARY, Space, State, Thing};
 use super::{Checked, Checker, Failed};
 use crate::syntax::ast::{Argument, Declaration, DeclarationKind as Kind, Each, Token};
-use crate::{Code, Diagnostic, FileId, Span};
+use crate::{Code, Diagnostic, FileId, STD, Span};
 
 impl<'s> Checker<'s> {
     pub(super) fn expand_files(&mut self, files: &'s [Vec<Declaration<'s>>]) {
@@ -52,7 +52,10 @@ impl<'s> Checker<'s> {
                 }
             }
         }
-        self.expand(&declarations);
+        let (library, own): (Vec<_>, Vec<_>) =
+            declarations.into_iter().partition(|it| self.sources.import_path(it.span.file) == STD);
+        self.within(LIBRARY, |checker| checker.expand(&library));
+        self.expand(&own);
     }
 
     /// Declares some declarations in the present scope: first all their names, and then what they unfold into.

@@ -28,7 +28,7 @@ pub use builtin::builtins;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::graph::Graph;
-use self::scope::{Entity, GLOBAL, Scope, ScopeId};
+use self::scope::{Entity, EntityId, GLOBAL, LIBRARY, Scope, ScopeId};
 use crate::diagnostic::{Code, Diagnostic, report};
 use crate::index::Index;
 use crate::policy::Policy;
@@ -100,7 +100,7 @@ pub(crate) fn policy<'s>(
         index: Index::default(),
         graph: Graph::default(),
         policy: Policy::default(),
-        scopes: vec![Scope::default()],
+        scopes: vec![Scope { parent: Some(LIBRARY), ..Scope::default() }, Scope::default()],
         scope: GLOBAL,
         entities: Vec::new(),
         variants: FxHashMap::default(),

@@ -7,12 +7,12 @@ use adp_units::Ratio;
 use num_traits::ToPrimitive;
 
 use super::expand::ANYTHING;
-use super::scope::{Elements, EntityId, Key, Space, State, Thing};
+use super::scope::{Elements, EntityId, Key, LIBRARY, Space, State, Thing};
 use super::value::{Form, Val};
 use super::{Checked, Checker, Failed};
 use crate::policy::{Enum, Type};
 use crate::syntax::ast::{Expr, ExprKind, Token};
-use crate::{Code, Diagnostic, Span, limits};
+use crate::{Code, Diagnostic, STD, Span, limits};
 
 impl<'s> Checker<'s> {
     /// What an expression stands for, when a name in it is looked for in `space` first. Where an enum is `expected`,
@@ -48,7 +48,10 @@ impl<'s> Checker<'s> {
         {
             return Ok(Thing::Value(variant(owner, number as i64, name.span)));
         }
-        let variants = self.variants.get(name.text).map_or(&[][..], Vec::as_slice);
+        // A policy's variants are like its other names: unseen by the standard library, and before its constants.
+        let is_std = self.sources.import_path(name.span.file) == STD;
+        let variants = self.variants.get(name.text).filter(|_| !is_std).map_or(&[][..], Vec::as_slice);
+        let found = found.filter(|&entity| variants.is_empty() || self.entities[entity].scope != LIBRARY);
         match (found, variants.iter().find(|(owner, ..)| Some(*owner) == expected).copied(), variants) {
             (Some(entity), None, _) => self.used(entity, name.span),
             (_, Some((owner, number, declared)), _) | (None, _, &[(owner, number, declared)]) => {

@@ -17,6 +17,8 @@ pub(super) type ScopeId = usize;
 pub(super) type EntityId = usize;
 
 pub(super) const GLOBAL: ScopeId = 0;
+/// The standard library's, around the policy's: a policy's names hide its names, and it sees none of a policy's.
+pub(super) const LIBRARY: ScopeId = 1;
 
 /// Names of different spaces do not collide, so a monitor can be called after its channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -83,11 +83,10 @@ fn is_plain(arg: &Argument) -> bool {
 impl<'s> Checker<'s> {
     /// A policy's own function comes before a built-in one, so that a new built-in breaks no policy.
     pub(super) fn call(&mut self, name: Token<'s>, args: &'s [Argument<'s>], span: Span) -> Checked<Thing<'s>> {
-        let is_std = self.sources.import_path(span.file) == crate::STD;
         let usage = BUILTINS
             .iter()
             .find(|(own, _)| *own == name.text)
-            .filter(|_| is_std || self.find(Space::Callable, name.text).is_none());
+            .filter(|_| self.find(Space::Callable, name.text).is_none());
         let Some((_, usage)) = usage else {
             return match (self.find(Space::Type, name.text), args) {
                 (Some(_), [number]) if is_plain(number) => {
