@@ -56,7 +56,7 @@ impl Runner for TableEngine {
     }
 
     fn frame(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
-        adp_engine::check_frame(&self.is_int, self.now, time, samples)?;
+        adp_engine::check_frame(&self.program, &self.is_int, self.now, time, samples)?;
         self.step(time, samples, events)
     }
 

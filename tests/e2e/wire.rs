@@ -90,3 +90,31 @@ fn a_radix_reaches_the_program() {
     assert_eq!(radix("V raw f32 radix 16").unwrap_err(), "a raw `f32` or `f64` is written in decimal");
     assert!(radix("int radix 2 radix 8").unwrap_err().contains("one `radix`"));
 }
+
+#[test]
+fn both_engines_refuse_an_integer_that_the_raw_type_cannot_hold() {
+    use adp_runtime::{Batch, Events, Group, InputError, Runner, Samples};
+    for (raw, fitting, others) in
+        [("u8", [0, 255], &[-1, 256][..]), ("i4", [-8, 7], &[-9, 8]), ("u64", [i64::MIN, i64::MAX], &[])]
+    {
+        let policy = format!("channel x: int raw {raw}\nlimit l on x {{ warning > 1 }}");
+        let artefact = adp_tests::drive::artefact(&policy, adp_compiler::Target::Table);
+        let (mut jit, mut table) = (artefact.jit().unwrap().start(), artefact.table_engine().unwrap());
+        for runner in [&mut jit as &mut dyn Runner, &mut table] {
+            let events = &mut Events::default();
+            let mut batch = |runner: &mut dyn Runner, values: &[i64], valid: Option<&[bool]>| {
+                let groups = vec![Group { frames: None, columns: vec![(0, Samples::Int { values, valid })] }];
+                runner.batch(&Batch { times: &[0, 0], groups }, events)
+            };
+            for &other in others {
+                let refusal = Err(InputError::OutOfRange(0, other));
+                assert_eq!(runner.frame(9, &[(0, other.into())], &mut Events::default()), refusal);
+                assert_eq!(batch(runner, &[0, other], None), refusal);
+                assert_eq!(batch(runner, &[0, other], Some(&[false, true])), refusal);
+                assert_eq!(batch(runner, &[0, other], Some(&[true, false])), Ok(()));
+            }
+            assert_eq!(batch(runner, &fitting, None), Ok(()));
+            assert_eq!(runner.frame(0, &[(0, fitting[0].into())], events), Ok(()));
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use adp_embedded::{NEVER, Time, Value};
+use adp_embedded::{NEVER, Raw, Time, Value};
 use adp_program::{Program, Type};
 
 /// One sample, in its channel's unit.
@@ -11,7 +11,7 @@ pub enum Sample {
     /// For any channel but an `int`: a quantity, an enum's number, or 0 or 1 for a `bool`.
     /// NaN is an invalid sample, on any channel.
     Real(f64),
-    /// For an `int` channel.
+    /// For an `int` channel, or one with a `raw` integer type, which it must fit.
     Int(i64),
 }
 
@@ -103,6 +103,8 @@ pub enum InputError {
     NoSuchFrames,
     #[error("channel {0} was given an integer where it takes a real, or the reverse")]
     WrongType(u32),
+    #[error("channel {0} was given {1}, which its raw type cannot hold")]
+    OutOfRange(u32, i64),
     #[error("channel {0} is in the frame or the batch twice")]
     Repeated(u32),
     #[error("the column of channel {0} is not as long as its group")]
@@ -116,6 +118,13 @@ fn check_time(last: Option<Time>, time: Time) -> Result<(), InputError> {
     if time == NEVER || last.is_some_and(|last| time < last) { Err(InputError::Time(time)) } else { Ok(()) }
 }
 
+/// Checks an integer against a channel's type on the wire. Any 64 bits are a `u64`.
+#[inline]
+fn check_raw(channel: u32, raw: Option<Raw>, int: i64) -> Result<(), InputError> {
+    let fits = raw.is_none_or(|raw| raw == Raw::Unsigned(64) || raw.int(int.into()).is_some());
+    if fits { Ok(()) } else { Err(InputError::OutOfRange(channel, int)) }
+}
+
 /// Checks an order against the time of the last frame or order.
 pub fn check_order(program: &Program, last: Option<Time>, time: Time, monitor: u32) -> Result<(), InputError> {
     program.monitors.get(monitor as usize).ok_or(InputError::NoSuchMonitor(monitor))?;
@@ -125,6 +134,7 @@ pub fn check_order(program: &Program, last: Option<Time>, time: Time, monitor: u
 /// Checks a frame against the time of the last one. `is_int` has an entry for each channel.
 #[inline]
 pub fn check_frame(
+    program: &Program,
     is_int: &[bool],
     last: Option<Time>,
     time: Time,
@@ -138,6 +148,9 @@ pub fn check_frame(
             Some(_) => return Err(InputError::WrongType(channel)),
             None => return Err(InputError::NoSuchChannel(channel)),
         }
+        if let Sample::Int(int) = sample {
+            check_raw(channel, program.channels[channel as usize].raw, int)?;
+        }
         (rising, least) = (rising & (channel >= least), channel + 1);
     }
     if rising {
@@ -146,6 +159,21 @@ pub fn check_frame(
     let mut channels: Vec<_> = samples.iter().map(|(channel, _)| *channel).collect();
     channels.sort_unstable();
     channels.windows(2).find(|pair| pair[0] == pair[1]).map_or(Ok(()), |pair| Err(InputError::Repeated(pair[0])))
+}
+
+/// The least and the greatest of some rows' valid samples and 0, which every raw type holds.
+fn extremes(values: &[i64], valid: Option<&[bool]>, rows: Range<usize>) -> (i64, i64) {
+    let widen = |(low, high): (i64, i64), int: i64| (low.min(int), high.max(int));
+    let values = || values[rows.clone()].iter().copied();
+    crate::simd::wide(
+        #[inline(always)]
+        || match valid {
+            None => values().fold((0, 0), widen),
+            Some(valid) => {
+                values().zip(&valid[rows.clone()]).map(|(int, &valid)| if valid { int } else { 0 }).fold((0, 0), widen)
+            }
+        },
+    )
 }
 
 impl<'a> Group<'a> {
@@ -165,7 +193,7 @@ impl<'a> Batch<'a> {
 
     /// Checks it against a program, and some of its frames against the time of the frame before them.
     pub fn check(&self, program: &Program, frames: Range<usize>, last: Option<Time>) -> Result<(), InputError> {
-        let times = self.times.get(frames).ok_or(InputError::NoSuchFrames)?;
+        let times = self.times.get(frames.clone()).ok_or(InputError::NoSuchFrames)?;
         if let Some(pair) = times.windows(2).find(|pair| pair[1] < pair[0]) {
             return Err(InputError::Time(pair[1]));
         }
@@ -195,6 +223,10 @@ impl<'a> Batch<'a> {
                 }
                 if !fits {
                     return Err(InputError::BadColumn(channel));
+                }
+                if let (Samples::Int { values, valid }, Some(_)) = (samples, declared.raw) {
+                    let (low, high) = extremes(values, valid, group.rows(&frames));
+                    check_raw(channel, declared.raw, low).and(check_raw(channel, declared.raw, high))?;
                 }
             }
         }

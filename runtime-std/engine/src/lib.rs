@@ -98,7 +98,8 @@ impl Runner for Engine {
     }
 
     fn frame(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
-        input::check_frame(&self.plan.is_int[..self.plan.program.channels.len()], self.stepper.now, time, samples)?;
+        let Plan { program, is_int, .. } = &*self.plan;
+        check_frame(program, &is_int[..program.channels.len()], self.stepper.now, time, samples)?;
         self.stepper.frame(&self.plan, time, samples, &mut Live, events);
         Ok(())
     }
