@@ -32,11 +32,7 @@ pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, 
         every: it.every,
         raw: it.raw,
         radix: it.radix,
-        reading: it
-            .reading
-            .as_ref()
-            .filter(|term| graph.ids[term.node as usize] != UNUSED)
-            .map(|term| teller.term(term)),
+        reading: it.reading.as_ref().filter(|term| graph.is_needed[term.node as usize]).map(|term| teller.term(term)),
     });
     let commands = policy.commands.iter().map(|it| Command {
         safeguards: Safeguards {
@@ -55,6 +51,7 @@ pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, 
     let monitors = policy.monitors.iter().map(|it| graph.monitor(it, &teller, &mut walker)).collect();
     let (channels, actions, commands) = (channels.collect(), actions.collect(), commands.collect());
     let parts = Parts {
+        traces: policy.traces.iter().map(|term| teller.term(term)).collect(),
         networks: graph.networks,
         channels,
         actions,
@@ -101,7 +98,7 @@ pub(crate) fn ty(ty: &policy::Type) -> Type {
     }
 }
 
-/// The channels, and the nodes that some monitor needs.
+/// The channels, and the nodes that some monitor or trace needs.
 struct Graph {
     nodes: Vec<Node>,
     origins: Vec<Span>,
@@ -110,6 +107,8 @@ struct Graph {
     texts: Vec<String>,
     /// The new place of each of the policy's nodes that is kept.
     ids: Vec<NodeId>,
+    /// For each of the policy's nodes, whether it would be kept without traces. Events tell only of those.
+    is_needed: Vec<bool>,
 }
 
 impl Graph {
@@ -122,7 +121,11 @@ impl Graph {
             .chain(guards)
             .chain(policy.models.iter().filter_map(|model| model.probe))
             .chain(policy.channels.iter().map(|channel| channel.node));
-        let mut kept = Walker::new(&policy.nodes).under(roots).to_vec();
+        let (mut walker, mut is_needed) = (Walker::new(&policy.nodes), vec![false; policy.nodes.len()]);
+        let mut kept = walker.under(roots).to_vec();
+        kept.iter().for_each(|&id| is_needed[id as usize] = true);
+        let traced = walker.under(policy.traces.iter().map(|term| term.node));
+        kept.extend(traced.iter().filter(|&&id| !is_needed[id as usize]));
         // Channels come first, and a monitor's state after all that this monitor and those before it can read.
         let mut stages = Vec::with_capacity(policy.nodes.len());
         for node in &policy.nodes {
@@ -141,8 +144,10 @@ impl Graph {
         kept.sort_unstable_by_key(|&id| (stages[id as usize], id));
         let kept = || kept.iter().map(|&id| (id, &policy.nodes[id as usize]));
         // A deviation computes the mean of its window anyway.
-        let mut deviations: FxHashMap<Node, Option<NodeId>> =
-            kept().filter(|(_, node)| node.op == Op::Std).map(|(_, node)| (*node, None)).collect();
+        let mut deviations: FxHashMap<Node, Option<NodeId>> = kept()
+            .filter(|(id, node)| node.op == Op::Std && is_needed[*id as usize])
+            .map(|(_, node)| (*node, None))
+            .collect();
 
         let mut graph = Self {
             nodes: Vec::new(),
@@ -150,11 +155,12 @@ impl Graph {
             networks: Vec::new(),
             texts: Vec::new(),
             ids: vec![UNUSED; policy.nodes.len()],
+            is_needed,
         };
         for (id, node) in kept() {
             let (origin, deviation) = (policy.origins[id as usize], Node { op: Op::Std, ..*node });
             let own = match (node.op, deviations.get_mut(&deviation)) {
-                (Op::Std | Op::Mean, Some(shared)) => {
+                (Op::Std | Op::Mean, Some(shared)) if graph.is_needed[id as usize] => {
                     *shared.get_or_insert_with(|| graph.push(deviation, origin)) + NodeId::from(node.op == Op::Mean)
                 }
                 (Op::Model, _) => {

@@ -57,7 +57,8 @@ pub fn imports_with_tests(sources: &Sources) -> impl Iterator<Item = FileId> {
 pub fn check(sources: &Sources, options: &Options) -> Checked {
     let mut diagnostics = Vec::new();
     let files: Vec<_> = sources.files().map(|file| syntax::parse(sources, file, &mut diagnostics)).collect();
-    let mut checked = check::policy(sources, &files, options, diagnostics);
+    let traced: Vec<_> = sources.traced().map(|file| (file, syntax::parse_expression(sources, file))).collect();
+    let mut checked = check::policy(sources, &files, &traced, options, diagnostics);
     checked.diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     checked.policy.take_if(|_| checked.diagnostics.iter().any(Diagnostic::is_error));
     checked

@@ -33,6 +33,8 @@ pub struct Policy {
     pub monitors: Vec<Monitor>,
     /// The tests of the policy's own file.
     pub tests: Vec<Test>,
+    /// What is to be traced. No two have the same text.
+    pub traces: Vec<Term>,
 }
 
 /// The type of a value.

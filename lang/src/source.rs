@@ -96,6 +96,9 @@ pub const STD: &str = "std";
 #[derive(Debug)]
 pub struct Sources {
     files: Vec<File>,
+    /// How many of the files are the policy's. The rest are expressions to trace.
+    own: usize,
+    traces_signals: bool,
     models: Models,
 }
 
@@ -138,7 +141,7 @@ impl Sources {
                 files[index].imports.insert(path, id);
             }
         }
-        Self { files, models: Models::default() }
+        Self { own: files.len(), traces_signals: false, files, models: Models::default() }
     }
 
     /// The fitted models that go with the texts.
@@ -153,7 +156,32 @@ impl Sources {
 
     /// Every file, the root first.
     pub fn files(&self) -> impl Iterator<Item = FileId> + use<> {
-        (0..self.files.len() as u32).map(FileId)
+        (0..self.own as u32).map(FileId)
+    }
+
+    /// Has the policy trace an expression, or the signals in an array, a model or a use of a template. Its errors are
+    /// reported in a file of its own, which messages call `name`.
+    pub fn trace(&mut self, name: &str, expression: &str) {
+        let loaded = Loaded { identity: String::new(), name: name.into(), text: expression.into() };
+        self.files.push(File::new(loaded, String::new()));
+    }
+
+    /// Has the policy trace every signal and every score of a model, before any expressions.
+    pub fn trace_signals(&mut self) {
+        self.traces_signals = true;
+    }
+
+    /// The files that [`Self::trace`] has added.
+    pub fn traced(&self) -> impl Iterator<Item = FileId> + use<> {
+        (self.own as u32..self.files.len() as u32).map(FileId)
+    }
+
+    pub(crate) fn traces_signals(&self) -> bool {
+        self.traces_signals
+    }
+
+    pub(crate) fn has_traces(&self) -> bool {
+        self.traces_signals || self.own < self.files.len()
     }
 
     /// A file's path from the root's folder, which is the same on every machine; empty for the root.

@@ -35,7 +35,8 @@ mod table;
 pub use adp_embedded::monitor::{Change, Order, Reason, Severity, Status};
 pub use adp_embedded::{Time, Value};
 pub use adp_engine::{
-    Batch, Cause, Engine, Event, Events, Group, InputError, Rows, Runner, Sample, Samples, State, StateError,
+    Batch, Cause, Engine, Event, Events, Group, InputError, Rows, Runner, Sample, Samples, State, StateError, Trace,
+    Traces,
 };
 pub use adp_jit::JitError;
 pub use adp_program::{self as program, Program};

@@ -12,7 +12,7 @@ use adp_tests::drive::{self, Frame};
 use adp_tests::model::{TICK, evaluate, fitted, generate, telemetry};
 use fastrand::Rng;
 
-fn seeds(default: Range<u64>) -> Range<u64> {
+pub fn seeds(default: Range<u64>) -> Range<u64> {
     std::env::var("ADP_SEEDS").map_or(default, |text| {
         let (start, end) = text.split_once("..").expect("ADP_SEEDS is START..END");
         start.parse().unwrap()..end.parse().unwrap()

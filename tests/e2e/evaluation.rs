@@ -146,6 +146,7 @@ fn a_score_is_ranked_sample_by_sample_and_an_unknown_one_earns_nothing() {
         ("x", 4.5 / 6.0, (1.0 + 2.0 / 3.0 + 0.75) / 3.0),
         ("x*x", 4.5 / 6.0, (1.0 + 2.0 / 3.0 + 0.75) / 3.0),
         ("-x", 1.5 / 6.0, (0.5 + 0.5 + 0.6) / 3.0),
+        ("blind(high)", 0.5, 0.6),
         ("x>3.5V", 4.0 / 6.0, (1.0 + 2.0 * 0.6) / 3.0),
     ] {
         let results = scores(&shell, &format!("p.adp d.csv --score {signal}"));

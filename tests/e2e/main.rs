@@ -20,6 +20,7 @@ mod reuse;
 mod spreadsheets;
 mod testing;
 mod thresholds;
+mod trace_engine;
 mod wire;
 
 fn shell() -> adp_tests::command::Shell {

@@ -47,7 +47,7 @@ fn the_labels_of_simulated_faults_are_safe_and_still_name_their_recording() {
     let shell = shell();
     shell.write("d.csv", format!("time,=A1\n{rows}"));
     shell.write("p.adp", "channel x: number from \"=A1\"\nlimit high on x { warning > 50 }");
-    assert_eq!(shell.adpc("inject d.csv --column =A1 -o @out.csv --labels l.csv --fault spike --size 99").status, 0);
+    assert_eq!(shell.adpc("inject d.csv --column =A1 -o @out.csv --labels l.csv --fault impulse --size 99").status, 0);
     let labels = shell.read("l.csv");
     assert!(labels.contains("\n./@out.csv,") && labels.contains(",'=A1,"), "{labels}");
     let scored = shell.adpc("eval p.adp @out.csv --labels l.csv");

@@ -10,7 +10,17 @@ pub type Frame = (Time, Vec<(u32, Sample)>);
 
 /// The bytes of a policy's artefact. It must compile.
 pub fn artefact_bytes(policy: &str, target: Target) -> Vec<u8> {
-    let sources = Sources::single("policy.adp", policy);
+    built(policy, target, &[])
+}
+
+/// A policy for the ground that also traces some expressions.
+pub fn traced(policy: &str, expressions: &[&str]) -> Artefact {
+    Artefact::from_bytes(&built(policy, Target::Ground, expressions)).unwrap()
+}
+
+fn built(policy: &str, target: Target, traced: &[&str]) -> Vec<u8> {
+    let mut sources = Sources::single("policy.adp", policy);
+    traced.iter().for_each(|expression| sources.trace("trace", expression));
     let compiled = adp_compiler::compile(&sources, target, &Default::default());
     let errors = || compiled.diagnostics.iter().map(|it| it.render(&sources, false)).collect::<Vec<_>>().join("\n");
     compiled.build.as_ref().unwrap_or_else(|| panic!("{policy}\n{}", errors())).artefact()

@@ -1,18 +1,18 @@
 //! `adpc eval`
 
-use adp_compiler::Target;
 use adp_eval::{EvalError, Evaluation, Labels, Settings};
-use adp_lang::FileId;
-use adp_runtime::Artefact;
 use adp_runtime::telemetry::Options;
 
 use crate::args::{Eval, ScoresFormat};
 use crate::input::{load, open};
-use crate::{Failure, files, print, warn};
+use crate::traced::traced;
+use crate::{Failure, print, warn};
 
 pub fn run(args: &Eval) -> Result<(), Failure> {
     let artefact = match &args.score {
-        Some(expression) => probed(args, expression)?,
+        Some(expression) => {
+            traced(&args.policy, "--score", std::slice::from_ref(expression), args.spacecraft.as_deref(), &args.models)?
+        }
         None => load(&args.policy, None, args.spacecraft.as_deref(), &args.models)?,
     };
     let settings = Settings {
@@ -40,24 +40,4 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         ScoresFormat::Table => evaluation.table(),
         ScoresFormat::Json => evaluation.json(),
     })
-}
-
-/// The policy, made to compute an expression as well.
-fn probed(args: &Eval, expression: &str) -> Result<Artefact, Failure> {
-    let (path, spacecraft) = (&args.policy, args.spacecraft.as_deref());
-    let bytes = adp_project::read(path)?;
-    if Artefact::is_meant(&bytes) {
-        return Err(Failure::at(path, "--score needs the policy's text, since an artefact has no names for signals"));
-    }
-    // The policy goes first and alone, so that any later error is the expression's.
-    let sources = files::sources_of(path, &bytes, &args.models)?;
-    files::compile(&sources, Target::Ground, spacecraft)?;
-    let text = adp_eval::with_probe(sources.text(FileId::ROOT), expression);
-    let sources = files::sources_of(path, text.as_bytes(), &args.models)?;
-    let compiled = adp_compiler::compile(&sources, Target::Ground, &adp_lang::Options { spacecraft, index: false });
-    let Some(build) = compiled.build else {
-        let cause = compiled.diagnostics.iter().find(|it| it.is_error()).map(|it| it.full_text());
-        return Err(Failure::Input(format!("--score `{expression}`: {}", cause.unwrap_or_default())));
-    };
-    Artefact::new(build.program, None).map_err(|error| Failure::at(path, error))
 }

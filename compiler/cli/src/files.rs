@@ -49,6 +49,15 @@ pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
 /// The result of compiling, with its diagnostics on standard error.
 pub fn built(sources: &Sources, compiled: Compiled) -> Result<Build, Failure> {
     show(sources, &compiled.diagnostics);
+    // A mistake in an expression on the command line is bad usage, and not the policy's.
+    let has_error = |file: &_| compiled.diagnostics.iter().any(|it| it.is_error() && it.span.file == *file);
+    if let Some(file) = sources.traced().find(has_error) {
+        return Err(Failure::Input(format!(
+            "{} `{}`: this cannot be computed",
+            sources.name(file),
+            sources.text(file)
+        )));
+    }
     compiled.build.ok_or(Failure::Check)
 }
 

@@ -12,6 +12,7 @@ mod inject;
 mod input;
 mod run;
 mod test;
+mod traced;
 
 use std::fmt::Display;
 use std::io::{self, Write};

@@ -9,9 +9,9 @@ use adp_runtime::{Artefact, Events, InputError, Jit, JitError, Program, Severity
 
 use crate::baseline;
 use crate::counts::{Counts, Truth};
-use crate::probe::Probe;
 use crate::ranking::Ranking;
 use crate::replay::Replay;
+use crate::score::Score;
 use crate::stretches::{Nanos, Stretches};
 use crate::watch::{Watch, Watched};
 
@@ -24,7 +24,7 @@ pub struct Settings {
     pub monitors: Vec<String>,
     /// What is added to the end of every label.
     pub grace: Time,
-    /// The expression to rank samples by. The policy must have been compiled [`with_probe`](crate::with_probe) on it.
+    /// The expression to rank samples by. It must be the program's one trace.
     pub score: Option<String>,
     /// The seed of the random baseline.
     pub seed: u64,
@@ -73,7 +73,7 @@ pub struct Evaluation<'p> {
     program: &'p Program,
     jit: Jit,
     monitors: Vec<usize>,
-    probe: Option<Probe>,
+    score: Option<Score>,
     pub(crate) settings: Settings,
     pub(crate) recordings: Vec<Scored>,
     pub(crate) ranking: Ranking,
@@ -84,10 +84,10 @@ impl<'p> Evaluation<'p> {
     pub fn new(artefact: &'p Artefact, settings: Settings) -> Result<Self, EvalError> {
         let program = artefact.program();
         let missing = || EvalError::Settings("the score is not one expression".into());
-        let probe = settings.score.as_ref().map(|_| Probe::find(program).ok_or_else(missing)).transpose()?;
-        let monitors = chosen(program, &settings, probe.as_ref()).map_err(EvalError::Settings)?;
+        let score = settings.score.as_ref().map(|_| Score::find(program).ok_or_else(missing)).transpose()?;
+        let monitors = chosen(program, &settings).map_err(EvalError::Settings)?;
         let (jit, ranking) = (artefact.jit()?, Ranking::default());
-        Ok(Self { program, jit, monitors, probe, settings, recordings: Vec::new(), ranking })
+        Ok(Self { program, jit, monitors, score, settings, recordings: Vec::new(), ranking })
     }
 
     /// Runs a fresh engine on a CSV file, and scores it. `warn` is told of whatever bears on the result.
@@ -107,7 +107,7 @@ impl<'p> Evaluation<'p> {
             engine: self.jit.start(),
             events: Events::default(),
             watch: Watch::new(self.program, &self.monitors, self.settings.severity),
-            score: self.probe.as_ref().map(|probe| (probe, &mut self.ranking)),
+            score: self.score.map(|score| (score, &mut self.ranking)),
             labelled: labels.iter().map(|label| range(label)).collect(),
             resumptions: Vec::new(),
         };
@@ -178,9 +178,8 @@ impl<'p> Evaluation<'p> {
 }
 
 /// The monitors whose alarms count.
-fn chosen(program: &Program, settings: &Settings, probe: Option<&Probe>) -> Result<Vec<usize>, String> {
+fn chosen(program: &Program, settings: &Settings) -> Result<Vec<usize>, String> {
     let mut own: Vec<_> = program.monitors.iter().enumerate().collect();
-    own.retain(|(index, _)| probe.is_none_or(|probe| probe.monitor != *index));
     let covers = |wanted: &str, name: &str| {
         name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
@@ -196,7 +195,7 @@ fn chosen(program: &Program, settings: &Settings, probe: Option<&Probe>) -> Resu
         (settings.monitors.is_empty() || settings.monitors.iter().any(|wanted| covers(wanted, &it.name)))
             && it.levels.iter().any(|level| level.severity >= settings.severity)
     });
-    if own.is_empty() && probe.is_none() {
+    if own.is_empty() && settings.score.is_none() {
         let which = if settings.monitors.is_empty() { "monitor" } else { "chosen monitor" };
         return Err(format!("no {which} can reach {}, so there is nothing to score", settings.severity.name()));
     }

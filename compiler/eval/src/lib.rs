@@ -5,13 +5,12 @@ mod counts;
 mod evaluate;
 pub mod inject;
 mod json;
-mod probe;
 mod ranking;
 mod replay;
+mod score;
 mod stretches;
 mod table;
 mod watch;
 
 pub use adp_runtime::telemetry::{Label, Labels};
 pub use evaluate::{EvalError, Evaluation, Settings};
-pub use probe::with_probe;

@@ -3,8 +3,8 @@
 use adp_runtime::{Batch, Engine, Events, Runner};
 
 use crate::EvalError;
-use crate::probe::Probe;
 use crate::ranking::Ranking;
+use crate::score::Score;
 use crate::stretches::{Nanos, Stretches};
 use crate::watch::Watch;
 
@@ -13,7 +13,7 @@ pub(crate) struct Replay<'a> {
     pub engine: Engine,
     pub events: Events,
     pub watch: Watch,
-    pub score: Option<(&'a Probe, &'a mut Ranking)>,
+    pub score: Option<(Score, &'a mut Ranking)>,
     pub labelled: Stretches,
     /// The first frame after each labelled stretch. A sample stands until the next, so nominal time resumes only there.
     pub resumptions: Vec<Nanos>,
@@ -27,25 +27,25 @@ impl Replay<'_> {
             self.resumptions.push(time.into());
         }
         let (mut frames, mut done) = (batch.frames(0..batch.times.len()), 0);
-        while (self.score.is_some() || !self.watch.unseen().is_empty())
+        while !self.watch.unseen().is_empty()
             && let Some((time, samples)) = frames.take()
         {
             self.engine.frame(time, samples, &mut self.events)?;
             self.note_events();
-            let now = Nanos::from(time);
             if !self.watch.unseen().is_empty() {
-                self.watch.look(now, &self.engine.statuses());
-            }
-            if let Some((probe, ranking)) = &mut self.score
-                && let Some(score) = probe.sample(&self.engine, samples)
-            {
-                ranking.add(score, self.labelled.meets(&(now..now + 1)));
+                self.watch.look(time.into(), &self.engine.statuses());
             }
             done += 1;
         }
         if done < batch.times.len() {
             self.engine.part_of(batch, done..batch.times.len(), &mut self.events)?;
             self.note_events();
+        }
+        if let Some(((score, ranking), traces)) = self.score.as_mut().zip(self.engine.traces()) {
+            score.samples(batch.times, traces, |time, score| {
+                ranking.add(score, self.labelled.meets(&(time.into()..Nanos::from(time) + 1)))
+            });
+            traces.clear();
         }
         Ok(())
     }

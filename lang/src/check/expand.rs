@@ -129,6 +129,7 @@ impl<'s> Checker<'s> {
         };
         self.note_symbol(name.span, word, Some(declaration.span), self.scopes[self.scope].body);
         let entity = self.entity(self.full_name(name.text), name.span, state);
+        self.signals.extend(matches!(declaration.kind, Kind::Signal(_) | Kind::Model { .. }).then_some(entity));
         self.bind(self.scope, space, name, entity).into_iter().collect()
     }
 

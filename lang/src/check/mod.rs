@@ -21,6 +21,7 @@ mod monitor;
 mod names;
 mod scope;
 mod test;
+mod trace;
 mod value;
 
 use adp_units::Unit;
@@ -73,6 +74,8 @@ struct Checker<'s> {
 
     /// The monitors in order, each with its scope and its full name.
     monitors: Vec<(&'s Declaration<'s>, ScopeId, String)>,
+    /// The signals and the models.
+    signals: Vec<EntityId>,
     actions: action::Actions<'s>,
     /// How much has been written out, and whether too much has been reported.
     work: usize,
@@ -89,6 +92,7 @@ struct Checker<'s> {
 pub(crate) fn policy<'s>(
     sources: &'s Sources,
     files: &'s [Vec<Declaration<'s>>],
+    traced: &'s [trace::Traced<'s>],
     options: &'s Options<'s>,
     diagnostics: Vec<Diagnostic>,
 ) -> crate::Checked {
@@ -110,6 +114,7 @@ pub(crate) fn policy<'s>(
         spacecraft: Vec::new(),
         overrides: FxHashMap::default(),
         monitors: Vec::new(),
+        signals: Vec::new(),
         actions: action::Actions::default(),
         work: 0,
         is_spent: false,
@@ -127,8 +132,10 @@ pub(crate) fn policy<'s>(
     checker.check_monitors();
     checker.finish_actions();
     checker.check_tests(&files[0]);
+    checker.check_traces(traced);
     if checker.monitors.is_empty()
         && !sources.models().is_fitting
+        && !sources.has_traces()
         && checker.diagnostics.is_empty()
         && !files[0].iter().any(Declaration::is_for_reuse)
     {

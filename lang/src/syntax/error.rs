@@ -114,6 +114,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
             return ("a safeguard".into(), words(&["requires", "cooldown", "conflicts", "priority", "irreversible"]));
         }
         Rule::inputs => return ("`at`, `from`".into(), words(&["at", "from"])),
+        Rule::end => "an operator or the end",
         Rule::COMMA => "`,`",
         Rule::COLON => "`:`",
         Rule::EQUALS => "`=`",

@@ -7,7 +7,7 @@ pub(crate) mod format;
 
 use pest::Parser;
 
-use self::ast::{Declaration, DeclarationKind, Token};
+use self::ast::{Declaration, DeclarationKind, Expr, Token};
 use self::grammar::{Grammar, Rule};
 use crate::diagnostic::{Code, Diagnostic, report};
 use crate::{FileId, Sources, Span, limits};
@@ -49,6 +49,17 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
         }
     }
     declarations
+}
+
+/// A file that is one expression.
+pub(crate) fn parse_expression(sources: &Sources, file: FileId) -> Result<Expr<'_>, Box<Diagnostic>> {
+    let text = sources.text(file);
+    check_size(text, file)?;
+    let mut pairs = Grammar::parse(Rule::lone_expr, text).map_err(|error| {
+        let diagnostic = error::describe(&error, text, file, 0);
+        Diagnostic { message: diagnostic.message.replace("the file ends", "the expression ends"), ..diagnostic }
+    })?;
+    build::Builder { file, offset: 0 }.expr(pairs.next().expect("an expression is one pair"))
 }
 
 /// The words that have a meaning somewhere.

@@ -11,18 +11,20 @@ mod rows;
 pub mod simd;
 mod skip;
 mod stepper;
+mod trace;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use adp_embedded::Time;
 use adp_embedded::monitor::{Order, Status};
-use adp_embedded::{NodeId, Time, Value};
 use adp_program::Program;
 pub use event::{Cause, Event, Events};
 pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame, check_order};
 pub use plan::Plan;
 pub use rows::Rows;
 pub use stepper::saved::{State, StateError};
+pub use trace::{Trace, Traces};
 
 use self::stepper::{Live, Stepper};
 
@@ -52,6 +54,11 @@ pub trait Runner {
 
     /// Where each monitor stands, in the program's order.
     fn statuses(&self) -> Vec<Status>;
+
+    /// The points of the program's traces, which pile up until they are cleared. The table engine records none.
+    fn traces(&mut self) -> Option<&mut Traces> {
+        None
+    }
 }
 
 /// The state of one spacecraft under a [`Plan`], which any number of engines can share.
@@ -71,14 +78,6 @@ impl Engine {
     /// The samples that each network has taken since the last call. None are kept before the first.
     pub fn take_rows(&mut self) -> Vec<Rows> {
         std::mem::replace(&mut self.stepper.rows, vec![Rows::default(); self.plan.program.networks.len()])
-    }
-
-    /// The value of a channel or of a limit's subject after [`Runner::frame`].
-    ///
-    /// Other nodes may be fused away, and a batch passes over values that wake nothing.
-    pub fn value(&self, node: NodeId) -> Value {
-        let slot = self.stepper.slots.get(node as usize);
-        slot.map_or(Value::UNKNOWN, |slot| slot.value(self.plan.is_int[node as usize]))
     }
 
     /// All that the engine remembers. It has no pointers, and can be serialised.
@@ -118,5 +117,9 @@ impl Runner for Engine {
 
     fn statuses(&self) -> Vec<Status> {
         self.stepper.statuses(&self.plan)
+    }
+
+    fn traces(&mut self) -> Option<&mut Traces> {
+        Some(&mut self.stepper.traces)
     }
 }

@@ -61,6 +61,8 @@ pub struct Parts {
     pub commands: Vec<Command>,
     /// The monitor and the response of each call of one of them, in order of priority.
     pub claims: Vec<(u32, u16)>,
+    /// The terms whose values the ground engine records. No event depends on them.
+    pub traces: Vec<Term>,
 }
 
 /// Where each of some sizes starts when they are laid end to end, and then where the last ends.

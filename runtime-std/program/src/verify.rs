@@ -92,6 +92,9 @@ impl Parts {
         for (index, monitor) in self.monitors.iter().enumerate() {
             require(self.is_sound_monitor(monitor), "monitor", index)?;
         }
+        for (index, term) in self.traces.iter().enumerate() {
+            require(self.has_type(term.node, &term.ty), "trace", index)?;
+        }
 
         self.verify_order()?;
         for (index, command) in self.commands.iter().enumerate() {
@@ -121,6 +124,7 @@ impl Parts {
         let mut roots: Vec<_> = stateful
             .flat_map(|node| node.operands().iter().copied())
             .chain(self.monitors.iter().flat_map(monitor::operands))
+            .chain(self.traces.iter().map(|term| term.node))
             .collect();
         roots.sort_unstable();
         roots.dedup();

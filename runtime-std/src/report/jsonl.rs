@@ -12,6 +12,18 @@ use super::{Format, explain};
 use crate::Event;
 use crate::telemetry::Clock;
 
+/// JSON has no infinities, so they are strings.
+pub(super) fn json(program: &Program, ty: &Type, value: Value) -> Json {
+    match (ty, value.as_real()) {
+        _ if !value.is_known() => Json::Null,
+        (Type::Bool, _) => value.as_truth().into(),
+        (Type::Int, _) => value.as_int().into(),
+        (Type::Enum(index), number) if let Some(name) = program.enums[*index as usize].variant(number) => name.into(),
+        (_, real) if real.is_finite() => real.into(),
+        (_, real) => real.to_string().into(),
+    }
+}
+
 /// JSON Lines. `docs/command-line.md` lists the keys.
 #[derive(Debug)]
 pub struct Jsonl<'p> {
@@ -22,20 +34,6 @@ impl<'p> Jsonl<'p> {
     /// For the events of this program.
     pub fn new(program: &'p Program) -> Self {
         Self { program }
-    }
-
-    /// JSON has no infinities, so they are strings.
-    fn value(&self, ty: &Type, value: Value) -> Json {
-        match (ty, value.as_real()) {
-            _ if !value.is_known() => Json::Null,
-            (Type::Bool, _) => value.as_truth().into(),
-            (Type::Int, _) => value.as_int().into(),
-            (Type::Enum(index), number) if let Some(name) = self.program.enums[*index as usize].variant(number) => {
-                name.into()
-            }
-            (_, real) if real.is_finite() => real.into(),
-            (_, real) => real.to_string().into(),
-        }
     }
 
     fn object(&self, out: &mut String, clock: Clock, event: &Event) -> std::fmt::Result {
@@ -55,7 +53,8 @@ impl<'p> Jsonl<'p> {
         }
         if let Some(call) = event.change.response().and_then(|response| monitor.calls.get(usize::from(response))) {
             let action = &self.program.actions[call.action as usize];
-            let args: Json = action.parameters.iter().zip(&call.args).map(|(ty, arg)| self.value(ty, *arg)).collect();
+            let args: Json =
+                action.parameters.iter().zip(&call.args).map(|(ty, arg)| json(self.program, ty, *arg)).collect();
             write!(out, ",\"action\":{},\"args\":{args},\"id\":{}", Json::from(action.name.as_str()), action.id)?;
         }
         if let Change::Withheld { reason, .. } = event.change {
@@ -67,7 +66,13 @@ impl<'p> Jsonl<'p> {
         if matches!(event.change, Change::Blind | Change::Alarm { .. }) {
             out.push_str(",\"values\":{");
             for (index, (name, ty, value)) in readings(self.program, event).enumerate() {
-                write!(out, "{}{}:{}", if index > 0 { "," } else { "" }, Json::from(name), self.value(ty, value))?;
+                write!(
+                    out,
+                    "{}{}:{}",
+                    if index > 0 { "," } else { "" },
+                    Json::from(name),
+                    json(self.program, ty, value)
+                )?;
             }
             out.push('}');
         }

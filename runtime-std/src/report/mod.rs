@@ -1,10 +1,11 @@
-//! Events and summaries as text, for people and for machines.
+//! Events, traces and summaries as text, for people and for machines.
 
 mod csv;
 mod explain;
 mod jsonl;
 mod summary;
 mod timeline;
+mod traces;
 mod warnings;
 
 use adp_embedded::monitor::{Change, Severity};
@@ -15,6 +16,7 @@ pub use explain::{command, explain};
 pub use jsonl::Jsonl;
 pub use summary::Summary;
 pub use timeline::Timeline;
+pub use traces::TraceWriter;
 pub use warnings::{cadence_warnings, data_warnings};
 
 use crate::Event;

@@ -24,7 +24,7 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
 });
 
 impl Builder {
-    pub(super) fn expr<'s>(&self, pair: Pair<'s, Rule>) -> Built<Expr<'s>> {
+    pub(in crate::syntax) fn expr<'s>(&self, pair: Pair<'s, Rule>) -> Built<Expr<'s>> {
         if pair.as_rule() == Rule::named {
             return self.primary(pair);
         }

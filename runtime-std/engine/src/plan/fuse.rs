@@ -23,6 +23,7 @@ pub(super) fn kept(program: &Program) -> Vec<bool> {
     let guards = program.commands.iter().filter_map(|command| command.safeguards.requires);
     program.monitors.iter().flat_map(monitor::operands).chain(guards).for_each(|node| kept[node as usize] = true);
     nodes.iter().flat_map(|node| program.model_inputs(node)).for_each(|&input| kept[input as usize] = true);
+    program.traces.iter().for_each(|term| kept[term.node as usize] = true);
     let mut used = vec![false; nodes.len()];
     for node in nodes {
         for &operand in node.operands() {

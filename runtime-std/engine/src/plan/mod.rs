@@ -38,6 +38,10 @@ pub(crate) enum Task {
         index: u32,
         output: Option<NodeId>,
     },
+    /// Records one of the traces.
+    Trace {
+        index: u32,
+    },
     /// The last task.
     Arbiter,
 }
@@ -79,7 +83,7 @@ pub struct Plan {
     pub(crate) readers: Lists<Reader>,
     /// By node: the reals at which some comparison with it changes its answer. A cut belongs to the side above it.
     cuts: Lists<f64>,
-    /// By node, for the operands of monitors and of functions of the past: the channels whose samples it has.
+    /// By node, for the operands of monitors, traces and functions of the past: the channels whose samples it has.
     pub(crate) clocks: Lists<NodeId>,
     /// For the same nodes: the channels and gates whose staleness it has.
     pub(crate) stalers: Lists<NodeId>,
@@ -136,6 +140,10 @@ impl Plan {
             }
         }
         add_monitors(&mut tasks, &mut wiring, program.monitors.len(), None);
+        for (index, term) in (0..).zip(&program.traces) {
+            wiring.trace(tasks.len() as TaskId, term.node);
+            tasks.push(Task::Trace { index });
+        }
         let guards = program.commands.iter().filter_map(|command| command.safeguards.requires);
         guards.for_each(|guard| wiring.read(tasks.len() as TaskId, guard, true));
         tasks.push(Task::Arbiter);

@@ -46,6 +46,13 @@ impl Wiring {
         self.counts.extend(node.clocks().first().map(|&clock| (task, clock)));
     }
 
+    /// A column changes only at its samples, which a trace asks for anyway, so it need not be scanned for changes.
+    pub fn trace(&mut self, task: TaskId, node: NodeId) {
+        self.read(task, node, false);
+        self.watches.push((task, node));
+        self.counts.push((task, node));
+    }
+
     pub fn monitor(&mut self, task: TaskId, monitor: &Monitor) {
         for node in monitor::operands(monitor) {
             self.read(task, node, false);

@@ -225,7 +225,7 @@ impl<'a> Columns<'a> {
         let (inputs, output) = match task {
             Task::Formula { index, output } => (plan.formulas[index as usize].inputs.as_slice(), output),
             Task::Call { node } | Task::Past { node, .. } => (plan.program.nodes[node as usize].operands(), node),
-            Task::Monitor { .. } | Task::Arbiter => return None,
+            Task::Monitor { .. } | Task::Trace { .. } | Task::Arbiter => return None,
         };
         let is_constant = |input: &&NodeId| plan.program.nodes[**input as usize].op.info().class == Class::Constant;
         let inputs = inputs.iter().filter(|input| !(matches!(task, Task::Call { .. }) && is_constant(input)));

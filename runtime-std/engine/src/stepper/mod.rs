@@ -5,6 +5,7 @@ mod channels;
 mod monitors;
 pub(crate) mod rings;
 pub(crate) mod saved;
+mod traces;
 
 use std::collections::BTreeSet;
 
@@ -21,6 +22,7 @@ use crate::input::Sample;
 use crate::plan::{Band, Plan, Task, TaskId};
 use crate::rows::Rows;
 use crate::simd::wide;
+use crate::trace::Traces;
 
 /// What knows the frames ahead, if anything does. The slots of nodes that it holds as columns are behind until pulled.
 pub(crate) trait Feed {
@@ -73,6 +75,9 @@ pub(crate) struct Stepper {
     pub timers: Timers,
     /// By network: the samples that it has taken. Empty unless they are wanted.
     pub rows: Vec<Rows>,
+    pub traces: Traces,
+    /// By trace: the value of its last point.
+    traced: Vec<Value>,
     /// The monitors that have something to report in this step.
     news: Vec<u32>,
     /// The claims that may have a request, by their places in the program's list.
@@ -105,6 +110,8 @@ impl Stepper {
             woken: Woken::new(plan.tasks.len()),
             timers: Timers::new(plan.tasks.len() + plan.cohorts.len()),
             rows: Vec::new(),
+            traces: Traces::new(plan.program.traces.len()),
+            traced: vec![Value::UNKNOWN; plan.program.traces.len()],
             news: Vec::new(),
             claims: BTreeSet::new(),
         }
@@ -191,6 +198,7 @@ impl Stepper {
                 return self.publish(plan, id, [value, Value::UNKNOWN]);
             }
             Task::Monitor { index, output } => self.run_monitor(plan, index, output, now),
+            Task::Trace { index } => self.run_trace(plan, index as usize, now),
             Task::Arbiter => self.arbitrate(plan, now),
         };
         self.timers.arm(task, wake.at);

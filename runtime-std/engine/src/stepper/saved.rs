@@ -20,6 +20,7 @@ pub struct State {
     commands: Vec<u64>,
     pasts: Vec<Vec<u64>>,
     monitors: Vec<u64>,
+    traced: Vec<Value>,
 }
 
 /// Why saved state was refused.
@@ -44,6 +45,7 @@ impl Stepper {
             commands: self.commands.clone(),
             pasts: self.pasts.clone(),
             monitors: self.monitors.clone(),
+            traced: self.traced.clone(),
         }
     }
 
@@ -62,14 +64,15 @@ impl Stepper {
         };
         if sizes
             != [fresh.channels.len(), fresh.ages.len(), fresh.pasts.len(), fresh.monitors.len(), fresh.commands.len()]
+            || saved.traced.len() != fresh.traced.len()
             || saved.now == Some(NEVER)
             || !plan.tasks.iter().all(fits)
         {
             return Err(StateError::Damaged);
         }
 
-        let State { now, started, pasts, monitors, commands, .. } = saved;
-        let mut stepper = Self { now, started, pasts, monitors, commands, ..fresh };
+        let State { now, started, pasts, monitors, commands, traced, .. } = saved;
+        let mut stepper = Self { now, started, pasts, monitors, commands, traced, ..fresh };
         for (id, (value, last_valid)) in saved.channels.into_iter().enumerate() {
             (stepper.slots[id], stepper.channels[id].last_valid) = (Slot::new(value, plan.is_int[id]), last_valid);
         }

@@ -12,9 +12,23 @@ use self::expressions::Memory;
 use self::monitors::{Taking, Watch};
 use super::{Order, Policy, Row, Value};
 
+/// A step's tick, and each traced expression that has a sample or changes in it: its place, its value, and whether
+/// that is a sample.
+pub type TraceRow = (i64, Vec<(usize, Option<Value>, bool)>);
+
 /// Events as `nanoseconds monitor kind detail`.
 pub fn events(policy: &Policy, frames: &[Row], orders: &[Order]) -> Vec<String> {
-    let Some(&(first, _)) = frames.first() else { return Vec::new() };
+    with_traces(policy, frames, orders, &[]).0
+}
+
+/// The events, and the traces of some of the policy's expressions.
+pub fn with_traces(
+    policy: &Policy,
+    frames: &[Row],
+    orders: &[Order],
+    traced: &[usize],
+) -> (Vec<String>, Vec<TraceRow>) {
+    let Some(&(first, _)) = frames.first() else { return Default::default() };
     let mut world = World {
         policy,
         orders,
@@ -28,13 +42,15 @@ pub fn events(policy: &Policy, frames: &[Row], orders: &[Order]) -> Vec<String> 
         watches: policy.monitors.iter().map(Watch::new).collect(),
         taken: Vec::new(),
         events: Vec::new(),
+        traced: traced.iter().map(|&id| (id, None)).collect(),
+        rows: Vec::new(),
     };
     for (tick, samples) in frames {
         (world.now + 1..*tick).for_each(|between| world.step(between, &[]));
         world.step(*tick, samples);
         world.step(*tick, &[]);
     }
-    world.events
+    (world.events, world.rows)
 }
 
 pub(super) fn real(value: Value) -> f64 {
@@ -97,6 +113,9 @@ struct World<'a> {
     watches: Vec<Watch>,
     taken: Vec<Taking>,
     events: Vec<String>,
+    /// Each with its value in the step before.
+    traced: Vec<(usize, Option<Value>)>,
+    rows: Vec<TraceRow>,
 }
 
 impl World<'_> {
@@ -120,6 +139,20 @@ impl World<'_> {
             }
         }
         self.arbitrate();
+        self.trace();
+    }
+
+    fn trace(&mut self) {
+        let bits = |value: Option<Value>| value.map(|value| (value, real(value).to_bits()));
+        let mut points = Vec::new();
+        for place in 0..self.traced.len() {
+            let (id, before) = self.traced[place];
+            self.traced[place].1 = self.values[id];
+            if self.has_sample(id) || bits(before) != bits(self.values[id]) {
+                points.push((place, self.values[id], self.has_sample(id)));
+            }
+        }
+        self.rows.extend((!points.is_empty()).then_some((self.now, points)));
     }
 
     /// The value of a channel or of its gate, given its latest sample.

@@ -1,0 +1,91 @@
+//! Traces as text that reads back exactly.
+
+use std::fmt::Write;
+
+use adp_program::{Program, Term, Type};
+use serde_json::{Number, Value as Json};
+
+use super::csv_cell;
+use super::jsonl::json;
+use crate::telemetry::Clock;
+use crate::{Traces, Value};
+
+/// Writes a program's traces, a line for each row.
+#[derive(Debug)]
+pub struct TraceWriter<'p> {
+    program: &'p Program,
+    clock: Clock,
+    /// For JSON Lines, each term's key.
+    keys: Option<Vec<String>>,
+}
+
+/// The brackets keep a signal named `time` apart from the times.
+fn name(term: &Term) -> &str {
+    if term.text == "time" { "(time)" } else { &term.text }
+}
+
+impl<'p> TraceWriter<'p> {
+    /// CSV, in which unknown is `NaN` and a term without a point has an empty cell.
+    pub fn csv(program: &'p Program, clock: Clock) -> Self {
+        Self { program, clock, keys: None }
+    }
+
+    /// JSON Lines, in which unknown is `null` and a term without a point has no key.
+    pub fn jsonl(program: &'p Program, clock: Clock) -> Self {
+        let keys = program.traces.iter().map(|term| Json::from(name(term)).to_string());
+        Self { program, clock, keys: Some(keys.collect()) }
+    }
+
+    /// What goes first, even if there are no rows.
+    pub fn heading(&self) -> String {
+        if self.keys.is_some() {
+            return String::new();
+        }
+        let mut out = String::from(if self.clock == Clock::Dates { "time" } else { "time (s)" });
+        for term in &self.program.traces {
+            let header = match &term.ty {
+                Type::Real(unit) if !unit.is_empty() => format!("{} ({unit})", name(term)),
+                _ => name(term).into(),
+            };
+            out.extend([",", &csv_cell(&header)]);
+        }
+        out + "\n"
+    }
+
+    /// Appends every row.
+    pub fn write(&self, out: &mut String, traces: &Traces) {
+        let mut points = vec![0; traces.columns.len()];
+        for (row, &time) in (0..).zip(&traces.times) {
+            let time = self.clock.show(time);
+            _ = match (&self.keys, self.clock == Clock::Dates) {
+                (None, _) => write!(out, "{time}"),
+                (Some(_), false) => write!(out, "{{\"time\":{time}"),
+                (Some(_), true) => write!(out, "{{\"time\":\"{time}\""),
+            };
+            for (index, (column, point)) in traces.columns.iter().zip(&mut points).enumerate() {
+                let value = (column.rows.get(*point) == Some(&row)).then(|| column.value(*point));
+                *point += usize::from(value.is_some());
+                let ty = &self.program.traces[index].ty;
+                _ = match (&self.keys, value) {
+                    (None, None) => out.write_char(','),
+                    (None, Some(value)) => self.cell(out, ty, value),
+                    (Some(_), None) => Ok(()),
+                    (Some(keys), Some(value)) => write!(out, ",{}:{}", keys[index], json(self.program, ty, value)),
+                };
+            }
+            out.push_str(if self.keys.is_some() { "}\n" } else { "\n" });
+        }
+    }
+
+    fn cell(&self, out: &mut String, ty: &Type, value: Value) -> std::fmt::Result {
+        out.push(',');
+        match ty {
+            _ if !value.is_known() => out.write_str("NaN"),
+            // The shortest digits that read back exactly, and faster than the standard library's.
+            Type::Real(_) if let Some(number) = Number::from_f64(value.as_real()) => write!(out, "{number}"),
+            Type::Real(_) => write!(out, "{}", value.as_real()),
+            Type::Enum(_) => out.write_str(&csv_cell(&ty.show(value, &self.program.enums).to_string())),
+            Type::Bool | Type::Int => write!(out, "{}", ty.show(value, &[])),
+        }
+    }
+}
