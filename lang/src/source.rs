@@ -200,6 +200,7 @@ impl Sources {
     /// The `///` lines above a span.
     pub(crate) fn doc_comment(&self, span: Span) -> String {
         let before = self.text(span.file)[..span.start as usize].trim_end_matches([' ', '\t']);
+        let before = before.strip_suffix("override").unwrap_or(before).trim_end_matches([' ', '\t']);
         let mut lines: Vec<_> =
             before.lines().rev().map_while(|line| line.trim().strip_prefix("///")).map(str::trim).collect();
         lines.reverse();

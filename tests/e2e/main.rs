@@ -10,6 +10,7 @@ mod editor;
 mod evaluation;
 mod examples;
 mod format;
+mod import;
 mod language;
 mod library;
 mod lysis;

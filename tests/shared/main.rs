@@ -2,6 +2,7 @@
 
 mod birds;
 mod cases;
+mod import;
 mod smap_msl;
 
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! Runs `adpc` as a user would, in a folder of its own.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
@@ -118,5 +119,50 @@ impl Outcome {
     /// All of it, for a snapshot.
     pub fn transcript(&self) -> String {
         format!("status {}\n--- stdout\n{}--- stderr\n{}", self.status, self.stdout, self.stderr)
+    }
+}
+
+impl Shell {
+    /// Writes the output of `adpc import` with these words to `imported.adp`, which must be formatted and have no
+    /// finding. Gives what was said on standard error.
+    pub fn import(&self, words: &str) -> String {
+        let imported = self.adpc(&format!("import {words}"));
+        assert_eq!(imported.status, 0, "{}", imported.stderr);
+        for command in ["check imported.adp", "fmt --check imported.adp"] {
+            let outcome = self.write("imported.adp", &imported.stdout).adpc(command);
+            assert_eq!((outcome.status, outcome.stdout.as_str()), (0, ""), "{}", imported.stdout);
+        }
+        imported.stderr
+    }
+
+    /// The state of a monitor after each row of cells for some `columns`. The other channels get no samples.
+    pub fn states(&self, policy: &str, monitor: &str, columns: &str, rows: &[impl AsRef<str>]) -> Vec<String> {
+        let texts = [policy, "imported.adp"].map(|name| self.read(name)).join("\n");
+        let declared = texts.lines().filter_map(|line| {
+            let (name, rest) = line.strip_prefix("channel ")?.split_once(':')?;
+            Some(rest.split('"').nth(1).unwrap_or(name))
+        });
+        let others: BTreeSet<_> = declared.filter(|name| !columns.split(',').any(|own| own == *name)).collect();
+        let mut csv = others.iter().fold(format!("time,{columns}"), |header, name| format!("{header},{name}"));
+        csv.extend(
+            rows.iter().enumerate().map(|(at, row)| format!("\n{at},{}{}", row.as_ref(), ",".repeat(others.len()))),
+        );
+        let events = self.write("samples.csv", csv).events(&format!("{policy} samples.csv"));
+        let mut state = "nominal";
+        let after = |time: usize| {
+            let own = format!("{time} {monitor} alarm ");
+            let changes = events.iter().filter(|event| event.starts_with(&own));
+            state = changes.filter_map(|event| event.rsplit(' ').next()).next_back().unwrap_or(state);
+            state.to_owned()
+        };
+        (0..rows.len()).map(after).collect()
+    }
+
+    /// Checks a monitor's states. Each step is a row of cells for the `columns`, a colon, and the state after it.
+    #[track_caller]
+    pub fn expect_states(&self, policy: &str, monitor: &str, columns: &str, steps: &str) {
+        let (rows, expected): (Vec<_>, Vec<_>) =
+            steps.split(';').map(|step| step.trim().split_once(": ").unwrap()).unzip();
+        assert_eq!(self.states(policy, monitor, columns, &rows), expected, "{monitor} on {rows:?}");
     }
 }

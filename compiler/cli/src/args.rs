@@ -38,6 +38,12 @@ pub enum Command {
     Test(Test),
     /// Lay policies out in the standard way
     Fmt(Fmt),
+    /// Print a policy with the limits of a mission database
+    #[command(subcommand)]
+    Import(crate::import::Import),
+    /// Print a policy's plain limits as a mission database
+    #[command(subcommand)]
+    Export(crate::import::Export),
     /// Start a project, with an adp.toml and a policy
     Init {
         /// Where

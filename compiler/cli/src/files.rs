@@ -64,10 +64,17 @@ pub fn built(sources: &Sources, compiled: Compiled) -> Result<Build, Failure> {
 /// Compiles a policy for one spacecraft, which must be named if the policy has any.
 pub fn compile(sources: &Sources, target: adp_compiler::Target, spacecraft: Option<&str>) -> Result<Build, Failure> {
     let compiled = adp_compiler::compile(sources, target, &Options { spacecraft, index: false });
-    let (name, names) = (sources.name(adp_lang::FileId::ROOT), compiled.spacecraft.clone());
-    match (built(sources, compiled)?, spacecraft) {
-        (_, Some(_)) if names.is_empty() => Err(Failure::Input(format!("{name} declares no spacecraft"))),
-        (build, own) if own.map_or(names.is_empty(), |own| names.iter().any(|name| name == own)) => Ok(build),
+    let names = compiled.spacecraft.clone();
+    let build = built(sources, compiled)?;
+    check_spacecraft(sources, &names, spacecraft).map(|()| build)
+}
+
+/// The one that is `chosen` must be among the `names` that the policy declares, and none only if there are none.
+pub fn check_spacecraft(sources: &Sources, names: &[String], chosen: Option<&str>) -> Result<(), Failure> {
+    let name = sources.name(adp_lang::FileId::ROOT);
+    match chosen {
+        Some(_) if names.is_empty() => Err(Failure::Input(format!("{name} declares no spacecraft"))),
+        own if own.map_or(names.is_empty(), |own| names.iter().any(|name| name == own)) => Ok(()),
         _ => {
             Err(Failure::Input(format!("{name}: say with --spacecraft which of these it is for: {}", names.join(", "))))
         }

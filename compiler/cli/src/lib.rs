@@ -8,6 +8,7 @@ mod files;
 mod fit;
 mod fmt;
 mod help;
+mod import;
 mod inject;
 mod input;
 mod run;
@@ -75,6 +76,8 @@ pub fn main() -> ExitCode {
         Command::Test(args) => test::run(&args),
         Command::Fit(args) => fit::run(&args),
         Command::Fmt(args) => fmt::run(&args),
+        Command::Import(args) => import::run(&args),
+        Command::Export(args) => import::export(&args),
         Command::Init { folder } => help::init(&folder),
         Command::Explain { code } => help::explain(code.as_deref()),
         Command::Completions { shell } => help::completions(shell),

@@ -106,7 +106,10 @@ impl<'s> Outline<'s> {
                     // A spacecraft's constants are the policy's.
                     if open.first().is_none_or(|it| it.kind != "spacecraft") {
                         name = Some(at + 1);
-                        if !matches!(word, "import" | "packet" | "test") {
+                        if back(1) == "override" {
+                            let role = if matches!(word, "limit" | "rule") { Role::Monitor } else { Role::Value };
+                            outline.uses.push((all[at + 1], role));
+                        } else if !matches!(word, "import" | "packet" | "test") {
                             outline.declared.push(Declared { name: all[at + 1], kind: declared, scope });
                         }
                     }
@@ -174,7 +177,7 @@ fn declarer(tokens: &[Token]) -> Option<&'static str> {
         _ if name.class != Class::Word => false,
         "for" => next == "in",
         "unit" => true,
-        _ => matches!(next, ":" | "=" | "{" | "(" | "[" | "on" | "every" | "stale"),
+        _ => matches!(next, ":" | "=" | "{" | "(" | "[" | "on" | "every" | "stale" | "from"),
     };
     fits.then_some(word)
 }

@@ -6,14 +6,14 @@ use adp_embedded::{Node, NodeId, Op, Raw, Time};
 use adp_units::{Ratio, Unit};
 use num_traits::{One, Zero};
 
-use super::scope::{EntityId, Key, Space, State, Thing};
+use super::scope::{EntityId, GLOBAL, Key, Space, State, Thing};
 use super::value::{Form, Points, Val};
 use super::{Checked, Checker, Failed, all};
 use crate::policy::{Channel, Comparison, Staleness, Type};
 use crate::syntax::ast::{ChannelOption, Declaration, DeclarationKind, Expr, Token};
 use crate::{Code, Diagnostic, Span, limits};
 
-type Options<'s> = &'s [(Span, ChannelOption<'s>)];
+pub(super) type Options<'s> = &'s [(Span, ChannelOption<'s>)];
 
 /// What a channel, or the packet around it, says about time.
 #[derive(Clone, Copy, Default)]
@@ -75,7 +75,11 @@ impl<'s> Checker<'s> {
     fn wires(&mut self, id: EntityId, declaration: &'s Declaration<'s>, packet: &Timing) -> Checked<State<'s>> {
         let DeclarationKind::Channel { elements, ty, options } = &declaration.kind else { return Err(Failed) };
         let (declared, timing, span) = (self.ty(*ty), self.timing(options, *packet), declaration.name.span);
-        let find = |pick: fn(&'s ChannelOption<'s>) -> bool| options.iter().find(|(_, option)| pick(option));
+        let amendment = self.amendments.get(declaration.name.text).filter(|_| self.scope == GLOBAL);
+        let amendment = amendment.copied().unwrap_or_default();
+        let timing = self.timing(amendment, timing);
+        let find =
+            |pick: fn(&'s ChannelOption<'s>) -> bool| amendment.iter().chain(options).find(|(_, option)| pick(option));
         let raw = match find(|option| matches!(option, ChannelOption::Raw(_))) {
             Some((_, ChannelOption::Raw(name))) => Some(self.raw_type(*name)?),
             _ => None,

@@ -52,10 +52,12 @@ impl<'s> Checker<'s> {
                 }
             }
         }
-        let (library, own): (Vec<_>, Vec<_>) =
+        let (library, mut own): (Vec<_>, Vec<_>) =
             declarations.into_iter().partition(|it| self.sources.import_path(it.span.file) == STD);
         self.within(LIBRARY, |checker| checker.expand(&library));
+        let unmatched = self.apply_overrides(&mut own);
         self.expand(&own);
+        unmatched.into_iter().for_each(|declaration| self.nothing_to_override(declaration));
     }
 
     /// Declares some declarations in the present scope: first all their names, and then what they unfold into.
@@ -125,7 +127,9 @@ impl<'s> Checker<'s> {
             Kind::Enum(_) => (Space::Type, "enum", declared),
             Kind::Unit(_) => (Space::Type, "unit", declared),
             Kind::Action { .. } => (Space::Action, "action", declared),
-            Kind::Import(_) | Kind::Spacecraft(_) | Kind::Test { .. } => return Vec::new(),
+            Kind::Import(_) | Kind::Spacecraft(_) | Kind::Test { .. } | Kind::Override(_) | Kind::Amendment(_) => {
+                return Vec::new();
+            }
         };
         self.note_symbol(name.span, word, Some(declaration.span), self.scopes[self.scope].body);
         let entity = self.entity(self.full_name(name.text), name.span, state);

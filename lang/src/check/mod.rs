@@ -19,6 +19,7 @@ mod literal;
 mod model;
 mod monitor;
 mod names;
+mod replace;
 mod scope;
 mod test;
 mod trace;
@@ -71,6 +72,8 @@ struct Checker<'s> {
     /// The names of the spacecraft, and the chosen one's constants.
     spacecraft: Vec<&'s str>,
     overrides: FxHashMap<&'s str, &'s Expr<'s>>,
+    /// The options of each `override channel`.
+    amendments: FxHashMap<&'s str, channel::Options<'s>>,
 
     /// The monitors in order, each with its scope and its full name.
     monitors: Vec<(&'s Declaration<'s>, ScopeId, String)>,
@@ -113,6 +116,7 @@ pub(crate) fn policy<'s>(
         broken: FxHashSet::default(),
         spacecraft: Vec::new(),
         overrides: FxHashMap::default(),
+        amendments: FxHashMap::default(),
         monitors: Vec::new(),
         signals: Vec::new(),
         actions: action::Actions::default(),

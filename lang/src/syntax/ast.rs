@@ -82,6 +82,10 @@ pub enum DeclarationKind<'s> {
         spacecraft: Option<Token<'s>>,
         steps: Vec<(Span, Step<'s>)>,
     },
+    /// A declaration that takes the place of another with its name.
+    Override(Box<Declaration<'s>>),
+    /// In an override, options that replace a channel's own.
+    Amendment(Vec<(Span, ChannelOption<'s>)>),
     /// It has a syntax error. Its name is kept so that its uses are not reported too.
     Broken,
 }

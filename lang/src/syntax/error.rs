@@ -24,6 +24,7 @@ const DECLARATIONS: &[&str] = &[
     "spacecraft",
     "test",
     "model",
+    "override",
 ];
 const SEVERITIES: &[&str] = &["watch", "warning", "distress", "critical", "severe"];
 
@@ -66,6 +67,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::SPACECRAFT
         | Rule::TEST
         | Rule::MODEL
+        | Rule::OVERRIDE
         | Rule::EOI => return ("a declaration".into(), words(DECLARATIONS)),
         Rule::severity => return ("a severity".into(), words(SEVERITIES)),
         Rule::block => return ("`when`".into(), words(&["when", "otherwise"])),

@@ -65,7 +65,7 @@ pub(crate) fn parse_expression(sources: &Sources, file: FileId) -> Result<Expr<'
 /// The words that have a meaning somewhere.
 pub const KEYWORDS: &str = "action after and at between blind by calibrate channel clear conflicts const cooldown critical \
     curve disable disabled distress do else enable enabled enum every expect false fn followed for from hysteresis id if import in \
-    inhibited inside invalid irreversible latch limit model most never no nominal not of on or otherwise outside packet persist \
+    inhibited inside invalid irreversible latch limit model most never no nominal not of on or otherwise outside override packet persist \
     polynomial priority radix range raw released replay requires reset rule samples severe shadow sighted signal since spacecraft \
     stale template test then times to true uninhibited unit unless until use valid warning watch when while with withheld within";
 

@@ -31,6 +31,10 @@ impl Builder {
                 kind: DeclarationKind::For { each, body: body(parts)? },
             });
         }
+        if rule == Rule::replacement {
+            let inner = self.declaration(parts.0.next_back().expect("the grammar requires a declaration"))?;
+            return Ok(Declaration { name: inner.name, span, kind: DeclarationKind::Override(Box::new(inner)) });
+        }
         let name = match parts.take(&[Rule::name, Rule::string]) {
             title if title.as_rule() == Rule::string => Token { text: title.as_str(), span: self.span(&title) },
             name => self.token(name)?,
@@ -51,6 +55,7 @@ impl Builder {
                 options: options(parts)?,
             },
             Rule::packet => DeclarationKind::Packet { options: options(Parts(parts.0.clone()))?, body: body(parts)? },
+            Rule::amendment => DeclarationKind::Amendment(options(parts)?),
             Rule::constant => DeclarationKind::Const(self.required(&mut parts)?),
             Rule::signal => DeclarationKind::Signal(self.required(&mut parts)?),
             Rule::spacecraft => DeclarationKind::Spacecraft(body(parts)?),

@@ -1,0 +1,111 @@
+//! A database's units as a policy's.
+
+use adp_lang::{KEYWORDS, Sources};
+use adp_units::{MAX_OWN_KINDS, Unit};
+use rustc_hash::FxHashMap;
+
+/// Each symbol, and what databases write for it in any case, also with a plural `s`.
+const SPELLINGS: &[(&str, &str)] = &[
+    ("V", "volt vdc"),
+    ("A", "amp ampere"),
+    ("W", "watt"),
+    ("ohm", "ohm"),
+    ("Hz", "hertz hz"),
+    ("s", "sec second"),
+    ("ms", "msec"),
+    ("us", "usec"),
+    ("min", "minute min"),
+    ("h", "hr hour"),
+    ("d", "day"),
+    ("m", "meter metre"),
+    ("g", "gram"),
+    ("N", "newton"),
+    ("Pa", "pascal"),
+    ("bar", "bar"),
+    ("J", "joule"),
+    ("C", "coulomb"),
+    ("F", "farad"),
+    ("T", "tesla"),
+    ("G", "gauss"),
+    ("K", "kelvin degk"),
+    ("degC", "celsius celcius centigrade degc degreec degreesc degreecelsius degreescelsius"),
+    ("degF", "fahrenheit degf degreef degreesf"),
+    ("deg", "deg degree"),
+    ("rad", "radian"),
+    ("rpm", "rpm"),
+    ("%", "percent pct"),
+    ("B", "byte octet"),
+    ("bit", "bit"),
+    ("dB", "db decibel"),
+    ("dBm", "dbm"),
+    ("counts", "count cnt cts dn"),
+];
+const PREFIXES: [(&str, &str); 6] =
+    [("", ""), ("nano", "n"), ("micro", "u"), ("milli", "m"), ("kilo", "k"), ("mega", "M")];
+const NO_UNIT: [&str; 7] = ["", "-", "1", "none", "n/a", "unitless", "dimensionless"];
+
+fn symbol(word: &str) -> Option<String> {
+    if Unit::parse(word).is_ok() {
+        return Some(word.into());
+    }
+    let lower = word.to_lowercase().replace([' ', '_', '.'], "");
+    PREFIXES.iter().find_map(|(long, short)| {
+        let rest = lower.strip_prefix(long)?;
+        let fits = |spelling: &str| rest == spelling || rest.strip_suffix('s') == Some(spelling);
+        SPELLINGS.iter().find(|(_, spellings)| spellings.split(' ').any(fits)).map(|it| format!("{short}{}", it.0))
+    })
+}
+
+/// The language's spelling of a unit, if it has one.
+fn known(text: &str) -> Option<String> {
+    let symbols = text.split('/').map(|word| if word == "1" { Some(word.into()) } else { symbol(word.trim()) });
+    let unit = symbols.collect::<Option<Vec<_>>>()?.join("/");
+    is_usable("", &unit).then_some(unit)
+}
+
+/// Whether the unit that a source names in words should go before the one that its symbol stands for.
+fn is_clearer(named: &str, symbol: &str) -> bool {
+    let [named, symbol] = [Some(named), known(symbol).as_deref()].map(|unit| Unit::parse(unit?).ok());
+    named.zip(symbol).is_none_or(|(named, symbol)| !named.converts_to(&symbol))
+}
+
+fn is_usable(declaration: &str, unit: &str) -> bool {
+    let trial = format!("{declaration}\nchannel x: {unit}\nlimit x on x {{ warning > 1 {unit} }}");
+    adp_lang::check(&Sources::single("", trial), &Default::default()).diagnostics.is_empty()
+}
+
+#[derive(Default)]
+pub struct Units {
+    /// Those that the policy must declare.
+    pub own: Vec<String>,
+    seen: FxHashMap<(String, String), (String, Option<String>)>,
+}
+
+impl Units {
+    /// The unit to write, which is empty for a plain number, and a remark if it may not be what was meant.
+    pub fn translate(&mut self, symbol: &str, name: &str) -> (String, Option<String>) {
+        let key = (symbol.to_owned(), name.to_owned());
+        let found = self.seen.get(&key).cloned().unwrap_or_else(|| self.find(symbol.trim(), name));
+        self.seen.entry(key).or_insert(found).clone()
+    }
+
+    fn find(&mut self, text: &str, name: &str) -> (String, Option<String>) {
+        let is_word =
+            adp_lang::is_name(text) && !KEYWORDS.split(' ').chain(["int", "bool", "number"]).any(|it| it == text);
+        match text {
+            _ if NO_UNIT.contains(&text.to_lowercase().as_str()) => (String::new(), None),
+            // The name in words tells Celsius from coulombs, and seconds from siemens.
+            _ if let Some(unit) = known(name).filter(|unit| is_clearer(unit, text)) => (unit, None),
+            "C" | "F" if known(name).is_none() => {
+                (format!("deg{text}"), Some(format!("the unit `{text}` is taken to be deg{text}")))
+            }
+            _ if let Some(unit) = known(text) => (unit, None),
+            _ if self.own.iter().any(|own| own == text) => (text.into(), None),
+            _ if is_word && self.own.len() < MAX_OWN_KINDS && is_usable(&format!("unit {text}"), text) => {
+                self.own.push(text.into());
+                (text.into(), None)
+            }
+            _ => (String::new(), Some(format!("the unit `{text}` is unknown, so this is a plain number"))),
+        }
+    }
+}
