@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use adp_compiler::Target;
-use adp_runtime::telemetry::{Csv, Options, Orders, ReadError, Recording};
+use adp_runtime::telemetry::{Input, Options, Orders, ReadError, Telemetry};
 use adp_runtime::{Artefact, Batch, Events, Jit, Order, Runner};
 use adp_tests::drive::{self, Frame};
 use adp_tests::model::{TICK, evaluate, fitted, generate, telemetry};
@@ -20,15 +20,14 @@ pub fn seeds(default: Range<u64>) -> Range<u64> {
 }
 
 fn from_csv(runner: &mut dyn Runner, artefact: &Artefact, csv: &str, orders: &mut Orders, events: &mut Events) {
-    let mut recording = Recording::new(artefact.program());
-    let mut deliver = |batch: &Batch| {
+    let options = Options { time_unit: "s".parse().ok(), ..Options::default() };
+    let telemetry = Telemetry { inputs: &[Input::memory("d.csv", csv.as_bytes())], options: &options };
+    let deliver = |(): &mut (), batch: &Batch| {
         orders.run(runner, batch, events).unwrap();
         Ok::<_, ReadError>(())
     };
-    let quality =
-        Csv::open(csv.as_bytes(), &recording, &Options::default()).unwrap().read(&mut recording, &mut deliver).unwrap();
-    recording.finish(&mut deliver).unwrap();
-    assert!(quality.faults.is_empty(), "{quality:?}");
+    let warn = |warning: &str| assert!(warning.contains("same time") || warning.contains("cadence"), "{warning}");
+    telemetry.replay(artefact.program(), |_| Ok(()), deliver, warn).unwrap();
 }
 
 /// Batches of random sizes, some as single frames, with the state now and then saved, serialised and restored.

@@ -9,6 +9,8 @@ use adp_runtime::{Severity, Time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::data::Reading;
+
 /// Check, build and run spacecraft detection policies.
 #[derive(Debug, Parser)]
 #[command(name = "adpc", version)]
@@ -112,7 +114,7 @@ pub struct Models {
 pub struct Fit {
     /// The .adp file
     pub policy: PathBuf,
-    /// CSV files of nominal telemetry, each a recording of its own
+    /// Files of nominal telemetry, each a recording of its own
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     #[command(flatten)]
@@ -132,12 +134,11 @@ pub struct Fit {
     /// Print a limit for each `range` model, as text to review
     #[arg(long)]
     pub limits: bool,
-    /// The column that has the times, if it is not named `time` or the like
-    #[arg(long, value_name = "NAME")]
-    pub time_column: Option<String>,
     /// Whose constants to use and whose models these are, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 #[derive(Debug, Args)]
@@ -173,7 +174,7 @@ pub struct Run {
     /// An .adp file, or an artefact from `adpc build`
     #[arg(value_name = "POLICY|ARTEFACT")]
     pub policy: PathBuf,
-    /// CSV files of one recording, oldest first; `-` is standard input
+    /// The files of one recording, merged by time: CSV, xlsx, Parquet, JSON Lines or npy; `-` is standard input
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     /// The engine [default: jit, or table for a board's artefact]
@@ -185,9 +186,6 @@ pub struct Run {
     /// Exit with 1 if a monitor reaches this severity, or never has the data to judge
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     pub fail_on: Option<Severity>,
-    /// The column that has the times, if it is not named `time` or the like
-    #[arg(long, value_name = "NAME")]
-    pub time_column: Option<String>,
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
@@ -196,6 +194,8 @@ pub struct Run {
     pub spacecraft: Option<String>,
     #[command(flatten)]
     pub models: Models,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 #[derive(Debug, Args)]
@@ -203,7 +203,7 @@ pub struct Eval {
     /// An .adp file, or an artefact from `adpc build`
     #[arg(value_name = "POLICY|ARTEFACT")]
     pub policy: PathBuf,
-    /// CSV files, each a recording of its own
+    /// Files of telemetry, each a recording of its own
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     /// A CSV file of the anomalies, with the columns file, start and end, and perhaps tag
@@ -227,14 +227,13 @@ pub struct Eval {
     /// How to write the results
     #[arg(long, value_enum, default_value_t = ScoresFormat::Table)]
     pub format: ScoresFormat,
-    /// The column that has the times, if it is not named `time` or the like
-    #[arg(long, value_name = "NAME")]
-    pub time_column: Option<String>,
     /// Whose constants to use, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
     #[command(flatten)]
     pub models: Models,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 #[derive(Debug, Args)]
@@ -271,9 +270,8 @@ pub struct Inject {
     /// The same seed gives the same faults
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// The column that has the times, if it is not named `time` or the like
-    #[arg(long, value_name = "NAME")]
-    pub time_column: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
 }
 
 fn fault() -> impl TypedValueParser<Value = Fault> {

@@ -1,10 +1,10 @@
 //! `adpc eval`
 
 use adp_eval::{EvalError, Evaluation, Labels, Settings};
-use adp_runtime::telemetry::Options;
 
 use crate::args::{Eval, ScoresFormat};
-use crate::input::{load, open};
+use crate::data::open;
+use crate::input::load;
 use crate::traced::traced;
 use crate::{Failure, print, warn};
 
@@ -21,17 +21,18 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         grace: args.grace,
         score: args.score.clone(),
         seed: args.seed,
-        csv: Options { time_column: args.time_column.clone() },
+        reading: args.reading.options(),
     };
     let mut evaluation = Evaluation::new(&artefact, settings).map_err(|error| Failure::at(&args.policy, error))?;
 
-    let labels = Labels::read(open(&args.labels)?).map_err(|error| Failure::at(&args.labels, error))?;
+    let labels = Labels::read(&open(&args.labels)?)?;
     let labels = labels.of(&args.data, &args.labels).map_err(|error| Failure::at(&args.labels, error))?;
     for (path, labels) in args.data.iter().zip(&labels) {
-        let name = path.display().to_string();
-        evaluation
-            .add(&name, open(path)?, labels, |warning| warn(format_args!("{name}: {warning}")))
-            .map_err(|error| Failure::at(if let EvalError::Label(_) = error { &args.labels } else { path }, error))?;
+        evaluation.add(&open(path)?, labels, |warning| warn(warning)).map_err(|error| match error {
+            EvalError::Data(error) => error.into(),
+            EvalError::Label(_) => Failure::at(&args.labels, error),
+            _ => Failure::at(path, error),
+        })?;
     }
     if labels.iter().all(Vec::is_empty) {
         warn(format_args!("{}: no row names any of these files, so they are taken as nominal", args.labels.display()));

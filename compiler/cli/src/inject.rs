@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use adp_eval::inject::{Fault, Recipe, Size, inject};
-use adp_runtime::telemetry::{Options, Sheet};
+use adp_runtime::telemetry::{Sheet, counted};
 
 use crate::args::Inject;
-use crate::input::open;
-use crate::{Failure, print};
+use crate::data::open;
+use crate::{Failure, print, warn};
 
 pub fn run(args: &Inject) -> Result<(), Failure> {
     // Both places are checked first, so that a mistake leaves no recording without its labels.
@@ -20,9 +20,12 @@ pub fn run(args: &Inject) -> Result<(), Failure> {
         return Err(Failure::at(&args.output, "the recording and its labels need a file each"));
     }
 
-    let options = Options { time_column: args.time_column.clone() };
-    let sheet =
-        Sheet::read(open(&args.data)?, &args.columns, &options).map_err(|error| Failure::at(&args.data, error))?;
+    let sheet = Sheet::read(&open(&args.data)?, &args.columns, &args.reading.options())
+        .map_err(|error| Failure::at(&args.data, error))?;
+    if sheet.unusable > 0 {
+        let (name, rows) = (args.data.display(), counted(sheet.unusable, "row"));
+        warn(format_args!("{name}: {rows} that a replay cannot use will be copied unchanged; `adpc run` says why"));
+    }
     let recipe = Recipe {
         columns: args.columns.clone(),
         faults: Fault::ALL.into_iter().filter(|it| args.faults.is_empty() || args.faults.contains(it)).collect(),

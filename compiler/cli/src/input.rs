@@ -1,7 +1,5 @@
-//! What the commands that replay telemetry take: a policy or an artefact, and data.
+//! What the commands that replay telemetry run: a policy or an artefact.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use adp_compiler::Target;
@@ -9,15 +7,6 @@ use adp_runtime::Artefact;
 
 use crate::args::{Engine, Models};
 use crate::{Failure, files};
-
-/// A file, or standard input for `-`.
-pub fn open(path: &Path) -> Result<Box<dyn Read + Send>, Failure> {
-    Ok(if path == "-" {
-        Box::new(io::stdin())
-    } else {
-        Box::new(File::open(path).map_err(|error| Failure::at(path, error))?)
-    })
-}
 
 /// An artefact that has a table if the engine needs one.
 pub fn load(

@@ -3,6 +3,7 @@
 mod args;
 mod build;
 mod check;
+mod data;
 mod eval;
 mod files;
 mod fit;
@@ -12,6 +13,7 @@ mod import;
 mod inject;
 mod input;
 mod run;
+mod spool;
 mod test;
 mod traced;
 
@@ -39,6 +41,30 @@ enum Failure {
 impl Failure {
     fn at(path: &Path, cause: impl Display) -> Self {
         Self::Input(format!("{}: {cause}", path.display()))
+    }
+
+    fn writing(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::Closed,
+            _ => Self::Input(format!("cannot write the results: {error}")),
+        }
+    }
+
+    /// For results that are only a part of the job, which goes on if nobody reads them.
+    fn unless_closed(self) -> Result<(), Self> {
+        if let Self::Closed = self { Ok(()) } else { Err(self) }
+    }
+}
+
+impl From<adp_runtime::telemetry::ReadError> for Failure {
+    fn from(error: adp_runtime::telemetry::ReadError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+impl From<adp_runtime::InputError> for Failure {
+    fn from(error: adp_runtime::InputError) -> Self {
+        Self::Input(error.to_string())
     }
 }
 
@@ -96,10 +122,7 @@ pub fn main() -> ExitCode {
 /// Writes results to standard output.
 fn print(text: &str) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::Closed,
-        _ => Failure::Input(format!("cannot write the results: {error}")),
-    })
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(Failure::writing)
 }
 
 /// Whether results should have colours.
@@ -119,7 +142,7 @@ fn complain(message: &str) {
 
 /// Writes results that are only a part of the job, which goes on if nobody reads them.
 fn print_part(text: &str) -> Result<(), Failure> {
-    print(text).or_else(|failure| if let Failure::Closed = failure { Ok(()) } else { Err(failure) })
+    print(text).or_else(Failure::unless_closed)
 }
 
 fn warn(message: impl Display) {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adp_compiler::Target;
@@ -39,8 +37,7 @@ pub fn run(args: &Test) -> Result<(), Failure> {
 
 fn policy(path: &Path, sources: &Sources, args: &Test, outcomes: &mut Vec<Outcome>) -> Result<(), Failure> {
     let mut coverage = Coverage::default();
-    let open =
-        |name: &str| File::open(path.with_file_name("").join(name)).map(|file| Box::new(file) as Box<dyn Read + Send>);
+    let open = |name: &str| adp_runtime::telemetry::Input::open(&path.with_file_name("").join(name));
     let mut text = format!("{}\n", path.display());
     let ran = each(adp_compiler::compile_fleet(sources, Target::Ground, false), |(spacecraft, compiled)| {
         let (build, filter) = (files::built(sources, compiled)?, args.filter.as_deref().unwrap_or_default());

@@ -1,10 +1,9 @@
 //! Replays recordings, and scores each against its labels.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::ops::Range;
 
-use adp_runtime::telemetry::{Clock, Csv, Label, Options, ReadError, Recording};
+use adp_runtime::telemetry::{Clock, Input, Label, Options, ReadError, Telemetry};
 use adp_runtime::{Artefact, Events, InputError, Jit, JitError, Program, Severity, Time, report};
 
 use crate::baseline;
@@ -29,7 +28,7 @@ pub struct Settings {
     /// The seed of the random baseline.
     pub seed: u64,
     /// How to read the recordings.
-    pub csv: Options,
+    pub reading: Options,
 }
 
 /// Why a policy cannot be scored.
@@ -90,32 +89,25 @@ impl<'p> Evaluation<'p> {
         Ok(Self { program, jit, monitors, score, settings, recordings: Vec::new(), ranking })
     }
 
-    /// Runs a fresh engine on a CSV file, and scores it. `warn` is told of whatever bears on the result.
-    pub fn add(
-        &mut self,
-        name: &str,
-        input: impl Read + Send,
-        labels: &[&Label],
-        mut warn: impl FnMut(&str),
-    ) -> Result<(), EvalError> {
-        let mut recording = Recording::new(self.program);
-        let csv = Csv::open(input, &recording, &self.settings.csv)?;
-        let (clock, grace) = (csv.clock(), Nanos::from(self.settings.grace));
-        labels.iter().try_for_each(|label| label.check(clock)).map_err(EvalError::Label)?;
+    /// Runs a fresh engine on a recording, and scores it. `warn` is told of whatever bears on the result.
+    pub fn add(&mut self, input: &Input, labels: &[&Label], mut warn: impl FnMut(&str)) -> Result<(), EvalError> {
+        let (name, grace) = (input.name().display().to_string(), Nanos::from(self.settings.grace));
         let range = |label: &Label| Nanos::from(label.start)..Nanos::from(label.end) + grace + 1;
-        let mut replay = Replay {
-            engine: self.jit.start(),
-            events: Events::default(),
-            watch: Watch::new(self.program, &self.monitors, self.settings.severity),
-            score: self.score.map(|score| (score, &mut self.ranking)),
-            labelled: labels.iter().map(|label| range(label)).collect(),
-            resumptions: Vec::new(),
+        let start = |clock| {
+            labels.iter().try_for_each(|label| label.check(clock)).map_err(EvalError::Label)?;
+            Ok(Replay {
+                engine: self.jit.start(),
+                events: Events::default(),
+                watch: Watch::new(self.program, &self.monitors, self.settings.severity),
+                score: self.score.map(|score| (score, Ranking::default())),
+                labelled: labels.iter().map(|label| range(label)).collect(),
+                resumptions: Vec::new(),
+            })
         };
-        let quality = csv.read(&mut recording, &mut |batch| replay.deliver(batch))?;
-        recording.finish(&mut |batch| replay.deliver(batch))?;
-        report::data_warnings(self.program, &quality).iter().for_each(|warning| warn(warning));
-        quality.verdict()?;
-        report::cadence_warnings(self.program, &recording).iter().for_each(|warning| warn(warning));
+        let telemetry = Telemetry { inputs: std::slice::from_ref(input), options: &self.settings.reading };
+        let (replay, recording) = telemetry.replay(self.program, start, Replay::deliver, &mut warn)?;
+        let (clock, mut warn) = (recording.clock(), |warning: &str| warn(&format!("{name}: {warning}")));
+        replay.score.into_iter().for_each(|(_, ranking)| self.ranking.append(ranking));
         if let [first, others @ ..] = replay.watch.unseen() {
             let others = report::counted(others.len() as u64, "other monitor");
             let others = if replay.watch.unseen().len() > 1 { format!(" and {others}") } else { String::new() };
@@ -146,7 +138,7 @@ impl<'p> Evaluation<'p> {
         };
         let (Watched { alarms, blind, impaired }, timed) = (replay.watch.end(span.end), Stretches::one(timed));
         self.recordings.push(Scored {
-            name: name.into(),
+            name,
             clock,
             events: inside.into_iter().cloned().zip(truth.delays(&alarms)).collect(),
             labels_outside: outside.len(),

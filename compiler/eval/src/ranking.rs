@@ -33,6 +33,12 @@ impl Ranking {
         }
     }
 
+    pub fn append(&mut self, other: Self) {
+        self.known.extend(other.known);
+        self.unknown_labelled += other.unknown_labelled;
+        self.unknown_nominal += other.unknown_nominal;
+    }
+
     /// An unknown score earns nothing: a labelled one is never found, and a nominal one is left out.
     pub fn areas(&self) -> Areas {
         let mut known = self.known.clone();

@@ -9,17 +9,17 @@ use crate::stretches::{Nanos, Stretches};
 use crate::watch::Watch;
 
 /// Takes batches to an engine, and notes what scoring needs.
-pub(crate) struct Replay<'a> {
+pub(crate) struct Replay {
     pub engine: Engine,
     pub events: Events,
     pub watch: Watch,
-    pub score: Option<(Score, &'a mut Ranking)>,
+    pub score: Option<(Score, Ranking)>,
     pub labelled: Stretches,
     /// The first frame after each labelled stretch. A sample stands until the next, so nominal time resumes only there.
     pub resumptions: Vec<Nanos>,
 }
 
-impl Replay<'_> {
+impl Replay {
     pub fn deliver(&mut self, batch: &Batch) -> Result<(), EvalError> {
         while let Some(label) = self.labelled.ranges().get(self.resumptions.len())
             && let Some(&time) = batch.times.get(batch.times.partition_point(|&time| Nanos::from(time) < label.end))

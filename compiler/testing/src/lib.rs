@@ -5,18 +5,18 @@ mod judge;
 mod junit;
 mod replay;
 
-use std::io::{self, Read};
+use std::io;
 use std::time::{Duration, Instant};
 
 use adp_compiler::Build;
 use adp_lang::{Sources, Span};
+use adp_runtime::Artefact;
 use adp_runtime::report::{Format, Timeline};
-use adp_runtime::{Artefact, Runner};
 pub use coverage::{Coverage, Gap};
 pub use junit::junit;
 
 /// Opens the recording that a test names.
-pub type Open<'a> = &'a dyn Fn(&str) -> io::Result<Box<dyn Read + Send>>;
+pub type Open<'a> = &'a dyn Fn(&str) -> io::Result<adp_runtime::telemetry::Input>;
 
 /// The most events shown for a test that fails.
 const MAX_SHOWN: usize = 40;
@@ -74,14 +74,13 @@ pub fn run(
             timeline: String::new(),
             took: Duration::ZERO,
         };
-        let on = |runner: &mut dyn Runner| replay::run(test, program, runner, open);
-        let mut engine = jit.start();
-        match on(&mut engine) {
+        let on = |start: replay::Start| replay::run(test, program, start, open);
+        match on(&|| Box::new(jit.start())) {
             Err(what) => outcome.failures.push(at(test.replay.as_ref().map_or(test.span, |(_, span)| *span), what)),
             Ok(run) => {
                 if artefact
                     .table_engine()
-                    .is_some_and(|mut table| !on(&mut table).is_ok_and(|other| other.events == run.events))
+                    .is_some_and(|table| !on(&|| Box::new(table.clone())).is_ok_and(|other| other.events == run.events))
                 {
                     outcome.failures.push(at(
                         test.span,
@@ -89,7 +88,7 @@ pub fn run(
                     ));
                 }
                 outcome.failures.extend(
-                    judge::failures(test, sources, program, &run, &engine.statuses())
+                    judge::failures(test, sources, program, &run, &run.statuses)
                         .into_iter()
                         .map(|(span, what)| at(span, what)),
                 );

@@ -2,11 +2,12 @@
 
 use adp_lang::policy::Test;
 use adp_runtime::program::Type;
-use adp_runtime::telemetry::{Clock, Csv, Options, Orders, ReadError, Recording};
-use adp_runtime::{Batch, Events, Program, Runner, Sample, Time, report};
+use adp_runtime::telemetry::{Clock, Input, Options, Orders, ReadError, Telemetry};
+use adp_runtime::{Batch, Events, Program, Runner, Sample, Status, Time};
 
 use crate::Open;
 
+#[derive(Default)]
 pub(crate) struct Run {
     pub events: Events,
     pub clock: Clock,
@@ -15,40 +16,34 @@ pub(crate) struct Run {
     /// The first and the last frame's time.
     pub span: (Time, Time),
     pub warnings: Vec<String>,
+    /// Where each monitor stands at the end.
+    pub statuses: Vec<Status>,
 }
 
-pub(crate) fn run(test: &Test, program: &Program, runner: &mut dyn Runner, open: Open) -> Result<Run, String> {
-    let span = test.frames.first().zip(test.frames.last()).map_or((0, 0), |(first, last)| (first.0, last.0));
-    let mut run = Run { events: Events::default(), clock: Clock::Relative, origin: 0, span, warnings: Vec::new() };
+/// Makes an engine that has seen nothing.
+pub(crate) type Start<'a> = &'a dyn Fn() -> Box<dyn Runner>;
+
+pub(crate) fn run(test: &Test, program: &Program, start: Start, open: Open) -> Result<Run, String> {
     if let Some((path, _)) = &test.replay {
-        return recording(test, program, runner, open(path).map_err(ReadError::Io), &mut run)
-            .map(|()| run)
-            .map_err(|error| format!("{path}: {error}"));
+        let input = open(path).map_err(|error| format!("{path}: {error}"))?;
+        return recording(test, program, start, input).map_err(|error| error.to_string());
     }
+    let span = test.frames.first().zip(test.frames.last()).map_or((0, 0), |(first, last)| (first.0, last.0));
+    let (mut run, mut runner) = (Run { span, ..Run::default() }, start());
     let mut orders: Orders = test.orders.iter().copied().collect();
     for (time, samples) in &test.frames {
-        orders.give(runner, *time, &mut run.events).map_err(|error| error.to_string())?;
+        orders.give(&mut *runner, *time, &mut run.events).map_err(|error| error.to_string())?;
         let samples = samples.iter().map(|&(channel, value)| match value.as_int() {
             Some(whole) if program.channels[channel as usize].ty == Type::Int => (channel, Sample::Int(whole)),
             _ => (channel, Sample::Real(value.as_real())),
         });
         runner.frame(*time, &samples.collect::<Vec<_>>(), &mut run.events).map_err(|error| error.to_string())?;
     }
-    Ok(run)
+    Ok(Run { statuses: runner.statuses(), ..run })
 }
 
-fn recording(
-    test: &Test,
-    program: &Program,
-    runner: &mut dyn Runner,
-    input: Result<impl std::io::Read + Send, ReadError>,
-    run: &mut Run,
-) -> Result<(), ReadError> {
-    let mut recording = Recording::new(program);
-    let csv = Csv::open(input?, &recording, &Options::default())?;
-    let mut orders: Option<Orders> = None;
-    run.clock = csv.clock();
-    let mut deliver = |batch: &Batch| {
+fn recording(test: &Test, program: &Program, start: Start, input: Input) -> Result<Run, ReadError> {
+    let deliver = |(run, runner, orders): &mut (Run, Box<dyn Runner>, Option<Orders>), batch: &Batch| {
         let orders = orders.get_or_insert_with(|| {
             run.origin = if run.clock == Clock::Dates { batch.times[0] } else { 0 };
             test.orders
@@ -56,11 +51,10 @@ fn recording(
                 .map(|&(time, monitor, order)| (time.saturating_add(run.origin), monitor, order))
                 .collect()
         });
-        orders.run(runner, batch, &mut run.events).map_err(|error| ReadError::Io(std::io::Error::other(error)))
+        orders.run(&mut **runner, batch, &mut run.events).map_err(|error| ReadError::Other(error.to_string()))
     };
-    let quality = csv.read(&mut recording, &mut deliver)?;
-    recording.finish(&mut deliver)?;
-    run.warnings = [report::data_warnings(program, &quality), report::cadence_warnings(program, &recording)].concat();
-    run.span = recording.span().unwrap_or_default();
-    quality.verdict()
+    let (telemetry, mut warnings) = (Telemetry { inputs: &[input], options: &Options::default() }, Vec::new());
+    let start = |clock| Ok((Run { clock, ..Run::default() }, start(), None));
+    let ((run, runner, _), recording) = telemetry.replay(program, start, deliver, |it| warnings.push(it.into()))?;
+    Ok(Run { span: recording.span().unwrap_or_default(), warnings, statuses: runner.statuses(), ..run })
 }

@@ -6,7 +6,7 @@ mod parse;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-pub use catalogue::{PREFIXES, symbols};
+pub use catalogue::{PREFIXES, is_word, symbols};
 use num_traits::{One, Pow, Zero};
 pub use parse::UnitError;
 

@@ -6,7 +6,6 @@ mod jsonl;
 mod summary;
 mod timeline;
 mod traces;
-mod warnings;
 
 use adp_embedded::monitor::{Change, Severity};
 use adp_program::Monitor;
@@ -17,10 +16,10 @@ pub use jsonl::Jsonl;
 pub use summary::Summary;
 pub use timeline::Timeline;
 pub use traces::TraceWriter;
-pub use warnings::{cadence_warnings, data_warnings};
 
 use crate::Event;
 use crate::telemetry::Clock;
+pub use crate::telemetry::counted;
 
 /// A way to write events.
 pub trait Format {
@@ -56,9 +55,4 @@ fn state_style(state: Option<Severity>) -> Style {
         Some(Severity::Watch | Severity::Warning) => AnsiColor::Yellow.on_default(),
         Some(_) => AnsiColor::Red.on_default().bold(),
     }
-}
-
-/// `count` and a noun that agrees with it.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

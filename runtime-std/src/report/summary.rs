@@ -63,7 +63,8 @@ impl<'p> Summary<'p> {
     }
 
     /// Each monitor's final state and history, and whatever never had data. With ANSI colours.
-    pub fn render(&self, statuses: &[Status], recording: &Recording, clock: Clock) -> String {
+    pub fn render(&self, statuses: &[Status], recording: &Recording) -> String {
+        let clock = recording.clock();
         let total = |part: fn(&History) -> u64| self.monitors.iter().map(part).sum();
         let mut out = counted(recording.frames(), "frame");
         if let Some((first, last)) = recording.span() {

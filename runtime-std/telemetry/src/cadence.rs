@@ -6,7 +6,7 @@ use crate::block::Block;
 
 /// A channel whose usual interval is not the one declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cadence {
+pub(crate) struct Cadence {
     /// The channel's index.
     pub channel: usize,
     /// Its `every`.

@@ -1,6 +1,9 @@
 //! What stops a file from being read.
 
 use std::fmt::Write;
+use std::path::PathBuf;
+
+use crate::Input;
 
 /// Why a file, or the rest of it, cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -10,25 +13,40 @@ pub enum ReadError {
     Io(#[from] std::io::Error),
     #[error("the file is empty")]
     Empty,
-    #[error("the file is not text; only CSV is read")]
-    NotText,
     #[error("there are no rows under the column names")]
     NoRows,
     #[error("{lost} of its {rows} rows could not be used")]
     MostlyLost { lost: u64, rows: u64 },
     /// One sentence for each thing that is wrong with the columns.
-    #[error("{}", list(.problems, *.line))]
-    Columns { line: u64, problems: Vec<String> },
+    #[error("{}", list(.0, "the columns do not fit the policy"))]
+    Columns(Vec<String>),
+    /// One sentence for each channel that none of so many files has.
+    #[error("{}{}\n--allow-missing goes on without what is missing", if *.1 > 1 { "in every file, " } else { "" }, list(.0, "columns are missing"))]
+    Missing(Vec<String>, usize),
     #[error("line {line}: {what}")]
     Line { line: u64, what: String },
+    #[error("{0}")]
+    Other(String),
+    #[error("{}: {}", .0.display(), .1)]
+    Within(PathBuf, Box<ReadError>),
+    /// Whoever takes the rows wants no more. It is never given to a caller.
+    #[error("the reading was stopped")]
+    Stopped,
 }
 
-fn list(problems: &[String], line: u64) -> String {
+impl ReadError {
+    /// The same error, naming its file.
+    pub fn within(self, input: &Input) -> Self {
+        if let Self::Stopped = self { self } else { Self::Within(input.name().into(), Box::new(self)) }
+    }
+}
+
+fn list(problems: &[String], title: &str) -> String {
     const MOST: usize = 20;
     if let [only] = problems {
-        return format!("line {line}: {only}");
+        return only.clone();
     }
-    let mut text = format!("line {line}: the columns do not fit the policy");
+    let mut text = title.to_owned();
     problems.iter().take(MOST).for_each(|problem| _ = write!(text, "\n  - {problem}"));
     if problems.len() > MOST {
         _ = write!(text, "\n  - and {} more", problems.len() - MOST);

@@ -1,67 +1,75 @@
-//! Rows to frames: rows with equal times are merged, and time never goes back.
+//! Rows in time order to frames: rows with equal times are merged.
 
 use adp_embedded::Time;
-use adp_engine::{Batch, Sample};
+use adp_engine::Batch;
 use adp_program::Program;
 
 use crate::block::Block;
 use crate::cadence::{Cadence, Intervals};
-use crate::clock::Clock;
-use crate::error::ReadError;
-use crate::quality::{Fault, Quality};
+use crate::{Clock, ReadError};
 
-/// The most samples that may share one time. They are all held until a later time comes.
+/// The most rows, and the most samples, that may share one time. They are all held until a later time comes.
 pub const MAX_SAMPLES_AT_ONE_TIME: usize = 4_000_000;
 
-/// One recording, which may come from several files, one after the other.
+type Deliver<'a, 'd> = &'a mut (dyn FnMut(&Batch) -> Result<(), ReadError> + 'd);
+
+/// What is known of a recording that has been replayed.
 #[derive(Debug)]
 pub struct Recording<'p> {
     pub(crate) program: &'p Program,
-    clock: Option<Clock>,
-    /// The latest time, whose frames stay open because the next row may have it too.
-    open: Option<Time>,
-    /// By channel: its samples at that time.
-    held: Vec<Vec<Sample>>,
-    held_count: usize,
-    /// The line of the row with that time, if only one has it; and the time before.
-    lone: Option<(u64, Option<Time>)>,
-    closed: Block,
-    first: Option<Time>,
+    clock: Clock,
+    /// The rows of the latest time, which wait because the next row may have it too.
+    open: Block,
+    spare: Block,
+    merged: Block,
+    span: Option<(Time, Time)>,
     frames: u64,
     has_data: Vec<bool>,
     intervals: Vec<Intervals>,
+    /// Samples that were dropped because they repeat the one before, at the same time.
+    pub(crate) duplicates: u64,
+    /// Samples that went into a further frame, because their channel already had another at that time.
+    pub(crate) repeats: u64,
+}
+
+/// Refuses too many rows with one time.
+pub(crate) fn check_crowding(rows: &Block) -> Result<(), ReadError> {
+    if rows.samples().max(rows.times.len()) <= MAX_SAMPLES_AT_ONE_TIME {
+        return Ok(());
+    }
+    let most = MAX_SAMPLES_AT_ONE_TIME;
+    Err(ReadError::Other(format!("more than {most} samples have the same time; is this the right time column?")))
 }
 
 impl<'p> Recording<'p> {
-    /// A recording of a program's channels, with nothing in it yet.
-    pub fn new(program: &'p Program) -> Self {
-        let channels = program.channels.len();
+    pub(crate) fn new(program: &'p Program, clock: Clock) -> Self {
+        let (channels, empty) = (program.channels.len(), Block::new(program));
         Self {
             program,
-            clock: None,
-            open: None,
-            held: vec![Vec::new(); channels],
-            held_count: 0,
-            lone: None,
-            closed: Block::new(program),
-            first: None,
+            clock,
+            open: empty.clone(),
+            spare: empty.clone(),
+            merged: empty,
+            span: None,
             frames: 0,
             has_data: vec![false; channels],
             intervals: vec![Intervals::default(); channels],
+            duplicates: 0,
+            repeats: 0,
         }
     }
 
-    /// What its times count from, once there is a row.
-    pub fn clock(&self) -> Option<Clock> {
+    /// What its times count from.
+    pub fn clock(&self) -> Clock {
         self.clock
     }
 
-    /// The first and the latest time, once there is a row.
+    /// The first and the last time, if there is a row.
     pub fn span(&self) -> Option<(Time, Time)> {
-        self.first.zip(self.open)
+        self.span
     }
 
-    /// How many frames have been delivered.
+    /// How many frames it has.
     pub fn frames(&self) -> u64 {
         self.frames
     }
@@ -72,136 +80,84 @@ impl<'p> Recording<'p> {
     }
 
     /// The channels whose samples do not come as their `every` says.
-    pub fn contradicted_cadences(&self) -> impl Iterator<Item = Cadence> {
+    pub(crate) fn contradicted_cadences(&self) -> impl Iterator<Item = Cadence> {
         self.program.channels.iter().zip(&self.intervals).enumerate().filter_map(|(channel, (declared, intervals))| {
             let declared = declared.every?;
             Some(Cadence { channel, declared, found: intervals.contradiction(declared)? })
         })
     }
 
-    /// Delivers the frames of the latest time. Call it once, after the last file.
-    pub fn finish<E>(&mut self, deliver: &mut impl FnMut(&Batch) -> Result<(), E>) -> Result<(), E> {
-        self.close();
-        self.deliver(None, deliver)
-    }
-
-    /// Checks that a file whose first time is `first` can follow what has been read.
-    pub(crate) fn continues(&mut self, clock: Clock, first: Time) -> Result<(), String> {
-        if *self.clock.get_or_insert(clock) != clock {
-            return Err("one file has dates for times and another has seconds".into());
-        }
-        match self.open.filter(|&last| first < last) {
-            Some(last) => Err(format!(
-                "this file starts at {}, but the one before it runs to {}; give the files of one recording in order, and run separate recordings separately",
-                clock.show(first),
-                clock.show(last)
-            )),
-            None => Ok(()),
-        }
-    }
-
-    /// Takes rows. `line` gives the line of each.
-    pub(crate) fn push<E: From<ReadError>>(
-        &mut self,
-        rows: &mut Block,
-        line: impl Fn(usize) -> u64,
-        quality: &mut Quality,
-        deliver: &mut impl FnMut(&Batch) -> Result<(), E>,
-    ) -> Result<(), E> {
+    /// Takes rows that are in order, and no earlier than those before them.
+    pub(crate) fn push(&mut self, rows: &mut Block, deliver: Deliver) -> Result<(), ReadError> {
         let (Some(&first), Some(&last)) = (rows.times.first(), rows.times.last()) else { return Ok(()) };
-        self.first.get_or_insert(first);
-        if self.open < Some(first) && rows.times.is_sorted_by(|a, b| a < b) {
-            // Each row is a frame already, and only the last must wait.
-            self.finish(deliver)?;
-            rows.times.pop();
-            self.lone = Some((line(rows.times.len()), rows.times.last().copied().or(self.open)));
-            self.open = Some(last);
-            for (held, series) in self.held.iter_mut().zip(&mut rows.series) {
-                held.extend(series.pop(rows.times.len()));
+        self.span = Some((self.span.map_or(first, |(first, _)| first), last));
+        if self.open.times.last() == Some(&first) {
+            self.open.append(rows, 0..rows.times.len());
+            if first == last {
+                return check_crowding(&self.open);
             }
-            return self.deliver(Some(rows), deliver);
+            std::mem::swap(&mut self.open, rows);
+            self.open.clear();
         }
-
-        let mut next = vec![0; rows.series.len()];
-        for (row, &time) in rows.times.iter().enumerate() {
-            let clock = self.clock.unwrap_or(Clock::Relative);
-            // One wrong time far ahead must not make every row after it late.
-            if let Some((open, (own, before))) = self.open.zip(self.lone)
-                && before.is_none_or(|before| before < time)
-                && rows.times.get(row + 1).is_some_and(|next| (time..open).contains(next))
-            {
-                quality.note(Fault::WildTime, own, || clock.show(open).to_string());
-                self.held.iter_mut().for_each(Vec::clear);
-                (self.open, self.lone, self.first) =
-                    (Some(time), Some((line(row), before)), before.and(self.first).or(Some(time)));
-            } else if self.open == Some(time) {
-                self.lone = None;
-            }
-            let late = self.open.filter(|&open| time < open);
-            if let Some(open) = late {
-                quality
-                    .note(Fault::OutOfOrder, line(row), || format!("{} after {}", clock.show(time), clock.show(open)));
-            } else if self.open != Some(time) {
-                self.close();
-                self.lone = Some((line(row), self.open.replace(time)));
-            }
-            for ((series, next), held) in rows.series.iter().zip(&mut next).zip(&mut self.held) {
-                if *next == series.len() || series.row(*next) != row {
-                    continue;
-                }
-                let sample = series.sample(std::mem::replace(next, *next + 1));
-                match held.last() {
-                    _ if late.is_some() => {}
-                    Some(&before) if before == sample || before.value() == sample.value() => quality.duplicates += 1,
-                    before => {
-                        quality.repeats += u64::from(before.is_some());
-                        held.push(sample);
-                        self.held_count += 1;
-                    }
-                }
-            }
-            if self.held_count > MAX_SAMPLES_AT_ONE_TIME {
-                let what = format!(
-                    "more than {MAX_SAMPLES_AT_ONE_TIME} samples have the same time; is this the right time column?"
-                );
-                return Err(ReadError::Line { line: line(row), what }.into());
-            }
-        }
-        self.deliver(None, deliver)
+        self.finish(deliver)?;
+        let waiting = rows.times.partition_point(|&time| time < last);
+        self.open.append(rows, waiting..rows.times.len());
+        rows.truncate(waiting);
+        self.deliver(rows, deliver)
     }
 
-    /// Ends the open time: each channel's k-th sample goes into the k-th frame.
-    fn close(&mut self) {
-        let Some(time) = self.open else { return };
-        let (start, mut frames) = (self.closed.times.len(), 1);
-        for (held, series) in self.held.iter_mut().zip(&mut self.closed.series) {
-            frames = frames.max(held.len());
-            (start..).zip(held.drain(..)).for_each(|(row, sample)| series.push(row, sample));
-        }
-        self.closed.times.resize(start + frames, time);
-        self.held_count = 0;
+    /// Delivers the frames of the latest time.
+    pub(crate) fn finish(&mut self, deliver: Deliver) -> Result<(), ReadError> {
+        let mut rows = std::mem::replace(&mut self.open, std::mem::take(&mut self.spare));
+        self.deliver(&mut rows, deliver)?;
+        rows.clear();
+        self.spare = rows;
+        Ok(())
     }
 
-    /// Delivers and empties a block of frames: `block`, or else those that were closed.
-    fn deliver<E>(
-        &mut self,
-        block: Option<&mut Block>,
-        deliver: &mut impl FnMut(&Batch) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let block = block.unwrap_or(&mut self.closed);
-        if block.times.is_empty() {
+    fn deliver(&mut self, rows: &mut Block, deliver: Deliver) -> Result<(), ReadError> {
+        if rows.times.is_empty() {
             return Ok(());
         }
-        self.frames += block.times.len() as u64;
-        for (channel, series) in block.series.iter().enumerate() {
+        let has_ties = rows.times.iter().zip(&rows.times[1..]).fold(false, |any, (a, b)| any | (a == b));
+        let frames = if has_ties {
+            self.merge(rows);
+            &mut self.merged
+        } else {
+            rows
+        };
+        self.frames += frames.times.len() as u64;
+        for (channel, series) in frames.series.iter().enumerate() {
             self.has_data[channel] =
                 self.has_data[channel] || (0..series.len()).any(|index| series.sample(index).value().is_known());
             if self.program.channels[channel].every.is_some() {
-                self.intervals[channel].observe(block, channel);
+                self.intervals[channel].observe(frames, channel);
             }
         }
-        deliver(&block.batch())?;
-        block.clear();
-        Ok(())
+        deliver(&frames.batch())
+    }
+
+    /// Each channel's k-th sample at a time goes into the k-th frame at that time.
+    fn merge(&mut self, rows: &Block) {
+        let times: Vec<_> = rows.times.chunk_by(|a, b| a == b).collect();
+        let moment_of: Vec<_> =
+            (0u32..).zip(&times).flat_map(|(moment, rows)| rows.iter().map(move |_| moment)).collect();
+        let mut frames = vec![1; times.len()];
+        for series in rows.series.iter().filter(|series| series.len() > 1) {
+            let mut kept = 0;
+            series.distinct(&moment_of, |moment, nth, _| {
+                frames[moment] = frames[moment].max(nth + 1);
+                (kept, self.repeats) = (kept + 1, self.repeats + u64::from(nth > 0));
+            });
+            self.duplicates += series.len() as u64 - kept;
+        }
+        self.merged.clear();
+        for (frames, rows) in frames.iter_mut().zip(times) {
+            let first = self.merged.times.len();
+            self.merged.times.resize(first + std::mem::replace(frames, first), rows[0]);
+        }
+        for (series, merged) in rows.series.iter().zip(&mut self.merged.series) {
+            series.distinct(&moment_of, |moment, nth, sample| merged.push(frames[moment] + nth, sample));
+        }
     }
 }

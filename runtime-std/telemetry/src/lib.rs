@@ -1,18 +1,32 @@
 //! Recorded telemetry to batches for an engine, with an account of everything that could not be used.
+//!
+//! An [`Input`] is opened as a `source` of rows by one of the `formats`. Those that are a `table` share the rules for
+//! names, times and cells. [`Telemetry::replay`] puts rows in order, by `sort` if it must, and makes `frames` of them.
 
-mod binding;
 mod block;
 mod cadence;
-mod cell;
 mod clock;
-mod csv;
 mod error;
+mod formats;
 mod frames;
+mod input;
+mod lists;
+mod options;
 mod quality;
+mod replay;
+mod sort;
+mod source;
+mod table;
+mod warnings;
 
-pub use cadence::Cadence;
 pub use clock::{Clock, Seconds};
-pub use csv::{Csv, Label, Labels, MAX_COLUMNS, MAX_ROW_BYTES, Number, Options, Orders, Sheet};
 pub use error::ReadError;
+pub use formats::csv::{Number, Sheet};
+pub use formats::{MAX_COLUMNS, MAX_ROW_BYTES};
 pub use frames::{MAX_SAMPLES_AT_ONE_TIME, Recording};
-pub use quality::{Fault, Quality, Tally};
+pub use input::Input;
+pub use lists::{Label, Labels, Orders};
+pub use options::{DateOrder, Decimal, Epoch, Options, TimeUnit};
+pub use replay::Telemetry;
+pub use table::survey::{Holds, Surveyed, survey};
+pub use warnings::counted;

@@ -11,17 +11,17 @@ const MAX_STRETCHES: usize = 12;
 
 /// Something wrong with a row or a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fault {
+pub(crate) enum Fault {
     /// The row has no time.
     NoTime,
     /// The row's time cannot be read.
     BadTime,
     /// The row's time cannot be held in 64-bit nanoseconds.
     TimeOutOfRange,
-    /// The row is older than one before it.
+    /// The row goes against the order of the file. It is put in its place.
     OutOfOrder,
-    /// The row is later than the two after it, which go on from the one before.
-    WildTime,
+    /// The line is not a JSON object.
+    NotJson,
     /// The row has too few or too many cells, so which is which cannot be told.
     CellCount,
     /// A quoted cell runs over lines that look like rows. It is taken as one cell, as CSV has it.
@@ -33,13 +33,13 @@ pub enum Fault {
 impl Fault {
     /// Whether the whole row is left out.
     pub fn loses_row(self) -> bool {
-        !matches!(self, Self::BadCell(_) | Self::QuotedRows)
+        !matches!(self, Self::BadCell(_) | Self::QuotedRows | Self::OutOfOrder)
     }
 }
 
 /// How often a fault occurred, and where.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub(crate) struct Tally {
     /// How many rows have it.
     pub count: u64,
     /// The first lines that have it.
@@ -59,9 +59,9 @@ impl Tally {
     }
 
     /// Its lines in words, such as "lines 7, 12-19".
-    pub fn places(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| {
-            f.write_str(if self.count == 1 { "line" } else { "lines" })?;
+    pub fn places(&self, noun: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            write!(f, "{noun}{}", if self.count == 1 { "" } else { "s" })?;
             for (index, lines) in self.lines.iter().enumerate() {
                 write!(f, "{} {}", if index > 0 { "," } else { "" }, lines.start())?;
                 if lines.end() != lines.start() {
@@ -78,26 +78,19 @@ impl Tally {
 
 /// What became of the rows of one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Quality {
-    /// How many lines of text, `#` comments aside, stand above the names of the columns.
-    pub preamble: u64,
+pub(crate) struct Quality {
+    /// What a place in the file is called, if not a line.
+    pub place: Option<&'static str>,
+    /// Whatever else a user should know of how it was read.
+    pub notes: Vec<String>,
+    /// For a file that names parameters row by row: the channels that it never names, and the nearest that it does.
+    pub unnamed: Vec<(u32, String)>,
+    /// The channels that it is known not to have.
+    pub lacks: Vec<u32>,
     /// How many rows there are, blank ones aside.
     pub rows: u64,
     /// What was wrong with them.
     pub faults: BTreeMap<Fault, Tally>,
-    /// Samples that were dropped because they repeat the one before, at the same time.
-    pub duplicates: u64,
-    /// Samples that went into a further frame, because their channel already had another at that time.
-    pub repeats: u64,
-}
-
-/// Refuses a file without rows, or with more than half of them lost.
-pub(crate) fn verdict(lost: u64, rows: u64) -> Result<(), ReadError> {
-    match rows {
-        0 => Err(ReadError::NoRows),
-        _ if 2 * lost > rows => Err(ReadError::MostlyLost { lost, rows }),
-        _ => Ok(()),
-    }
 }
 
 impl Quality {
@@ -108,18 +101,22 @@ impl Quality {
 
     /// An error if so little could be used that the events say nothing about the file.
     pub fn verdict(&self) -> Result<(), ReadError> {
-        verdict(self.lost_rows(), self.rows)
+        Self::judge(self.lost_rows(), self.rows)
+    }
+
+    pub fn judge(lost: u64, rows: u64) -> Result<(), ReadError> {
+        if 2 * lost > rows { Err(ReadError::MostlyLost { lost, rows }) } else { Ok(()) }
     }
 
     #[cold]
-    pub(crate) fn note(&mut self, fault: Fault, line: u64, example: impl FnOnce() -> String) {
+    pub fn note(&mut self, fault: Fault, line: u64, example: impl FnOnce() -> String) {
         let tally = self.faults.entry(fault).or_insert_with(|| Tally { example: example(), ..Tally::default() });
         tally.count += 1;
         tally.add(line..=line);
     }
 
     /// Takes in the account of later rows, whose lines were counted from `lines_before`.
-    pub(crate) fn append(&mut self, later: Self, lines_before: u64) {
+    pub fn append(&mut self, later: Self, lines_before: u64) {
         self.rows += later.rows;
         for (fault, Tally { count, lines, example }) in later.faults {
             let tally = self.faults.entry(fault).or_insert_with(|| Tally { example, ..Tally::default() });

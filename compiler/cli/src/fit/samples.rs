@@ -1,16 +1,15 @@
 //! The samples that a policy's models take from the chosen parts of some files.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use adp_eval::Labels;
 use adp_models::Checksum;
-use adp_runtime::telemetry::{Clock, Csv, Options, ReadError, Recording};
-use adp_runtime::{Artefact, Batch, Engine, Events, Rows, Runner, Time, report};
+use adp_runtime::telemetry::{Clock, Input, Telemetry};
+use adp_runtime::{Artefact, Batch, Engine, Events, Jit, Program, Rows, Runner, Time};
 
 use crate::args::Fit;
-use crate::{Failure, warn};
+use crate::{Failure, data, warn};
 
 /// The most values that are kept for one round of fitting: 2 GiB.
 const MAX_VALUES: usize = 1 << 28;
@@ -22,19 +21,24 @@ type Part = [(Clock, Time); 2];
 pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>, Vec<adp_models::Recording>), Failure> {
     let jit = artefact.jit().map_err(|error| Failure::Input(error.to_string()))?;
     let (mut rows, mut data) = (vec![Rows::default(); artefact.program().networks.len()], Vec::new());
-    let warn = |path: &Path, warning: &str| warns.then(|| warn(format_args!("{}: {warning}", path.display())));
+    let warn = |warning: &str| _ = warns.then(|| warn(warning));
     for (path, parts) in args.data.iter().zip(chosen(args)?) {
         if parts.is_empty() && args.tags.is_some() {
-            warn(path, "no chosen range is in this file, so it is not used");
+            warn(&format!("{}: no chosen range is in this file, so it is not used", path.display()));
             continue;
         }
-        let mut file = Hashed(File::open(path).map_err(|error| Failure::at(path, error))?, Checksum::default());
-        let warnings =
-            read(args, &mut file, &parts, jit.start(), &mut rows).map_err(|error| Failure::at(path, error))?;
-        warnings.iter().for_each(|warning| _ = warn(path, warning));
+        if path == "-" {
+            return Err(Failure::Input("fitting reads its data more than once, so give it as files".into()));
+        }
+        let input = data::open(path)?;
+        let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &args.reading.options() };
+        let room = MAX_VALUES.saturating_sub(values(&rows));
+        for (all, own) in rows.iter_mut().zip(read(telemetry, artefact.program(), &jit, &parts, room, warn)?) {
+            all.append(&own, &mut false, |_| true);
+        }
         data.push(adp_models::Recording {
             file: path.file_name().map_or(path.as_path(), Path::new).display().to_string(),
-            sha256: file.1.text(),
+            sha256: checksum(&input).map_err(|error| Failure::at(path, error))?,
             only: parts
                 .iter()
                 .map(|part| part.map(|(clock, time)| clock.show(time).to_string()).join(" to "))
@@ -56,7 +60,7 @@ fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
         };
         return Ok(vec![args.between.chunks(2).map(part).collect::<Result<_, _>>()?; args.data.len()]);
     };
-    let labels = Labels::read(crate::input::open(path)?).map_err(|error| Failure::at(path, error))?;
+    let labels = Labels::read(&data::open(path)?)?;
     if let Some(tag) = args.tag.iter().find(|tag| labels.rows.iter().all(|row| row.tag != **tag)) {
         return Err(Failure::at(path, format_args!("no row has the tag `{tag}`")));
     }
@@ -67,47 +71,49 @@ fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
     Ok(each.collect())
 }
 
-/// Adds the samples of some parts of a recording, or of all of it if there are none. Gives its warnings.
-fn read(
-    args: &Fit,
-    file: &mut Hashed,
-    parts: &[Part],
-    mut engine: Engine,
-    rows: &mut [Rows],
-) -> Result<Vec<String>, ReadError> {
-    let program = engine.program().clone();
-    let mut recording = Recording::new(&program);
-    let csv = Csv::open(file, &recording, &Options { time_column: args.time_column.clone() })?;
-    if parts.as_flattened().iter().any(|(clock, _)| *clock != csv.clock()) {
-        return Err(io::Error::other("its times and the chosen ones must both be seconds, or both dates").into());
-    }
-    let is_chosen = |time| parts.is_empty() || parts.iter().any(|[start, end]| (start.1..=end.1).contains(&time));
-    let (mut events, mut follows) = (Events::default(), vec![false; rows.len()]);
-    engine.take_rows();
-    let mut deliver = |batch: &Batch| {
-        events.clear();
-        engine.batch(batch, &mut events).map_err(io::Error::other)?;
-        for ((all, taken), follows) in rows.iter_mut().zip(engine.take_rows()).zip(&mut follows) {
-            all.append(&taken, follows, is_chosen);
-        }
-        if rows.iter().map(|rows| rows.values.len() + rows.times.len()).sum::<usize>() > MAX_VALUES {
-            return Err(
-                io::Error::other("the models' samples take more than 2 GiB; choose a part with --between").into()
-            );
-        }
-        Ok::<_, ReadError>(())
-    };
-    let quality = csv.read(&mut recording, &mut deliver)?;
-    recording.finish(&mut deliver)?;
-    quality.verdict()?;
-    Ok([report::data_warnings(&program, &quality), report::cadence_warnings(&program, &recording)].concat())
+fn values(rows: &[Rows]) -> usize {
+    rows.iter().map(|rows| rows.values.len() + rows.times.len()).sum()
 }
 
-/// A file, and the checksum of what has been read.
-struct Hashed(File, Checksum);
+/// The samples of some parts of a recording, or of all of it if there are none. They may have `room` values.
+fn read(
+    telemetry: Telemetry,
+    program: &Program,
+    jit: &Jit,
+    parts: &[Part],
+    room: usize,
+    warn: impl FnMut(&str),
+) -> Result<Vec<Rows>, Failure> {
+    let refused = |cause: &str| Failure::at(telemetry.inputs[0].name(), cause);
+    let start = |clock: Clock| {
+        if !parts.as_flattened().iter().all(|&time| clock.admits(time)) {
+            return Err(refused("its times and the chosen ones must both be seconds, or both dates"));
+        }
+        let mut engine = jit.start();
+        engine.take_rows();
+        Ok((engine, vec![Rows::default(); program.networks.len()], vec![false; program.networks.len()]))
+    };
+    let is_chosen = |time| parts.is_empty() || parts.iter().any(|[start, end]| (start.1..=end.1).contains(&time));
+    let deliver = |(engine, rows, follows): &mut (Engine, Vec<Rows>, Vec<bool>), batch: &Batch| {
+        engine.batch(batch, &mut Events::default())?;
+        for ((all, taken), follows) in rows.iter_mut().zip(engine.take_rows()).zip(follows) {
+            all.append(&taken, follows, is_chosen);
+        }
+        if values(rows) > room {
+            Err(refused("the models' samples take more than 2 GiB; choose a part with --between"))
+        } else {
+            Ok(())
+        }
+    };
+    telemetry.replay(program, start, deliver, warn).map(|((_, rows, _), _)| rows)
+}
 
-impl Read for Hashed {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&length| self.1.add(&buffer[..length]))
+fn checksum(input: &Input) -> io::Result<String> {
+    let (mut file, mut checksum) = (BufReader::with_capacity(1 << 16, input.stored()?), Checksum::default());
+    while let bytes @ [_, ..] = file.fill_buf()? {
+        let length = bytes.len();
+        checksum.add(bytes);
+        file.consume(length);
     }
+    Ok(checksum.text())
 }

@@ -37,7 +37,7 @@ impl<'a> Column<'a> {
         let (shifted, count) = (numbers.iter().map(|it| it.value - first.value), numbers.len() as f64);
         let mean = shifted.clone().sum::<f64>() / count;
         let spread = (shifted.map(|value| (value - mean) * (value - mean)).sum::<f64>() / count).sqrt();
-        let is_whole = numbers.iter().all(|it| !text[it.place.clone()].iter().any(|byte| b".eE".contains(byte)));
+        let is_whole = numbers.iter().all(|it| !text[it.place.clone()].iter().any(|byte| b".,eE".contains(byte)));
         Ok(Self { name, numbers, spread, is_whole })
     }
 
@@ -80,7 +80,11 @@ impl<'a> Column<'a> {
                         return Err(format!("a fault of that size takes `{name}` beyond the largest number"));
                     }
                     Some(value) if value == sample.value => {}
-                    value => edits.push((sample.place.clone(), value.map(|it| it.to_string()).unwrap_or_default())),
+                    value => {
+                        let text = value.map(|it| it.to_string()).unwrap_or_default();
+                        edits
+                            .push((sample.place.clone(), if sample.has_comma { text.replace('.', ",") } else { text }));
+                    }
                 }
             }
             if !edits.is_empty() {

@@ -83,7 +83,9 @@ pub fn inject(sheet: &Sheet, recipe: &Recipe) -> Result<Injected, String> {
     let faults: Vec<_> = (0..count).map(place).collect::<Result<_, _>>()?;
 
     let (mut text, mut done) = (Vec::with_capacity(sheet.text.len()), 0);
-    for (place, cell) in faults.iter().flat_map(|fault| &fault.edits) {
+    let mut edits: Vec<_> = faults.iter().flat_map(|fault| &fault.edits).collect();
+    edits.sort_by_key(|(place, _)| place.start);
+    for (place, cell) in edits {
         text.extend(&sheet.text[done..place.start]);
         text.extend(cell.bytes());
         done = place.end;

@@ -1,12 +1,11 @@
 //! A file that names stretches of recordings: `file,start,end`, and perhaps `tag`.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adp_embedded::Time;
 
 use crate::error::quoted;
-use crate::{Clock, ReadError};
+use crate::{Clock, Input, ReadError};
 
 /// A stretch of one recording, with both of its ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +27,7 @@ pub struct Label {
 impl Label {
     /// Checks that its times are of the same kind as its recording's.
     pub fn check(&self, clock: Clock) -> Result<(), ReadError> {
-        if self.clock == clock {
+        if clock.admits((self.clock, self.start)) {
             return Ok(());
         }
         let (own, file, theirs) = (self.clock.form(), self.file.display(), clock.form());
@@ -45,18 +44,17 @@ pub struct Labels {
 
 impl Labels {
     /// Reads a whole file. Any row that cannot be used is an error, since a lost label would change a score.
-    pub fn read(input: impl Read) -> Result<Self, ReadError> {
-        let text = |cell: &[u8]| String::from_utf8_lossy(cell).replace("\"\"", "\"");
-        let time = |name: &str, cell: &[u8]| {
-            Clock::recognise(cell).ok_or_else(|| match cell {
-                [] => format!("there is no {name}"),
+    pub fn read(input: &Input) -> Result<Self, ReadError> {
+        let time = |name: &str, cell: &str| {
+            Clock::recognise(cell.as_bytes()).ok_or_else(|| match cell {
+                "" => format!("there is no {name}"),
                 _ => format!(
                     "the {name} {} is not a number of seconds or a date such as 2027-01-02T10:00:00Z",
                     quoted(cell)
                 ),
             })
         };
-        let rows = super::list::read(input, ["file", "start", "end", "tag"], 3, |line, [file, from, to, tag]| {
+        let rows = super::read(input, ["file", "start", "end", "tag"], 3, |line, [file, from, to, tag]| {
             let ((clock, start), (end_clock, end)) = (time("start", from)?, time("end", to)?);
             if file.is_empty() {
                 Err("no file is named".into())
@@ -65,10 +63,10 @@ impl Labels {
             } else if end < start {
                 Err(format!("the end {} is before the start {}", quoted(to), quoted(from)))
             } else {
-                Ok(Label { file: text(file).into(), start, end, clock, tag: text(tag), line })
+                Ok(Label { file: file.into(), start, end, clock, tag: tag.into(), line })
             }
-        })?;
-        Ok(Self { rows })
+        });
+        Ok(Self { rows: rows.map_err(|error| error.within(input))? })
     }
 
     /// The rows of each of some recordings. `own` is the path of the file of labels.

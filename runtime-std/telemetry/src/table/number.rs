@@ -1,12 +1,8 @@
 //! The text of one cell to a number.
 
-use adp_embedded::Raw;
-use adp_engine::Sample;
-use adp_program::{Enum, Type};
-
 /// A plain decimal of up to 19 characters, as its sign, its digits and how many of them follow the point.
 #[inline(always)]
-pub(crate) fn short_decimal(text: &[u8]) -> Option<(bool, u64, usize)> {
+pub fn short_decimal(text: &[u8]) -> Option<(bool, u64, usize)> {
     let negative = *text.first()? == b'-';
     let text = &text[usize::from(negative)..];
     if text.len() > 19 {
@@ -25,16 +21,16 @@ pub(crate) fn short_decimal(text: &[u8]) -> Option<(bool, u64, usize)> {
 
 /// A real, correctly rounded.
 #[inline]
-pub(crate) fn real(text: &[u8]) -> Option<f64> {
+pub fn real(text: &[u8]) -> Option<f64> {
     fast_float2::parse(text).ok()
 }
 
 /// As [`real`] for a plain decimal of up to eight characters, and NaN for anything else. `last` is the eight bytes
-/// that end with the cell, little-endian. It has no branches, so a loop over cells becomes vector code.
+/// that end with the cell, little-endian, and `mark` its decimal mark. It has no branches, so a loop over cells becomes vector code.
 ///
 /// So few digits, and their power of ten, are exact as reals, and one division rounds correctly.
 #[inline(always)]
-pub(crate) fn short_real(last: u64, length: u32) -> f64 {
+pub fn short_real(last: u64, length: u32, mark: u8) -> f64 {
     const fn each(byte: u8) -> u64 {
         u64::from_le_bytes([byte; 8])
     }
@@ -53,7 +49,7 @@ pub(crate) fn short_real(last: u64, length: u32) -> f64 {
     let (at_point, before) = (point * 0xff, if point == 0 { 0 } else { point - 1 });
     let is_plain = (length.wrapping_sub(1) < 8)
         & (point & before == 0)
-        & (word & at_point == each(b'.' ^ b'0') & at_point)
+        & (word & at_point == each(mark ^ b'0') & at_point)
         & (inside != at_point);
     let digits = word & !(before | at_point) | (word & before) << 8;
     let magnitude = number(digits) / number(if point == 0 { 1 << 56 } else { point });
@@ -61,7 +57,7 @@ pub(crate) fn short_real(last: u64, length: u32) -> f64 {
 }
 
 /// A decimal number times `factor`, to the nearest integer, and whether that is exact. Nothing passes through a real.
-pub(crate) fn scaled(text: &[u8], factor: u64) -> Option<(i128, bool)> {
+pub fn scaled(text: &[u8], factor: u64) -> Option<(i128, bool)> {
     let text = std::str::from_utf8(text).ok()?;
     let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
     let (negative, mantissa) =
@@ -87,33 +83,15 @@ pub(crate) fn scaled(text: &[u8], factor: u64) -> Option<(i128, bool)> {
     Some((if negative { -magnitude } else { magnitude }, exact && rest == 0))
 }
 
-/// A trimmed cell that is not empty, as a sample of a channel; `None` if it is none.
-#[inline]
-pub(crate) fn sample(text: &[u8], ty: &Type, raw: Option<Raw>, enums: &[Enum]) -> Option<Sample> {
-    let is = |words: &[&str]| words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text));
-    let typed = match ty {
-        Type::Real(_) if raw == Some(Raw::Single) => return real(text).map(|x| Sample::Real(f64::from(x as f32))),
-        Type::Real(_) => return real(text).map(Sample::Real),
-        Type::Int => match short_decimal(text) {
-            Some((negative, digits, 0)) => Some(if negative { -i128::from(digits) } else { digits.into() }),
-            _ => scaled(text, 1).filter(|(_, exact)| *exact).map(|(whole, _)| whole),
-        }
-        .and_then(|whole| raw.unwrap_or(Raw::Signed(64)).int(whole).map(Sample::Int)),
-        Type::Bool if is(&["1", "true", "yes", "on"]) => Some(true.into()),
-        Type::Bool if is(&["0", "false", "no", "off"]) => Some(false.into()),
-        Type::Bool => real(text).filter(|x| [0.0, 1.0].contains(x)).map(Sample::Real),
-        Type::Enum(index) => {
-            let variants = &enums[*index as usize].variants;
-            let exact = variants.iter().find(|(name, _)| name.as_bytes() == text);
-            let numbered = || real(text).and_then(|x| variants.iter().find(|(_, number)| *number as f64 == x));
-            let any_case = || {
-                let mut alike = variants.iter().filter(|(name, _)| is(&[name]));
-                alike.next().filter(|_| alike.next().is_none())
-            };
-            exact.or_else(numbered).or_else(any_case).map(|(_, number)| Sample::Real(*number as f64))
-        }
+/// `3.3 V` or `50%` as what may be a number and what may be its unit.
+pub fn with_unit(text: &[u8]) -> Option<(&str, &str)> {
+    let text = std::str::from_utf8(text).ok()?;
+    let is_exponent = |at: usize| {
+        text[at..].starts_with(['e', 'E'])
+            && text[at + 1..].starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c))
     };
-    typed.or_else(|| real(text).filter(|x| x.is_nan()).map(Sample::Real))
+    let (at, _) = text.char_indices().find(|&(at, c)| (c.is_alphabetic() || "%°℃℉".contains(c)) && !is_exponent(at))?;
+    Some((text[..at].trim_end(), &text[at..])).filter(|(digits, _)| !digits.is_empty())
 }
 
 #[cfg(test)]
@@ -136,24 +114,11 @@ mod tests {
             let last = u64::from_le_bytes(*[before.as_str(), &cell].concat().as_bytes().last_chunk().unwrap());
             let is_short = cell.len() <= 8 && !cell.contains(['e', '+']);
             let expected = cell.parse().ok().filter(|_| is_short).unwrap_or(f64::NAN);
-            assert_eq!(short_real(last, cell.len() as u32).to_bits(), expected.to_bits(), "{cell} after {before}");
-        }
-    }
-
-    #[test]
-    fn integers_are_exact_over_64_bits() {
-        let int = |text: &str| sample(text.as_bytes(), &Type::Int, None, &[]);
-        for (text, value) in [
-            ("9223372036854775807", i64::MAX),
-            ("-9223372036854775808", i64::MIN),
-            ("7.0", 7),
-            ("1.5e3", 1500),
-            ("+4", 4),
-        ] {
-            assert_eq!(int(text), Some(Sample::Int(value)), "{text}");
-        }
-        for text in ["9223372036854775808", "7.5", "1e400", "inf", "1.00000000000000000000000000001", "."] {
-            assert_eq!(int(text), None, "{text}");
+            assert_eq!(
+                short_real(last, cell.len() as u32, b'.').to_bits(),
+                expected.to_bits(),
+                "{cell} after {before}"
+            );
         }
     }
 }

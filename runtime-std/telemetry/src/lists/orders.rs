@@ -1,7 +1,6 @@
 //! A file of operators' commands: `time,command,monitor`.
 
 use std::collections::VecDeque;
-use std::io::Read;
 
 use adp_embedded::Time;
 use adp_embedded::monitor::Order;
@@ -9,9 +8,8 @@ use adp_engine::{Batch, Events, InputError, Runner};
 use adp_program::Program;
 use rustc_hash::FxHashMap;
 
-use crate::clock::SECOND;
 use crate::error::quoted;
-use crate::{Clock, ReadError};
+use crate::{Clock, Input, ReadError};
 
 /// Operators' commands, to be given to an engine among its frames.
 #[derive(Clone, Debug, Default)]
@@ -28,20 +26,20 @@ impl FromIterator<(Time, u32, Order)> for Orders {
 
 impl Orders {
     /// Reads a whole file. Any row that cannot be used is an error, since the replay would not be the one that happened.
-    pub fn read(input: impl Read, program: &Program, clock: Clock) -> Result<Self, ReadError> {
-        let monitors: FxHashMap<_, _> =
-            program.monitors.iter().map(|monitor| monitor.name.as_bytes()).zip(0..).collect();
-        let orders = super::list::read(input, ["time", "command", "monitor"], 3, |_, [time, command, monitor]| {
+    pub fn read(input: &Input, program: &Program, clock: Clock) -> Result<Self, ReadError> {
+        let monitors: FxHashMap<_, _> = program.monitors.iter().map(|monitor| monitor.name.as_str()).zip(0..).collect();
+        let orders = super::read(input, ["time", "command", "monitor"], 3, |_, [time, command, monitor]| {
             Ok((
-                clock
-                    .parse(time, SECOND)
-                    .map_err(|_| format!("{} is not {}, as the telemetry's times are", quoted(time), clock.form()))?,
+                Clock::recognise(time.as_bytes())
+                    .filter(|&time| clock.admits(time))
+                    .map(|(_, time)| time)
+                    .ok_or_else(|| format!("{} is not {}, as the telemetry's times are", quoted(time), clock.form()))?,
                 *monitors.get(monitor).ok_or_else(|| format!("there is no monitor {}", quoted(monitor)))?,
-                Order::named(&String::from_utf8_lossy(command).to_lowercase())
+                Order::named(&command.to_lowercase())
                     .ok_or_else(|| format!("{} is not `enable`, `disable` or `reset`", quoted(command)))?,
             ))
-        })?;
-        Ok(orders.into_iter().collect())
+        });
+        Ok(orders.map_err(|error| error.within(input))?.into_iter().collect())
     }
 
     /// Gives a runner the orders up to and at a time.

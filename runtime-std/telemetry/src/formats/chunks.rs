@@ -5,31 +5,32 @@ use std::io::{self, Read};
 use memchr::{memchr, memrchr};
 
 use super::MAX_ROW_BYTES;
+use crate::input::Stream;
 
 /// Large enough to make the hand-over cheap, and small enough for text and columns to stay in the cache.
 const CHUNK_BYTES: usize = 1 << 19;
 /// A quote that is not closed within this many bytes was not meant to open a cell.
 const LONGEST_QUOTED: usize = 1 << 16;
 
-pub(super) struct Chunks<R> {
-    input: R,
+pub struct Chunks {
+    input: Stream,
     /// What has been read and not yet given out. It starts at a row.
     pub ahead: Vec<u8>,
     pub ended: bool,
-    pub separator: u8,
+    /// What is between cells, if they can be quoted.
+    pub separator: Option<u8>,
     /// Lines end in a carriage return alone.
     bare_returns: bool,
 }
 
-impl<R: Read> Chunks<R> {
-    /// Reads ahead by at least a line, if there is one.
-    pub fn new(input: R) -> io::Result<Self> {
+impl Chunks {
+    /// Reads ahead by at least a line, and so many bytes.
+    pub fn new(input: Stream, bytes: usize) -> io::Result<Self> {
         let (mut chunks, mut ahead) =
-            (Self { input, ahead: Vec::new(), ended: false, separator: b',', bare_returns: false }, Vec::new());
-        while !chunks.ended
-            && ahead.len() < MAX_ROW_BYTES
-            && memchr::memchr2(b'\n', b'\r', &ahead[..ahead.len() / 2]).is_none()
-        {
+            (Self { input, ahead: Vec::new(), ended: false, separator: None, bare_returns: false }, Vec::new());
+        let is_enough =
+            |ahead: &[u8]| ahead.len() >= bytes && memchr::memchr2(b'\n', b'\r', &ahead[..ahead.len() / 2]).is_some();
+        while !chunks.ended && ahead.len() < MAX_ROW_BYTES && !is_enough(&ahead) {
             chunks.read_more(&mut ahead)?;
         }
         chunks.bare_returns = memchr(b'\n', &ahead).is_none();
@@ -51,6 +52,10 @@ impl<R: Read> Chunks<R> {
         }
     }
 
+    pub fn has_more(&self) -> bool {
+        !self.ended || !self.ahead.is_empty()
+    }
+
     /// Replaces `text` with the next rows, or with nothing at the end. Gives `false` if a row is too long.
     pub fn next(&mut self, text: &mut Vec<u8>) -> io::Result<bool> {
         text.clear();
@@ -60,7 +65,11 @@ impl<R: Read> Chunks<R> {
             if must_read && !self.ended {
                 self.read_more(text)?;
             }
-            let end = whole_rows(text, self.separator, self.ended);
+            let end = match self.separator {
+                Some(separator) => whole_rows(text, separator, self.ended),
+                None if self.ended => text.len(),
+                None => memrchr(b'\n', text).map_or(0, |end| end + 1),
+            };
             if end > 0 || self.ended {
                 self.ahead.extend(text.drain(end..));
                 return Ok(true);
@@ -107,26 +116,4 @@ pub(super) fn whole_rows(text: &mut [u8], separator: u8, ended: bool) -> usize {
             }
         };
     }
-}
-
-/// A cell without its padding and its quotes.
-#[inline]
-pub(super) fn bare(cell: &[u8]) -> &[u8] {
-    let cell = match cell.trim_ascii() {
-        [b'"', inner @ .., b'"'] => inner.trim_ascii(),
-        cell => cell,
-    };
-    match cell {
-        [0x80..=0xff, ..] | [.., 0x80..=0xff] => std::str::from_utf8(cell).map_or(cell, |text| text.trim().as_bytes()),
-        _ => cell,
-    }
-}
-
-/// A reader of the rows in some text, whatever their lengths.
-pub(super) fn rows(text: &[u8], separator: u8) -> simd_csv::ZeroCopyReader<&[u8]> {
-    simd_csv::ZeroCopyReaderBuilder::with_capacity(1 << 15)
-        .delimiter(separator)
-        .flexible(true)
-        .has_headers(false)
-        .from_reader(text)
 }

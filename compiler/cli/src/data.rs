@@ -1,0 +1,65 @@
+//! Telemetry on the command line: its files, and the options that say how to read them.
+
+use std::path::{Path, PathBuf};
+
+use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Input, Options, TimeUnit};
+use clap::Args;
+
+use crate::Failure;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading telemetry")]
+pub struct Reading {
+    /// The column that has the times, if it is not named `time` or the like
+    #[arg(long, value_name = "NAME")]
+    time_column: Option<String>,
+    /// The rows have no times: number them from 0
+    #[arg(long, conflicts_with = "time_column")]
+    row_index: bool,
+    /// What a time that is a number counts: s, ms, us, ns, or a period such as 100ms
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<TimeUnit>,
+    /// What it counts from: unix, excel, none, or a date
+    #[arg(long)]
+    epoch: Option<Epoch>,
+    /// How to read a date such as 03/04/2027: dmy, mdy or ymd
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<DateOrder>,
+    /// The decimal mark in a number such as 1,234: point or comma
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// The sheet of a workbook, by its name or its number from 1
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// Names for the first columns of a file that has none, with commas between them
+    #[arg(long = "columns", value_name = "NAMES", value_delimiter = ',')]
+    column_names: Vec<String>,
+    /// Go on if a channel has no column; what needs it is then blind
+    #[arg(long)]
+    allow_missing: bool,
+}
+
+impl Reading {
+    pub fn options(&self) -> Options {
+        Options {
+            time_column: self.time_column.clone(),
+            row_index: self.row_index,
+            time_unit: self.time_unit,
+            epoch: self.epoch,
+            date_order: self.date_order,
+            decimal: self.decimal,
+            sheet: self.sheet.clone(),
+            columns: self.column_names.clone(),
+            allow_missing: self.allow_missing,
+        }
+    }
+}
+
+/// A file, or standard input for `-`.
+pub fn open(path: &Path) -> Result<Input, Failure> {
+    Input::open(path).map_err(|error| Failure::at(path, error))
+}
+
+pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
+    paths.iter().map(|path| open(path)).collect()
+}

@@ -1,0 +1,146 @@
+//! One channel's part of a block.
+
+use std::ops::Range;
+
+use adp_engine::{Sample, Samples};
+
+/// One channel's samples.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
+    pub(super) int: bool,
+    /// The bits of each sample.
+    pub(super) words: Vec<u64>,
+    /// The row of each sample. It stays empty while they are rows 0, 1, 2 and so on.
+    pub(super) rows: Vec<u32>,
+    /// Which integers are valid. It stays empty while all are.
+    pub(super) valid: Vec<bool>,
+}
+
+impl Series {
+    /// Appends reals for consecutive rows, from `row` on. Rows must rise.
+    #[inline]
+    pub fn extend(&mut self, row: usize, reals: impl Iterator<Item = f64>) {
+        if row == self.words.len() {
+            self.words.extend(reals.map(f64::to_bits));
+        } else {
+            (row..).zip(reals).for_each(|(row, real)| self.push_word(row, real.to_bits()));
+        }
+    }
+
+    #[inline(always)]
+    fn push_word(&mut self, row: usize, word: u64) {
+        if row != self.words.len() {
+            self.list_rows();
+            self.rows.push(row as u32);
+        }
+        self.words.push(word);
+    }
+
+    #[inline]
+    pub(super) fn list_rows(&mut self) {
+        self.rows.extend(self.rows.len() as u32..self.words.len() as u32);
+    }
+
+    #[inline]
+    pub fn push(&mut self, row: usize, sample: Sample) {
+        let value = sample.value();
+        if self.int && !(value.is_known() && self.valid.is_empty()) {
+            self.valid.resize(self.words.len(), true);
+            self.valid.push(value.is_known());
+        }
+        self.push_word(row, value.0.unwrap_or(f64::NAN.to_bits()));
+    }
+
+    pub fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    /// The row of a sample.
+    #[inline]
+    pub fn row(&self, index: usize) -> usize {
+        self.rows.get(index).map_or(index, |&row| row as usize)
+    }
+
+    pub fn sample(&self, index: usize) -> Sample {
+        match self.valid.get(index) {
+            Some(false) => Sample::INVALID,
+            _ if self.int => Sample::Int(self.words[index] as i64),
+            _ => Sample::Real(f64::from_bits(self.words[index])),
+        }
+    }
+
+    /// Whether its last sample is in this row.
+    #[inline]
+    pub fn has_row(&self, row: usize) -> bool {
+        self.len().checked_sub(1).is_some_and(|last| self.row(last) == row)
+    }
+
+    /// How many of its samples are before a row.
+    pub(super) fn before(&self, row: usize) -> usize {
+        match self.rows.last() {
+            Some(&last) if last as usize >= row => self.rows.partition_point(|&own| (own as usize) < row),
+            _ => row.min(self.len()),
+        }
+    }
+
+    /// Appends another's samples in some of its rows, the first of which becomes row `first`.
+    pub(super) fn append(&mut self, first: usize, other: &Self, rows: &Range<usize>) {
+        let samples = other.before(rows.start)..other.before(rows.end);
+        if first == self.len() && samples.len() == rows.len() && self.valid.is_empty() && other.valid.is_empty() {
+            self.words.extend(&other.words[samples]);
+        } else {
+            samples.for_each(|index| self.push(first + other.row(index) - rows.start, other.sample(index)));
+        }
+    }
+
+    /// Puts its samples in a new order of rows, given both as the old row of each and as the new.
+    pub(super) fn reorder(&mut self, old_rows: &[u32], new_rows: &[u32]) {
+        fn pick<T: Copy>(values: &mut Vec<T>, order: &[u32]) {
+            if !values.is_empty() {
+                *values = order.iter().map(|&index| values[index as usize]).collect();
+            }
+        }
+        let mut own = Vec::new();
+        if self.len() < old_rows.len() {
+            let mut pairs: Vec<_> = (0..self.len()).map(|index| (new_rows[self.row(index)], index as u32)).collect();
+            pairs.sort_by_key(|(row, _)| *row);
+            (self.rows, own) = pairs.into_iter().unzip();
+        }
+        let order = if self.len() < old_rows.len() { &own } else { old_rows };
+        pick(&mut self.words, order);
+        pick(&mut self.valid, order);
+    }
+
+    /// Visits each sample that does not repeat the one before it at its moment, with how many came before it there.
+    #[inline]
+    pub fn distinct(&self, moment_of: &[u32], mut visit: impl FnMut(usize, usize, Sample)) {
+        let (mut last, mut nth) = (None::<(u32, Sample)>, 0);
+        for index in 0..self.len() {
+            let (moment, sample) = (moment_of[self.row(index)], self.sample(index));
+            nth = match last.filter(|(own, _)| *own == moment) {
+                Some((_, before)) if before == sample || before.value() == sample.value() => continue,
+                Some(_) => nth + 1,
+                None => 0,
+            };
+            last = Some((moment, sample));
+            visit(moment as usize, nth, sample);
+        }
+    }
+
+    pub(super) fn truncate(&mut self, samples: usize) {
+        self.words.truncate(samples);
+        self.rows.truncate(samples);
+        self.valid.truncate(samples);
+    }
+
+    pub(super) fn samples(&self) -> Samples<'_> {
+        if self.int {
+            Samples::Int {
+                values: bytemuck::cast_slice(&self.words),
+                valid: Some(&self.valid[..]).filter(|valid| !valid.is_empty()),
+            }
+        } else {
+            Samples::Real(bytemuck::cast_slice(&self.words))
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The small files that go with telemetry, such as commands and labels: a row a line, under named columns.
+
+mod labels;
+mod orders;
+
+use std::io::Read;
+
+pub use self::labels::{Label, Labels};
+pub use self::orders::Orders;
+use crate::formats::csv::cells_of;
+use crate::formats::decoded;
+use crate::{Input, ReadError};
+
+const MAX_BYTES: u64 = 64 << 20;
+/// Lines that may stand above the names.
+const MAX_TITLES: usize = 100;
+
+/// What `parse` makes of each row's line number and cells. Only the first `required` of the columns must be there.
+fn read<T, const N: usize>(
+    input: &Input,
+    names: [&str; N],
+    required: usize,
+    mut parse: impl FnMut(u64, [&str; N]) -> Result<T, String>,
+) -> Result<Vec<T>, ReadError> {
+    let mut text = Vec::new();
+    decoded(input.stream()?).take(MAX_BYTES + 1).read_to_end(&mut text)?;
+    if text.len() as u64 > MAX_BYTES {
+        return Err(ReadError::Other(format!("the file is larger than {} MiB", MAX_BYTES >> 20)));
+    }
+    let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+    // Among the rows, `#N/A` is a spreadsheet's error and no comment.
+    let is_row = |row: &[u8]| {
+        !row.starts_with(b"# ") && row.iter().any(|byte| !byte.is_ascii_whitespace() && !b",;#\"".contains(byte))
+    };
+    let mut rows = (1..).zip(text.split(|&byte| byte == line_end)).filter(|(_, row)| is_row(row)).peekable();
+    let (first, _) = *rows.peek().ok_or(ReadError::Empty)?;
+    let named = |row: &[u8], separator: u8| {
+        let cells = cells_of(row, separator);
+        let columns = names.map(|name| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name)));
+        (!columns[..required].contains(&None)).then_some((separator, columns))
+    };
+    let found = rows
+        .by_ref()
+        .take(MAX_TITLES)
+        .find_map(|(_, row)| b",;\t|".iter().find_map(|&separator| named(row, separator)));
+    let (separator, columns) = found.ok_or_else(|| {
+        let (most, last) = (names[..required - 1].join("`, `"), names[required - 1]);
+        ReadError::Line { line: first, what: format!("the columns must be named `{most}` and `{last}`") }
+    })?;
+    let item = |(line, row)| {
+        let cells = cells_of(row, separator);
+        let cell = |column: Option<usize>| column.and_then(|column| cells.get(column)).map_or("", String::as_str);
+        parse(line, columns.map(cell)).map_err(|what| ReadError::Line { line, what })
+    };
+    rows.map(item).collect()
+}

@@ -1,0 +1,185 @@
+//! Cells to rows, with an account of those that cannot be used.
+
+use adp_embedded::Time;
+use adp_engine::Sample;
+use rustc_hash::FxHashMap;
+
+use super::cell::Bad;
+use super::time::BadTime;
+use super::{Cell, Column, Layout, Shape};
+use crate::block::Block;
+use crate::error::quoted;
+use crate::quality::{Fault, Quality};
+use crate::source::Take;
+use crate::{MAX_COLUMNS, ReadError};
+
+/// Some rows of a table as they are read, by one thread.
+pub struct Rows {
+    pub block: Block,
+    pub quality: Quality,
+    /// The first cell that shows that the file cannot be read, by its line.
+    pub refusal: Option<(u64, String)>,
+    /// The columns for each name, with its unit, that has been looked up.
+    known: FxHashMap<Box<[u8]>, u32>,
+    columns: Vec<Vec<Column>>,
+    text: Vec<u8>,
+}
+
+impl Rows {
+    pub fn new(layout: &Layout) -> Self {
+        let block = Block::new(layout.wanted.program);
+        Self {
+            block,
+            quality: Quality::default(),
+            refusal: None,
+            known: FxHashMap::default(),
+            columns: Vec::new(),
+            text: Vec::new(),
+        }
+    }
+
+    pub fn refuse(&mut self, line: u64, what: String) {
+        self.refusal = self.refusal.take().filter(|(first, _)| *first <= line).or(Some((line, what)));
+    }
+
+    /// Adds a row, unless its time cannot be used. Where rows are numbered, its time counts from the first of these until [`Self::hand_over`].
+    #[inline(always)]
+    pub fn start<'a>(&mut self, layout: &Layout, line: u64, cell: impl Fn(usize) -> Cell<'a>) -> Option<usize> {
+        let time = layout.time.read(&cell).unwrap_or(Ok(self.quality.rows as Time - 1));
+        let own = || layout.time.column.map(&cell).unwrap_or_default();
+        time.map(|time| self.block.start_row(time, line)).map_err(|why| self.bad_time(why, own(), line)).ok()
+    }
+
+    #[cold]
+    fn bad_time(&mut self, why: BadTime, cell: Cell, line: u64) {
+        let text = cell.text();
+        match why {
+            _ if text.is_empty() => self.quality.note(Fault::NoTime, line, String::new),
+            BadTime::OutOfRange => self.quality.note(Fault::TimeOutOfRange, line, || quoted(text)),
+            BadTime::Unreadable | BadTime::NeedsOrder => self.quality.note(Fault::BadTime, line, || quoted(text)),
+        }
+    }
+
+    /// Gives a row a column's sample, if the cell has one.
+    #[inline]
+    pub fn put(&mut self, layout: &Layout, column: &Column, row: usize, cell: Cell) {
+        let sample = match column.sample(cell, &layout.wanted) {
+            Ok(None) => return,
+            Ok(Some(sample)) => sample,
+            Err(Bad::Refused(what)) => return self.refuse(self.block.lines[row], what),
+            Err(Bad::Invalid) => {
+                self.quality.note(Fault::BadCell(column.channel), self.block.lines[row], || quoted(cell.text()));
+                Sample::INVALID
+            }
+        };
+        self.block.series[column.channel as usize].push(row, sample);
+    }
+
+    /// Gives a row of a long table its sample.
+    #[inline]
+    pub fn put_long<'a>(&mut self, layout: &Layout, row: usize, cell: impl Fn(usize) -> Cell<'a>) {
+        let Shape::Long { columns, stem, style, unit } = &layout.shape else { return };
+        let mut key = std::mem::take(&mut self.text);
+        key.clear();
+        let mut add = |cell: Cell| match cell {
+            Cell::Text(text) => key.extend(text.iter().chain(b"\0")),
+            other => key.extend(other.text().bytes().chain([0])),
+        };
+        add(stem.as_ref().map_or_else(|| cell(columns.parameter), |stem| Cell::Text(stem.as_bytes())));
+        add(columns
+            .unit
+            .map(&cell)
+            .filter(|own| !matches!(own, Cell::Empty | Cell::Text([])))
+            .unwrap_or(Cell::Text(unit.as_bytes())));
+        let model = |channel: usize| {
+            let raw = columns.raw.filter(|_| layout.wanted.program.channels[channel].raw.is_some());
+            (
+                Column {
+                    index: raw.unwrap_or(columns.value),
+                    channel: 0,
+                    style: *style,
+                    conversion: None,
+                    may_be_hex: false,
+                },
+                raw.is_none(),
+            )
+        };
+        if let Some(found) = self.look_up(layout, &key, self.block.lines[row], &model) {
+            self.put_found(layout, found, row, cell);
+        }
+        self.text = key;
+    }
+
+    /// A handle for the channels of a name, which may have a zero byte and a unit after it.
+    #[inline]
+    pub fn look_up(
+        &mut self,
+        layout: &Layout,
+        key: &[u8],
+        line: u64,
+        model: &dyn Fn(usize) -> (Column, bool),
+    ) -> Option<u32> {
+        if let Some(&found) = self.known.get(key) {
+            return Some(found);
+        }
+        let text = String::from_utf8_lossy(key);
+        let mut parts = text.split('\0');
+        let found = match self.columns.len() < MAX_COLUMNS && self.refusal.is_none() {
+            true => layout.lookup.as_ref()?.find(
+                &layout.wanted,
+                parts.next()?.trim(),
+                parts.next().unwrap_or_default(),
+                model,
+            ),
+            false => Err(format!("the rows name more than {MAX_COLUMNS} parameters")),
+        };
+        let found = found.map_err(|what| self.refuse(line, what)).ok()?;
+        self.known.insert(key.into(), self.columns.len() as u32);
+        self.columns.push(found);
+        Some(self.columns.len() as u32 - 1)
+    }
+
+    /// Gives a row the samples of the channels that were looked up.
+    #[inline]
+    pub fn put_found<'a>(&mut self, layout: &Layout, found: u32, row: usize, cell: impl Fn(usize) -> Cell<'a>) {
+        for index in 0..self.columns[found as usize].len() {
+            let column = self.columns[found as usize][index];
+            if self.block.series[column.channel as usize].has_row(row) {
+                let name = &layout.wanted.program.channels[column.channel as usize].name;
+                return self.refuse(self.block.lines[row], format!("the row has two values for `{name}`"));
+            }
+            self.put(layout, &column, row, cell(column.index));
+        }
+    }
+
+    /// Gives the rows away, and adds their account to the file's. Their lines were counted from `lines_before`.
+    pub fn hand_over(
+        &mut self,
+        layout: &Layout,
+        lines_before: u64,
+        file: &mut Quality,
+        take: Take,
+    ) -> Result<(), ReadError> {
+        let refuse = |line: u64, what: String| match file.place {
+            Some(noun) => ReadError::Other(format!("{noun} {line}: {what}")),
+            None => ReadError::Line { line, what },
+        };
+        if let Some((line, what)) = self.refusal.take() {
+            return Err(refuse(lines_before + line, what));
+        }
+        self.block.lines.iter_mut().for_each(|line| *line += lines_before);
+        for (time, line) in self.block.times.iter_mut().zip(&self.block.lines).filter(|_| layout.time.column.is_none())
+        {
+            let index = Cell::Int(i128::from(file.rows) + i128::from(*time));
+            *time = layout
+                .time
+                .form
+                .cell(index)
+                .map_err(|_| refuse(*line, "the time is more than 292 years from zero".into()))?;
+        }
+        file.append(std::mem::take(&mut self.quality), lines_before);
+        take(&mut self.block)?;
+        self.block.clear();
+        Ok(())
+    }
+}
