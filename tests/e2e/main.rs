@@ -21,6 +21,7 @@ mod reuse;
 mod spreadsheets;
 mod testing;
 mod thresholds;
+mod trace_command;
 mod trace_engine;
 mod wire;
 

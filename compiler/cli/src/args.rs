@@ -30,6 +30,8 @@ pub enum Command {
     Build(Build),
     /// Replay recorded telemetry through a policy. No action is performed
     Run(Run),
+    /// Print the values of signals, scores or any expressions over recorded telemetry
+    Trace(Trace),
     /// Fit a policy's models and their thresholds to nominal recordings
     Fit(Fit),
     /// Score a policy's alarms against labelled recordings
@@ -199,6 +201,31 @@ pub struct Run {
 }
 
 #[derive(Debug, Args)]
+pub struct Trace {
+    /// The .adp file
+    pub policy: PathBuf,
+    /// The files of one recording, merged by time; `-` is standard input
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    /// An expression, an array, a model or a use of a template; may be repeated [default: every signal and score]
+    #[arg(long = "signal", value_name = "EXPR", allow_hyphen_values = true)]
+    pub signals: Vec<String>,
+    /// How to write the values
+    #[arg(long, value_enum, default_value_t = TraceFormat::Csv)]
+    pub format: TraceFormat,
+    /// A CSV file of operators' commands, with the columns time, command and monitor
+    #[arg(long, value_name = "FILE")]
+    pub commands: Option<PathBuf>,
+    /// Whose constants to use, if the policy declares spacecraft
+    #[arg(long, value_name = "NAME")]
+    pub spacecraft: Option<String>,
+    #[command(flatten)]
+    pub models: Models,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Debug, Args)]
 pub struct Eval {
     /// An .adp file, or an artefact from `adpc build`
     #[arg(value_name = "POLICY|ARTEFACT")]
@@ -332,6 +359,14 @@ pub enum EventsFormat {
     Jsonl,
     /// A table that is safe to open in a spreadsheet
     Csv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum TraceFormat {
+    /// A column for each expression, with its unit
+    Csv,
+    /// One JSON object a line
+    Jsonl,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

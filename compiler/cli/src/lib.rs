@@ -15,6 +15,7 @@ mod input;
 mod run;
 mod spool;
 mod test;
+mod trace;
 mod traced;
 
 use std::fmt::Display;
@@ -97,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Run(args) => run::run(&args),
+        Command::Trace(args) => trace::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Inject(args) => inject::run(&args),
         Command::Test(args) => test::run(&args),
