@@ -87,6 +87,19 @@ fn cosmos_alarms_on_the_bound_and_persists_both_ways_across_bands() {
 }
 
 #[test]
+fn the_limits_under_a_misspelt_cosmos_item_go_to_no_other() {
+    let text = "TELEMETRY A B BIG_ENDIAN\nAPPEND_ITEM X 8 UINT\nFORMAT_STRING \"%d\"\nLIMITS DEFAULT 1 ENABLED 1 2 8 9\n\
+        APEND_ITEM Y 8 UINT\nLIMITS DEFAULT 1 ENABLED 10 20 80 90";
+    let shell = crate::shell();
+    let said = shell.write("t.txt", text).import("cosmos t.txt");
+    assert!(
+        said.contains("t.txt:5: APEND_ITEM") && said.contains("t.txt:6: LIMITS") && said.contains("2 items"),
+        "{said}"
+    );
+    shell.expect_states(POLICY, "X", "X", "5: nominal; 9: critical");
+}
+
+#[test]
 fn a_mib_value_on_the_bound_is_fine_and_raw_limits_never_see_calibrated_values() {
     let shell = imported("mib mib");
     let steps = "1,SCIENCE,30: nominal; 1,SCIENCE,30.1: warning; 1,SCIENCE,-10: warning; 1,SCIENCE,-10.1: critical;

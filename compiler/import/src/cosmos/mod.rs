@@ -14,6 +14,10 @@ use crate::model::{Database, Kind, Parameter};
 
 /// Keywords that start something other than a telemetry packet.
 const OTHER_SECTIONS: [&str; 5] = ["COMMAND", "SELECT_COMMAND", "LIMITS_GROUP", "TABLE", "TABLEFILE"];
+/// Keywords that have no bearing on limits.
+const UNRELATED: &str = "ACCESSOR ALLOW_SHORT CATCHALL CONVERTED_DATA FORMAT_STRING HIDDEN IGNORE_OVERLAP KEY META OBFUSCATE \
+    OVERFLOW OVERLAP POLY_WRITE_CONVERSION PROCESSOR SEG_POLY_WRITE_CONVERSION SUBPACKET SUBPACKETIZER TEMPLATE \
+    TEMPLATE_FILE VARIABLE_BIT_SIZE VIRTUAL WRITE_CONVERSION";
 
 struct Item<'l> {
     parameter: Parameter,
@@ -52,6 +56,12 @@ pub fn read(path: &Path) -> Result<Database, FileError> {
     database.notes = reader.notes;
     limits::add(&mut database, reader.items.into_iter().flatten());
     Ok(database)
+}
+
+/// Whether a keyword is one for [`Item::modify`].
+fn is_modifier(keyword: &str) -> bool {
+    ["LIMITS", "STATE", "DESCRIPTION", "UNITS", "LIMITS_RESPONSE"].contains(&keyword)
+        || keyword.contains("READ_CONVERSION")
 }
 
 impl Line {
@@ -96,6 +106,14 @@ impl<'l> Reader<'l> {
             "STRUCTURE" | "APPEND_STRUCTURE" if !self.is_elsewhere => {
                 self.item = None;
                 return Err("the items of another packet are not copied".into());
+            }
+            keyword if UNRELATED.split(' ').any(|it| it == keyword) => {}
+            keyword if !self.is_elsewhere && !is_modifier(keyword) => {
+                // If it was meant to start an item, what follows must not be given to the one before.
+                if keyword.contains("ITEM") || line.words.len() > 2 {
+                    self.item = None;
+                }
+                return Err("the keyword is unknown".into());
             }
             keyword => {
                 self.is_in_code = keyword == "GENERIC_READ_CONVERSION_START";
@@ -157,9 +175,7 @@ impl<'l> Item<'l> {
             "DESCRIPTION" => self.parameter.description = line.word(0)?.into(),
             "UNITS" => (self.parameter.unit, self.parameter.unit_name) = (line.word(1)?.into(), line.word(0)?.into()),
             "LIMITS_RESPONSE" => return Err("code is not run; override the limit, and give it a response".into()),
-            keyword if keyword.contains("READ_CONVERSION") => self.is_converted = true,
-            keyword if keyword.starts_with("LIMIT") => return Err("the keyword is unknown".into()),
-            _ => {}
+            _ => self.is_converted = true,
         }
         Ok(())
     }
