@@ -51,6 +51,11 @@ fn rates_truths_labels_and_64_bit_counters_are_not_dropped_or_rounded() {
     );
     let steps = "4001,10: nominal; 4001,15: nominal; 4001,7: watch; 4000,70: nominal";
     shell.expect_states(POLICY, "temperature_delta_percent", "bus (raw),temperature", steps);
+    let per_second = shell.read("sat.xml").replace("changeType=\"changePerSample\" change", "change");
+    shell.write("rate.xml", per_second.replace(" changeType=\"changePerSample\"", "")).import("xtce rate.xml");
+    shell.expect_states(POLICY, "temperature_rate_percent", "bus (raw),temperature", steps);
+    shell.expect_states(POLICY, "boots_rate", "boots", "7: nominal; 7: nominal; 8: warning");
+    shell.import("xtce sat.xml");
     shell.expect_states(POLICY, "boots_delta", "boots", "7: nominal; 7: nominal; 8: warning");
     shell.expect_states(POLICY, "ticks", "ticks", "9007199254740993: nominal; 9007199254740994: critical");
     shell.expect_states(POLICY, "mode", "mode", "RUN: nominal; SAFE: watch; 2: severe");

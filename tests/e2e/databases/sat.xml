@@ -40,7 +40,7 @@
       <FloatParameterType name="Temperature">
         <UnitSet><Unit>deg C</Unit></UnitSet>
         <DefaultAlarm>
-          <ChangeAlarmRanges><WarningRange maxInclusive="2"/></ChangeAlarmRanges>
+          <ChangeAlarmRanges spanOfInterestInSeconds="1"><WarningRange maxInclusive="2"/></ChangeAlarmRanges>
         </DefaultAlarm>
         <ContextAlarmList>
           <ContextAlarm>
@@ -59,7 +59,7 @@
         </DefaultAlarm>
       </FloatParameterType>
       <IntegerParameterType name="Ticks" sizeInBits="64">
-        <IntegerDataEncoding sizeInBits="64" encoding="twosComplement"/>
+        <UnitSet><Unit>ns</Unit></UnitSet>
         <DefaultAlarm><StaticAlarmRanges><CriticalRange maxInclusive="9007199254740993"/></StaticAlarmRanges></DefaultAlarm>
       </IntegerParameterType>
       <IntegerParameterType name="Boots">

@@ -122,10 +122,14 @@ impl<'x> Reader<'x> {
     fn regions(&mut self, index: usize, check: &xtce::Check) -> Part<Vec<(Measure, Region)>> {
         Ok(match &check.test {
             Test::Range { range, inside } => vec![(Measure::Value, region(range, *inside))],
-            Test::Change { change, .. } if change.span_samples > 1 || change.span_seconds > 0.0 => {
-                return Err(Problem::new(check.line, "its change is over a span, not from one sample to the next"));
+            Test::Change { change, .. } if !change.per_second && change.span_samples > 1 => {
+                return Err(Problem::new(check.line, "its change is over several samples"));
             }
             Test::Change { range, inside, change } => {
+                if change.per_second && (change.span_seconds > 0.0 || change.span_samples > 1) {
+                    let text = "its rate is taken from one sample to the next, not over its span of interest";
+                    self.database.note(&self.place(check.line), index, text);
+                }
                 vec![(
                     Measure::Change { per_second: change.per_second, in_percent: change.percentage },
                     region(range, *inside),

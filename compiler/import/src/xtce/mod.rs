@@ -40,7 +40,16 @@ pub fn read(path: &Path) -> Result<Database, FileError> {
     Ok(reader.database)
 }
 
-/// The kind of the numbers on the wire. Without an encoding, whole numbers may be of any size.
+/// Whether an alarm's range has an end among whole numbers that reals cannot tell apart.
+fn has_huge_bound(ty: &xtce::Type) -> bool {
+    let alarms = ty.default_alarm.iter().chain(ty.context_alarms.iter().map(|context| &context.alarm)).flatten();
+    let is_huge = |end: xtce::Bound| end.value.whole().is_some_and(|it| it.unsigned_abs() >> f64::MANTISSA_DIGITS > 0);
+    alarms.flat_map(|alarm| alarm.checks.iter().flatten()).any(|check| {
+        matches!(check.test, xtce::Test::Range { range, .. } if range.min.into_iter().chain(range.max).any(is_huge))
+    })
+}
+
+/// The kind of the numbers on the wire.
 fn raw_kind(ty: &xtce::Type) -> Option<Kind> {
     match ty.encoding.as_ref()?.as_ref().ok()?.form {
         Form::Number(_, Ok(Format::Ieee | Format::Mil1750)) => Some(Kind::Real),
@@ -54,7 +63,7 @@ fn kind(ty: &xtce::Type, is_calibrated: bool) -> Kind {
     match &ty.kind {
         Ok(xtce::Kind::Integer) if !is_calibrated => match raw_kind(ty) {
             Some(kind @ Kind::Integer { .. }) => kind,
-            _ => Kind::Integer { bits: if ty.units.is_empty() { 64 } else { 32 }, signed: true },
+            _ => Kind::Integer { bits: if ty.units.is_empty() || has_huge_bound(ty) { 64 } else { 32 }, signed: true },
         },
         Ok(xtce::Kind::Integer | xtce::Kind::Float) => Kind::Real,
         Ok(xtce::Kind::Enumerated(labels)) => {
