@@ -37,10 +37,10 @@ def reported(command: Sequence[object], cores: int = 1) -> Result:
     return Result(**json.loads(output(command, cores)))
 
 
-def whole_process(adpc: Path, folder: Path, cores: int) -> Result:
+def whole_process(adpc: Path, folder: Path, cores: int, *data: object) -> Result:
     """Start-up, compiling, reading and writing every event are all timed."""
     start = time.perf_counter()
-    events = output([adpc, "run", folder / "policy.adp", folder / "data.csv", "--format", "jsonl"], cores)
+    events = output([adpc, "run", folder / "policy.adp", *data, "--format", "jsonl"], cores)
     return Result(time.perf_counter() - start, events.count(b"\n"))
 
 
@@ -67,13 +67,24 @@ def compare(binaries: Path, workload: str, channels: int, frames: int) -> None:
         title, in_memory = f"{workload} x{channels}", reported(bench("columns"))
         row(f"{title}, in memory", frames, in_memory, peers("memory", 1))
         for cores in range(1, min(2, len(os.sched_getaffinity(0))) + 1):
-            ours = min(whole_process(binaries / "adpc", folder, cores) for _ in range(3))
+            ours = min(whole_process(binaries / "adpc", folder, cores, folder / "data.csv") for _ in range(3))
             row(f"{title}, CSV, {cores} core{'s' * (cores - 1)}", frames, ours, peers("csv", cores))
     for mode, words in (("live", "frame by frame"), ("table", "table engine")):
         result = reported(bench(mode))
         if result.events != in_memory.events:
             sys.exit(f"{title}, {words}: {result.events} events, not {in_memory.events}")
         row(f"{title}, {words}", frames, result, [])
+
+
+def capture(binaries: Path, channels: int, frames: int) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        output([binaries / "adp-bench", "write", "limits", channels, frames, folder], 1)
+        peer = reported([sys.executable, "-B", PEERS.with_name("packets_peer.py"), channels, folder])
+        data = [folder / "packets.bin", "--xtce", folder / "packets.xml"]
+        ours = min(whole_process(binaries / "adpc", folder, 1, *data) for _ in range(3))
+        print(f"{'ns a packet':36}{'events':>9}{'ADP':>9}{'ccsdspy':>9}{'ratio':>9}")
+        row(f"packets x{channels}, 1 core", frames, ours, [peer])
 
 
 def mission(binaries: Path, packets: int, frames: int) -> None:
@@ -96,6 +107,7 @@ def main() -> None:
     row("storm x64, in memory", frames, reported([arguments.bin / "adp-bench", "columns", "storm", 64, frames]), [])
     for packets in (20, 200):
         mission(arguments.bin, packets, frames // 10)
+    capture(arguments.bin, arguments.channels or 64, frames)
 
 
 if __name__ == "__main__":

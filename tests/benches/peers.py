@@ -110,6 +110,10 @@ def polars_count(query: pl.LazyFrame, engine: Literal["in-memory", "streaming"])
     return int(sum(query.collect(engine=engine).row(0)))
 
 
+def read_columns(folder: Path, channels: int) -> Floats:
+    return np.fromfile(folder / "columns.f64").reshape(channels, -1)
+
+
 def forms(peer: str, source: str, workload: str, channels: int, folder: Path) -> list[Callable[[], int]]:
     """The ways in which a peer can do the job; the fastest counts."""
     names = [f"c{c}" for c in range(channels)]
@@ -119,7 +123,7 @@ def forms(peer: str, source: str, workload: str, channels: int, folder: Path) ->
             return [lambda: count(np.loadtxt(folder / "data.csv", delimiter=",", skiprows=1).T[1:].copy())]
         frame = pl.scan_csv(folder / "data.csv", schema=dict.fromkeys(["time", *names], pl.Float64))
     else:
-        columns = np.fromfile(folder / "columns.f64").reshape(channels, -1)
+        columns = read_columns(folder, channels)
         if peer == "numpy":
             return [partial(count, columns)]
         frame = pl.DataFrame(dict(zip(names, columns, strict=True))).lazy()
