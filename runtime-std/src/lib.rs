@@ -39,6 +39,7 @@ pub use adp_engine::{
     Traces,
 };
 pub use adp_jit::JitError;
+pub use adp_packets as packets;
 pub use adp_program::{self as program, Program};
 pub use adp_telemetry as telemetry;
 pub use artefact::{Artefact, Jit, LoadError};

@@ -15,6 +15,7 @@ mod language;
 mod library;
 mod lysis;
 mod models;
+mod packets;
 mod project;
 mod responses;
 mod reuse;

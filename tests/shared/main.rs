@@ -3,6 +3,7 @@
 mod birds;
 mod cases;
 mod import;
+mod packets;
 mod smap_msl;
 
 use std::path::PathBuf;

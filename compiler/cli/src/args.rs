@@ -10,6 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::data::Reading;
+use crate::packets::Decode;
 
 /// Check, build and run spacecraft detection policies.
 #[derive(Debug, Parser)]
@@ -32,6 +33,8 @@ pub enum Command {
     Run(Run),
     /// Print the values of signals, scores or any expressions over recorded telemetry
     Trace(Trace),
+    /// Print CCSDS space packets as CSV, by an XTCE database
+    Decode(Decode),
     /// Fit a policy's models and their thresholds to nominal recordings
     Fit(Fit),
     /// Score a policy's alarms against labelled recordings

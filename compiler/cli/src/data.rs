@@ -6,6 +6,7 @@ use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Input, Options, TimeUnit
 use clap::Args;
 
 use crate::Failure;
+use crate::packets::PacketOptions;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading telemetry")]
@@ -37,11 +38,13 @@ pub struct Reading {
     /// Go on if a channel has no column; what needs it is then blind
     #[arg(long)]
     allow_missing: bool,
+    #[command(flatten)]
+    packets: PacketOptions,
 }
 
 impl Reading {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self) -> Result<Options, Failure> {
+        Ok(Options {
             time_column: self.time_column.clone(),
             row_index: self.row_index,
             time_unit: self.time_unit,
@@ -51,7 +54,8 @@ impl Reading {
             sheet: self.sheet.clone(),
             columns: self.column_names.clone(),
             allow_missing: self.allow_missing,
-        }
+            packets: self.packets.load()?,
+        })
     }
 }
 

@@ -21,7 +21,7 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         grace: args.grace,
         score: args.score.clone(),
         seed: args.seed,
-        reading: args.reading.options(),
+        reading: args.reading.options()?,
     };
     let mut evaluation = Evaluation::new(&artefact, settings).map_err(|error| Failure::at(&args.policy, error))?;
 

@@ -20,8 +20,12 @@ pub fn run(args: &Inject) -> Result<(), Failure> {
         return Err(Failure::at(&args.output, "the recording and its labels need a file each"));
     }
 
-    let sheet = Sheet::read(&open(&args.data)?, &args.columns, &args.reading.options())
-        .map_err(|error| Failure::at(&args.data, error))?;
+    let options = args.reading.options()?;
+    if options.packets.is_some() {
+        return Err(Failure::at(&args.data, "faults are put in CSV files; `adpc decode` makes one from packets"));
+    }
+    let sheet =
+        Sheet::read(&open(&args.data)?, &args.columns, &options).map_err(|error| Failure::at(&args.data, error))?;
     if sheet.unusable > 0 {
         let (name, rows) = (args.data.display(), counted(sheet.unusable, "row"));
         warn(format_args!("{name}: {rows} that a replay cannot use will be copied unchanged; `adpc run` says why"));

@@ -12,6 +12,7 @@ mod help;
 mod import;
 mod inject;
 mod input;
+mod packets;
 mod run;
 mod spool;
 mod test;
@@ -99,6 +100,7 @@ pub fn main() -> ExitCode {
         Command::Build(args) => build::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Trace(args) => trace::run(&args),
+        Command::Decode(args) => packets::decode(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Inject(args) => inject::run(&args),
         Command::Test(args) => test::run(&args),

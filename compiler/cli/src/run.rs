@@ -53,7 +53,7 @@ pub fn run(args: &Run) -> Result<(), Failure> {
         let (summary, text) = (Summary::new(program), format.heading().into());
         Ok(Replay { runner, format, summary, clock, orders, events: Events::default(), text, spool: Spool::default() })
     };
-    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options() };
+    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options()? };
     let (replay, recording) = telemetry.replay(program, start, Replay::deliver, |warning| warn(warning))?;
     let written = replay.spool.release(&mut std::io::stdout().lock());
     // With --fail-on, the exit status is a result even if nobody reads the events.

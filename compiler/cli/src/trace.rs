@@ -42,7 +42,7 @@ pub fn run(args: &Trace) -> Result<(), Failure> {
             commands.as_ref().map(|input| Orders::read(input, program, clock)).transpose()?.unwrap_or_default();
         Ok(Tracing { engine: jit.start(), text: writer.heading(), writer, orders, spool: Spool::default() })
     };
-    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options() };
+    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options()? };
     let (tracing, _) = telemetry.replay(program, start, Tracing::deliver, |warning| warn(warning))?;
     tracing.spool.release(&mut std::io::stdout().lock())
 }

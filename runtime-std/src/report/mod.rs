@@ -3,6 +3,7 @@
 mod csv;
 mod explain;
 mod jsonl;
+mod packets;
 mod summary;
 mod timeline;
 mod traces;
@@ -13,6 +14,7 @@ use anstyle::{AnsiColor, Style};
 pub use csv::{EventsCsv, csv_cell, is_formula};
 pub use explain::{command, explain};
 pub use jsonl::Jsonl;
+pub use packets::list_packets;
 pub use summary::Summary;
 pub use timeline::Timeline;
 pub use traces::TraceWriter;

@@ -11,6 +11,8 @@ use crate::Input;
 pub enum ReadError {
     #[error("{0}")]
     Io(#[from] std::io::Error),
+    #[error("{0}")]
+    Packets(#[from] adp_packets::Error),
     #[error("the file is empty")]
     Empty,
     #[error("there are no rows under the column names")]

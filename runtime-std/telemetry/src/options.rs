@@ -28,6 +28,8 @@ pub struct Options {
     pub columns: Vec<String>,
     /// A channel that no file has is one without data, and no error.
     pub allow_missing: bool,
+    /// The files are captures of packets, and not tables.
+    pub packets: Option<crate::Packets>,
 }
 
 /// A unit of time, in nanoseconds. It is written as `ms` or as `100ms`.

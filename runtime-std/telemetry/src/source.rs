@@ -31,6 +31,9 @@ pub(crate) fn open<'p>(
     program: &'p Program,
     options: &Options,
 ) -> Result<Box<dyn Source + 'p>, ReadError> {
+    if let Some(packets) = &options.packets {
+        return Ok(Box::new(crate::packets::Stream::open(input, program, packets, options)?));
+    }
     let names: Vec<_> = program.channels.iter().map(table::names::wanted).collect();
     let (head, body) = formats::open(input, &table::Search::new(&names, options))?;
     Ok(Box::new(table::Table { layout: Layout::new(&head, &input.stem(), program, options)?, body }))

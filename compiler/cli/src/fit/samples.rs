@@ -31,7 +31,7 @@ pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>,
             return Err(Failure::Input("fitting reads its data more than once, so give it as files".into()));
         }
         let input = data::open(path)?;
-        let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &args.reading.options() };
+        let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &args.reading.options()? };
         let room = MAX_VALUES.saturating_sub(values(&rows));
         for (all, own) in rows.iter_mut().zip(read(telemetry, artefact.program(), &jit, &parts, room, warn)?) {
             all.append(&own, &mut false, |_| true);

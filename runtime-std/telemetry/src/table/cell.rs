@@ -173,7 +173,7 @@ pub fn hex_refusal(cell: &[u8], channel: &Channel) -> String {
 }
 
 #[inline]
-fn converted(sample: Sample, conversion: &Option<Conversion>) -> Sample {
+pub fn converted(sample: Sample, conversion: &Option<Conversion>) -> Sample {
     match (sample, conversion) {
         (Sample::Real(x), Some(conversion)) => Sample::Real(conversion.apply(x)),
         _ => sample,
@@ -221,7 +221,7 @@ fn decimal(text: &[u8], channel: &Channel, enums: &[Enum]) -> Option<Sample> {
 }
 
 #[inline]
-fn whole(number: i128, channel: &Channel, enums: &[Enum]) -> Option<Sample> {
+pub fn whole(number: i128, channel: &Channel, enums: &[Enum]) -> Option<Sample> {
     match channel.ty {
         Type::Int => channel.raw.unwrap_or(Raw::Signed(64)).int(number).map(Sample::Int),
         _ => real(i64::try_from(number).map_or_else(|_| number as f64, |small| small as f64), channel, enums),
@@ -229,7 +229,7 @@ fn whole(number: i128, channel: &Channel, enums: &[Enum]) -> Option<Sample> {
 }
 
 #[inline]
-fn real(x: f64, channel: &Channel, enums: &[Enum]) -> Option<Sample> {
+pub fn real(x: f64, channel: &Channel, enums: &[Enum]) -> Option<Sample> {
     match &channel.ty {
         Type::Real(_) if channel.raw == Some(Raw::Single) => Some(Sample::Real(f64::from(x as f32))),
         Type::Real(_) => Some(Sample::Real(x)),

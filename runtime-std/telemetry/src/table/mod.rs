@@ -14,7 +14,7 @@ mod style;
 pub mod survey;
 pub mod time;
 
-pub use self::binding::{Headers, Search};
+pub use self::binding::{Headers, Search, Wanted};
 pub use self::cell::{Cell, Column};
 pub use self::clues::Clues;
 pub use self::layout::{Layout, Shape};
