@@ -5,6 +5,7 @@ mod cases;
 mod import;
 mod packets;
 mod smap_msl;
+mod tables;
 
 use std::path::PathBuf;
 

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use adp_import::{Converted, Format, Options};
 use adp_runtime::report::counted;
+use adp_runtime::telemetry::survey;
 use clap::{Args, Subcommand};
 
 use crate::args::Models;
-use crate::{Failure, files, print, say, warn};
+use crate::{Failure, data, files, print, say, warn};
 
 #[derive(Debug, Subcommand)]
 pub enum Import {
@@ -17,6 +18,13 @@ pub enum Import {
     Cosmos(Database),
     /// From a folder of SCOS-2000 tables
     Mib(Database),
+    /// Only the channels, from the columns of a table: CSV, xlsx, Parquet, JSON Lines or npy
+    Csv {
+        /// The table; `-` is standard input
+        path: PathBuf,
+        #[command(flatten)]
+        reading: data::Reading,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -60,6 +68,11 @@ pub fn run(args: &Import) -> Result<(), Failure> {
         Import::Xtce(database) => limits(Format::Xtce, database),
         Import::Cosmos(database) => limits(Format::Cosmos, database),
         Import::Mib(database) => limits(Format::Mib, database),
+        Import::Csv { path, reading } => {
+            let columns = survey(&data::open(path)?, &reading.options()).map_err(|error| Failure::at(path, error))?;
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            print(&adp_import::draft(&columns, &name).map_err(|cause| Failure::at(path, cause))?)
+        }
     }
 }
 

@@ -16,6 +16,7 @@ use std::rc::Rc;
 use adp_project::FileError;
 
 pub use self::export::export_xtce;
+pub use self::write::draft::draft;
 
 /// A kind of database.
 #[derive(Clone, Copy, Debug)]

@@ -87,6 +87,8 @@ pub(crate) struct Quality {
     pub unnamed: Vec<(u32, String)>,
     /// The channels that it is known not to have.
     pub lacks: Vec<u32>,
+    /// It has none of the channels, so its rows were not read.
+    pub is_unused: bool,
     /// How many rows there are, blank ones aside.
     pub rows: u64,
     /// What was wrong with them.

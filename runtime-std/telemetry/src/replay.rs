@@ -60,7 +60,9 @@ impl Telemetry<'_> {
                 (outcome, None) => {
                     for (input, quality) in self.inputs.iter().zip(&qualities) {
                         let name = input.name().display();
-                        warnings::of_file(program, quality).iter().for_each(|it| warn(&format!("{name}: {it}")));
+                        warnings::of_file(program, quality, &qualities)
+                            .iter()
+                            .for_each(|it| warn(&format!("{name}: {it}")));
                     }
                     outcome?;
                     let own =
@@ -92,6 +94,13 @@ impl<'p> Pass<'p, '_> {
             if index + 1 == inputs.len() && !missing.is_empty() && !options.allow_missing {
                 let error = ReadError::Missing(missing.into_iter().map(|(_, problem)| problem).collect(), inputs.len());
                 return Err(if inputs.len() == 1 { error.within(input) } else { error });
+            }
+            if !source.missing().is_empty() && source.missing().len() == self.recording.program.channels.len() {
+                let lacks = source.missing().iter().map(|(channel, _)| *channel).collect();
+                let notes =
+                    vec![format!("it is not used, since it has no channel of the policy: {}", source.missing()[0].1)];
+                self.qualities.push(Quality { lacks, notes, is_unused: true, ..Quality::default() });
+                continue;
             }
             self.file(index, source).map_err(|error| error.within(input))?;
         }

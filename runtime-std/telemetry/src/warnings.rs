@@ -12,7 +12,7 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// A sentence for each kind of thing in a file that was not used as it stood.
-pub(crate) fn of_file(program: &Program, quality: &Quality) -> Vec<String> {
+pub(crate) fn of_file(program: &Program, quality: &Quality, all: &[Quality]) -> Vec<String> {
     let faults = quality.faults.iter().map(|(fault, tally)| {
         let example = if tally.example.is_empty() { String::new() } else { format!("; the first: {}", tally.example) };
         let unused = |cause: &str| format!("{} not used: {cause}", counted(tally.count, "row"));
@@ -49,8 +49,16 @@ pub(crate) fn of_file(program: &Program, quality: &Quality) -> Vec<String> {
         };
         format!("{what} ({}{example})", tally.places(quality.place.unwrap_or("line")))
     });
-    let empty = (quality.rows == 0).then(|| "it has no rows".to_owned());
-    quality.notes.iter().cloned().chain(faults).chain(empty).collect()
+    let empty = (quality.rows == 0 && !quality.is_unused && all.len() > 1).then(|| "it has no rows".to_owned());
+    // Files that share the channels out are as they should be. One that has only a part of another's is not.
+    let lacks = |file: &Quality, channel: &u32| file.lacks.binary_search(channel).is_ok();
+    let mut fuller = all.iter().filter(|other| other.lacks.len() < quality.lacks.len() && !quality.is_unused);
+    let fuller = fuller.find(|other| other.lacks.iter().all(|channel| lacks(quality, channel)));
+    let lacking = fuller.and_then(|other| quality.lacks.iter().find(|channel| !lacks(other, channel)));
+    let lacking = lacking.map(|&channel| {
+        format!("it has no column for `{}`, though a file like it has", program.channels[channel as usize].name)
+    });
+    quality.notes.iter().cloned().chain(faults).chain(empty).chain(lacking).collect()
 }
 
 /// The same for what shows only in all the files together.

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod channels;
+pub mod draft;
 mod guard;
 mod limit;
 pub mod names;

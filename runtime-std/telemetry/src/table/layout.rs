@@ -82,7 +82,7 @@ impl<'p> Layout<'p> {
         let times = Clues { head, headers: &headers, options, taken: &taken, periods: &periods }.times();
         let is_foreign = missing.len() == found.len() && !found.is_empty();
         match times {
-            Ok((time, note)) if problems.is_empty() && !is_foreign => {
+            Ok((time, note)) if problems.is_empty() => {
                 let lookup = (!matches!(shape, Shape::Wide(_))).then(|| Lookup::new(program));
                 Ok(Self {
                     wanted,

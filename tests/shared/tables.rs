@@ -1,0 +1,93 @@
+//! Every table in `../shared/data`, read as it is.
+
+use adp_tests::command::{Outcome, Shell};
+use adp_tests::repo;
+
+use crate::{entries, shell};
+
+/// Drafts a policy for a table, and traces some of its channels.
+fn trace(file: &str, options: &[&str], signals: &[&str]) -> (Shell, Outcome) {
+    let (shell, name) = (shell(), file.rsplit('/').next().unwrap());
+    shell.copy(name, repo("../shared/data").join(file));
+    let run = |words: Vec<&str>| {
+        let output = shell.command(words.iter().chain(options)).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(
+            output.status.success() && !stderr.contains("not used") && !stderr.contains("invalid"),
+            "{file}: {stderr}"
+        );
+        Outcome { status: 0, stdout, stderr }
+    };
+    shell.write("p.adp", run(vec!["import", "csv", name]).stdout);
+    let outcome =
+        run(["trace", "p.adp", name].into_iter().chain(signals.iter().flat_map(|it| ["--signal", it])).collect());
+    (shell, outcome)
+}
+
+/// How many rows a trace has, and the first.
+fn start(file: &str, options: &[&str], signals: &[&str]) -> (usize, String) {
+    let text = trace(file, options, signals).1.stdout;
+    (text.lines().count() - 1, text.lines().nth(1).unwrap().into())
+}
+
+#[test]
+fn each_sheet_of_a_workbook_is_its_csv_file() {
+    let signals = ["Tpy_raw", "Ipy_raw", "Ibatt_raw", "Vpy", "Ibatt", "Tbatt"];
+    let files = entries("data/birds").into_iter().map(|path| path.file_name().unwrap().to_string_lossy().into_owned());
+    let files: Vec<_> = files.filter(|name| name.ends_with(".csv")).collect();
+    let mut saved: Vec<_> = files.iter().map(|name| trace(&format!("birds/{name}"), &[], &signals).1.stdout).collect();
+    let sheets = ["NEPALISAT", "UGUISU"].map(|book| {
+        ["1", "2", "3"].map(|sheet| trace(&format!("birds/{book}.xlsx"), &["--sheet", sheet], &signals).1.stdout)
+    });
+    let mut sheets = sheets.concat();
+    assert_eq!(saved[0].lines().nth(1), Some("0,1770,0,1980,1344.63,201.84,7.96"));
+    saved.sort();
+    sheets.sort();
+    assert!(saved == sheets);
+}
+
+#[test]
+fn a_raw_column_is_never_read_as_decimal() {
+    let (shell, _) = trace("birds/uguisu_2020-10-23.csv", &[], &["Vpy"]);
+    let draft = shell.read("p.adp");
+    let raw: Vec<_> = draft.lines().filter(|line| line.contains("raw)")).collect();
+    assert_eq!(raw.len(), 18);
+    for line in raw {
+        let outcome = shell.write("q.adp", line.replace(" radix 16", "")).adpc("run q.adp uguisu_2020-10-23.csv");
+        assert!(
+            line.contains("radix 16") && outcome.status == 2 && outcome.stderr.contains("radix 16"),
+            "{line}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn exports_are_read_whole() {
+    assert_eq!(start("opssat_export/O_Q_FB_FI_EST.csv", &[], &["CADC1002"]).1, "2020-11-15T00:34:04.529Z,0.16312");
+    assert_eq!(start("opssat_ad/dataset.csv", &["--row-index"], &["len", "channel_"]), (2123, "0,280,CADC0872".into()));
+    let clock = ["--time-column", "SHCOARSE"];
+    assert_eq!(start("ccsds/codice/idle_export_raw.COD_NHK_20230822_122700.csv", &clock, &["MODE"]).1, "0,4");
+    assert_eq!(start("ccsds/ctim/expected_apid1.csv", &clock, &["SEQ_CTR"]).1, "481168528,4064");
+    assert_eq!(
+        start("ccsds/jpss/expected_apid11.csv", &["--time-column", "MSEC", "--time-unit", "ms"], &["ADGPSPOSX"]),
+        (7200, "0.007,6389695.5".into())
+    );
+}
+
+#[test]
+fn a_clock_that_steps_back_loses_no_row() {
+    let file = "nab/machine_temperature_system_failure.csv";
+    let (rows, (_, outcome)) = (
+        std::fs::read_to_string(repo("../shared/data").join(file)).unwrap().lines().count(),
+        trace(file, &[], &["value"]),
+    );
+    assert_eq!(outcome.stdout.lines().count(), rows);
+    assert!(outcome.stderr.contains("turns back 1 time"), "{}", outcome.stderr);
+}
+
+#[test]
+fn the_original_array_is_its_csv_file() {
+    let array = trace("smap_msl/npy/A-1_test.npy", &["--columns", "value"], &["value"]).1.stdout;
+    assert_eq!(array.lines().count(), 8641);
+    assert!(array == trace("smap_msl/test/A-1.csv", &[], &["value"]).1.stdout);
+}
