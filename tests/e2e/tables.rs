@@ -19,7 +19,7 @@ fn read(policy: &str, signals: &str, files: &[(&str, &[u8])], options: &str) -> 
     let outcome = shell.adpc(
         format!("trace p.adp {} --signal {} {options}", names.join(" "), signals.replace(' ', " --signal ")).trim(),
     );
-    let rows = outcome.stdout.lines().skip(1).collect::<Vec<_>>().join(" ");
+    let rows = outcome.stdout.replace(".0\n", "\n").lines().skip(1).collect::<Vec<_>>().join(" ");
     if outcome.status == 0 { Ok(rows) } else { Err(outcome.stderr) }
 }
 
