@@ -73,7 +73,8 @@ fn a_unit_is_converted_exactly_or_refused() {
     assert_eq!(cells("degC", "x (F)", &["98.6"], ',').unwrap(), "37");
     assert_eq!(cells("V", "x (millivolts)", &["5"], ',').unwrap(), "0.005");
     assert_eq!(cells("mV", "X (MV)", &["5"], ',').unwrap(), "5");
-    assert_refused(cells("V", "X (MV)", &["5"], ','), &["milli or mega"]);
+    assert_eq!(cells("V", "X (M V)", &["5"], ',').unwrap(), "0.005");
+    assert_refused(cells("W", "X (MW)", &["5"], ','), &["MW may have been mW"]);
     assert_refused(cells("V", "x (mA)", &["5"], ','), &["in mA", "in V"]);
     assert_refused(cells("number", "x (mA)", &["5"], ','), &["has no unit"]);
     assert_refused(cells("V", "x (raw)", &["5"], ','), &["no column `x`"]);

@@ -62,7 +62,8 @@ def check_tables(reader: Reader) -> None:
     table, at = frame(), reader.folder
     table.to_csv(at / "plain.csv", index=False)
     table.to_csv(at / "german.csv.gz", sep=";", decimal=",")
-    table.to_json(at / "unix.jsonl", orient="records", lines=True, date_format="epoch", date_unit="ms")
+    unix = table.assign(time=table["time"].astype("datetime64[ms]").astype("int64"))
+    unix.to_json(at / "unix.jsonl", orient="records", lines=True)
     table.to_excel(at / "sheet.xlsx", startrow=2, startcol=1)
     with pd.ExcelWriter(at / "notes.xlsx") as book:
         pd.DataFrame({"time": ["of export"]}).to_excel(book, sheet_name="Notes")
@@ -97,7 +98,7 @@ def check_types(reader: Reader) -> None:
     values = np.array([[1, -2], [3, -4]])
     for array in [values.astype(">i2"), values.astype("<f4"), np.asfortranarray(values.astype("f8"))]:
         np.save(at / "t.npy", array)
-        assert reader.rows("t.npy", 'channel x: number from "1"\n') == ["0,-2", "1,-4"], array.dtype
+        assert reader.rows("t.npy", 'channel x: number from "1"\n') == ["0,-2.0", "1,-4.0"], array.dtype
     np.save(at / "t.npy", np.array([("2027-01-02T10:00", 7)], dtype=[("time", "M8[m]"), ("x", "u1")]))
     assert reader.rows("t.npy", whole) == ["2027-01-02T10:00:00Z,7"]
 
@@ -109,8 +110,8 @@ def check_types(reader: Reader) -> None:
         sheet["C2"].number_format = "0%"
     book.save(at / "t.xlsx")
     assert "--sheet" in reader.run("t.xlsx", "channel x: %\n").stderr
-    assert reader.rows("t.xlsx", "channel x: %\n", "--sheet=1") == ["2027-01-02T10:00:01Z,7"]
-    assert reader.rows("t.xlsx", "channel x: %\n", "--sheet=orbit 2") == ["2027-01-02T10:00:01Z,50"]
+    assert reader.rows("t.xlsx", "channel x: %\n", "--sheet=1") == ["2027-01-02T10:00:01Z,7.0"]
+    assert reader.rows("t.xlsx", "channel x: %\n", "--sheet=orbit 2") == ["2027-01-02T10:00:01Z,50.0"]
 
 
 def check_damage(reader: Reader) -> None:

@@ -12,10 +12,9 @@ fn trace(file: &str, options: &[&str], signals: &[&str]) -> (Shell, Outcome) {
     let run = |words: Vec<&str>| {
         let output = shell.command(words.iter().chain(options)).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(
-            output.status.success() && !stderr.contains("not used") && !stderr.contains("invalid"),
-            "{file}: {stderr}"
-        );
+        // One BIRDS sheet ends in ten rows without a time.
+        let said = stderr.replace("10 rows not used: no time", "");
+        assert!(output.status.success() && !said.contains("not used") && !said.contains("invalid"), "{file}: {stderr}");
         Outcome { status: 0, stdout, stderr }
     };
     shell.write("p.adp", run(vec!["import", "csv", name]).stdout);
@@ -64,7 +63,7 @@ fn a_raw_column_is_never_read_as_decimal() {
 #[test]
 fn exports_are_read_whole() {
     assert_eq!(start("opssat_export/O_Q_FB_FI_EST.csv", &[], &["CADC1002"]).1, "2020-11-15T00:34:04.529Z,0.16312");
-    assert_eq!(start("opssat_ad/dataset.csv", &["--row-index"], &["len", "channel_"]), (2123, "0,280,CADC0872".into()));
+    assert_eq!(start("opssat_ad/dataset.csv", &["--row-index"], &["len", "channel"]), (2123, "0,280,CADC0872".into()));
     let clock = ["--time-column", "SHCOARSE"];
     assert_eq!(start("ccsds/codice/idle_export_raw.COD_NHK_20230822_122700.csv", &clock, &["MODE"]).1, "0,4");
     assert_eq!(start("ccsds/ctim/expected_apid1.csv", &clock, &["SEQ_CTR"]).1, "481168528,4064");

@@ -6,7 +6,7 @@ use adp_lang::Sources;
 use adp_telemetry::{Holds, Seconds, Surveyed};
 
 use super::names::{distinct, identifier};
-use super::units::Units;
+use super::units::{Units, known};
 use crate::one_line;
 
 /// The text of a policy that reads a table with these columns, and has no monitors yet.
@@ -18,7 +18,9 @@ pub fn draft(columns: &[Surveyed], origin: &str) -> Result<String, String> {
     let names = distinct(&columns.iter().map(|column| (name(column), column.header.clone())).collect::<Vec<_>>());
     let (mut units, mut enums, mut channels) = (Units::default(), String::new(), String::new());
     for (column, name) in columns.iter().zip(&names) {
-        let unit = column.unit.as_deref().filter(|_| !is_note(column)).unwrap_or_default();
+        // What is in a name's brackets may be anything, such as the mission.
+        let is_unit = |note: &&str| !is_note(column) && (known(note).is_some() || !column.header.contains(note));
+        let unit = column.unit.as_deref().filter(is_unit).unwrap_or_default();
         let (unit, remark) = units.translate(unit, "");
         let is_twice = columns.iter().filter(|other| other.header == column.header).count() > 1;
         let ty = match &column.holds {

@@ -57,7 +57,7 @@ fn symbol(word: &str) -> Option<String> {
 }
 
 /// The language's spelling of a unit, if it has one.
-fn known(text: &str) -> Option<String> {
+pub fn known(text: &str) -> Option<String> {
     let symbols = text.split('/').map(|word| if word == "1" { Some(word.into()) } else { symbol(word.trim()) });
     let unit = symbols.collect::<Option<Vec<_>>>()?.join("/");
     is_usable("", &unit).then_some(unit)

@@ -119,7 +119,7 @@ impl<'p> Wanted<'p> {
         let is_index = |note: &str| note.parse::<u32>().is_ok();
         let in_header = split(header).filter(|(_, note)| !names::is_no_unit(note) && !is_index(note));
         let in_header = in_header.and_then(|(_, note)| read(note)).or_else(|| names::suffixed_unit(header, unit));
-        let is_shouted = !header.chars().any(char::is_lowercase);
+
         let (header, is_quantity) = (quoted(header), channel.raw.is_none() && !own.is_empty());
         let stated = match (in_header, Some(note).filter(|note| !names::is_no_unit(note)).map(read)) {
             (Some(first), Some(Some(second))) if !first.agrees_with(&second) => {
@@ -137,9 +137,9 @@ impl<'p> Wanted<'p> {
         let counts = own.is_empty() && Unit::parse("counts").is_ok_and(|counts| stated.agrees_with(&counts));
         match &channel.ty {
             _ if stated.agrees_with(unit) || counts => Ok(None),
-            _ if is_shouted && stated.to_string().starts_with('M') && stated.to_string().len() == 2 => Err(format!(
-                "{header} is all in capitals, so {stated} may mean milli or mega; give the unit in its own case"
-            )),
+            _ if stated.to_string() == "MW" => {
+                Err(format!("in {header}, MW may have been mW; declare the channel `{name}` in the one that is meant"))
+            }
             Type::Real(_) if is_quantity && stated.converts_to(unit) => Ok(Some(Conversion::new(&stated, unit))),
             _ if own.is_empty() => Err(format!("{header} is in {stated}, but the channel `{name}` has no unit")),
             _ => Err(format!("{header} is in {stated}, but the channel `{name}` is in {own}")),

@@ -38,7 +38,7 @@ impl Cell<'_> {
         match self {
             Self::Empty => String::new(),
             Self::Text(text) | Self::Number(text) => String::from_utf8_lossy(text).into(),
-            Self::Real(x) => x.to_string(),
+            Self::Real(x) => format!("{x:?}"),
             Self::Int(n) => n.to_string(),
             Self::Time(time) => {
                 jiff::Timestamp::from_nanosecond(time).map_or_else(|_| time.to_string(), |it| it.to_string())

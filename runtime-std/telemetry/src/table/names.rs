@@ -61,6 +61,8 @@ pub fn stated_unit(note: &str, expected: &Unit) -> Option<Unit> {
     match Unit::parse(&note) {
         // A name that was put in capitals has its unit in them too.
         _ if !own.is_empty() && note == own.to_uppercase() => Some(expected.clone()),
+        // No spacecraft measures megavolts.
+        _ if let "MV" | "MA" | "MS" = &*note => Unit::parse(&format!("m{}", note[1..].replace('S', "s"))).ok(),
         // Over a temperature, `C` is no coulomb.
         Ok(unit) => Some(like_expected(&format!("deg{note}")).unwrap_or(unit)),
         Err(UnitError::Unknown { place, nearest: Some(nearest) }) => {
