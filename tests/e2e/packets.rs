@@ -335,6 +335,7 @@ fn channels_take_units_raw_counts_labels_and_valid_ranges() {
         // At 2 s it is 2.55 V, which is not valid.
         ("V from \"Cell\"", "> 1 V", 4),
         ("int from \"Cell\" raw u8", "== 15", 0),
+        ("int from \"Cell (raw)\"", "== 15", 0),
         // The labels decide, though the numbers are the other way round.
         ("Level from \"Gain\"", "== HIGH", 3),
     ] {

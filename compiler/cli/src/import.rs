@@ -69,7 +69,7 @@ pub fn run(args: &Import) -> Result<(), Failure> {
         Import::Cosmos(database) => limits(Format::Cosmos, database),
         Import::Mib(database) => limits(Format::Mib, database),
         Import::Csv { path, reading } => {
-            let columns = survey(&data::open(path)?, &reading.options()).map_err(|error| Failure::at(path, error))?;
+            let columns = survey(&data::open(path)?, &reading.options()?).map_err(|error| Failure::at(path, error))?;
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             print(&adp_import::draft(&columns, &name).map_err(|cause| Failure::at(path, cause))?)
         }

@@ -37,8 +37,9 @@ impl<'p> Bindings<'p> {
         let (wanted, mut problems) = (Wanted::new(program), Vec::new());
         for (index, channel) in (0..).zip(&program.channels) {
             let name = names::wanted(channel);
-            match catalogue.field(name) {
-                Ok(Ok(field)) => problems.extend(all.bind(catalogue, &wanted, index, field).err()),
+            let raw_of = name.strip_suffix(" (raw)");
+            match catalogue.field(raw_of.unwrap_or(name)) {
+                Ok(Ok(field)) => problems.extend(all.bind(catalogue, &wanted, index, field, raw_of.is_some()).err()),
                 Ok(Err(cause)) if all.missing.len() < 20 => {
                     all.missing.push((index, format!("{cause} (the nearest: {})", catalogue.nearest(name))));
                 }
@@ -49,7 +50,14 @@ impl<'p> Bindings<'p> {
         if problems.is_empty() { Ok(all) } else { Err(ReadError::Columns(problems)) }
     }
 
-    fn bind(&mut self, catalogue: &Catalogue, wanted: &Wanted, index: u32, field: Field) -> Result<(), String> {
+    fn bind(
+        &mut self,
+        catalogue: &Catalogue,
+        wanted: &Wanted,
+        index: u32,
+        field: Field,
+        says_raw: bool,
+    ) -> Result<(), String> {
         let (channel, name) = (&self.program.channels[index as usize], field.name(catalogue.database()));
         let broken = |problem: &xtce::Problem| format!("the channel `{}`: the database, {problem}", channel.name);
         let ty = catalogue.type_of(field).map_err(|problem| broken(&problem))?;
@@ -58,7 +66,7 @@ impl<'p> Bindings<'p> {
         let (kind, own) = (ty.kind.as_ref().map_err(broken)?, names::unit_text(channel));
         let is_time = matches!(kind, Kind::AbsoluteTime(_) | Kind::RelativeTime(_));
         let unit = if is_time { Some("s".into()) } else { ty.unit() }.filter(|unit| !names::is_no_unit(unit));
-        let (raw, is_quantity) = (channel.raw.is_some(), !matches!(own, "" | "counts"));
+        let (raw, is_quantity) = (says_raw || channel.raw.is_some(), !matches!(own, "" | "counts"));
 
         if is_calibrated && if raw { is_quantity } else { own == "counts" && unit.is_none() } {
             return Err(format!(
