@@ -1,11 +1,13 @@
 //! Fitted models: a window of standardised inputs, and a [`Network`] that scores it.
 
 mod blame;
+mod cost;
 pub mod kernel;
 pub mod network;
 
 pub use blame::Blame;
 use bytemuck::{Pod, Zeroable};
+pub use cost::instructions;
 pub use network::Network;
 
 use crate::monitor::Signals;

@@ -94,6 +94,11 @@ impl<'a> Network<'a> {
             && end.is_some_and(|(width, words)| words == self.layers.len() && (width == 1 || words == 0))
     }
 
+    /// Whether it takes exponentials and logarithms, which a board may be built without.
+    pub fn needs_transcendental(&self) -> bool {
+        self.layers().any(|layer| layer.kernel == Kernel::SoftMin)
+    }
+
     /// The `f32`s that [`Self::score`] works in.
     pub fn scratch(&self) -> usize {
         2 * self.layers().fold(self.values(), |widest, layer| widest.max(layer.outputs)) + self.inputs.len()
