@@ -70,6 +70,11 @@ impl Artefact {
         &self.program
     }
 
+    /// The board's table, if it was built for a board.
+    pub fn table(&self) -> Option<&Table<Arc<[u32]>>> {
+        self.table.as_ref()
+    }
+
     /// Compiles it to native code.
     pub fn jit(&self) -> Result<Jit, JitError> {
         Plan::new(self.program.clone(), adp_jit::compile).map(|plan| Jit(Arc::new(plan)))

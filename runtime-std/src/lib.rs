@@ -29,6 +29,7 @@
 //! files into batches, and [`report`] writes events out.
 
 mod artefact;
+mod header;
 pub mod report;
 mod table;
 
@@ -43,4 +44,5 @@ pub use adp_packets as packets;
 pub use adp_program::{self as program, Program};
 pub use adp_telemetry as telemetry;
 pub use artefact::{Artefact, Jit, LoadError};
+pub use header::HeaderError;
 pub use table::TableEngine;

@@ -29,6 +29,8 @@ pub enum Command {
     Check(Check),
     /// Compile a policy to a self-contained artefact
     Build(Build),
+    /// Print a policy's table and its numbers as a C header
+    Header(crate::header::Header),
     /// Replay recorded telemetry through a policy. No action is performed
     Run(Run),
     /// Print the values of signals, scores or any expressions over recorded telemetry

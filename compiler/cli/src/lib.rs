@@ -8,6 +8,7 @@ mod eval;
 mod files;
 mod fit;
 mod fmt;
+mod header;
 mod help;
 mod import;
 mod inject;
@@ -98,6 +99,7 @@ pub fn main() -> ExitCode {
     let outcome = match args::Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
+        Command::Header(args) => header::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Trace(args) => trace::run(&args),
         Command::Decode(args) => packets::decode(&args),

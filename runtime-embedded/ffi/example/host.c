@@ -1,0 +1,5 @@
+#include <stdio.h>
+
+#include "console.h"
+
+void print(const char *text) { fputs(text, stdout); }
