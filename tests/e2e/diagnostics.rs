@@ -54,7 +54,9 @@ fn the_example_of_each_code_gives_that_code_alone() {
     for code in Code::ALL {
         let explanation = code.explanation();
         let example = explanation.split("```adp\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-        assert_eq!(diagnose(example).1.iter().map(|it| it.code).collect::<Vec<_>>(), [*code], "{example}");
+        let board = adp_wiring::Board { strict: *code == Code::NotOnBoard, ..adp_wiring::Board::usual() };
+        let compiled = adp_wiring::compile(&Sources::single("policy.adp", example), &board, &Default::default());
+        assert_eq!(compiled.diagnostics.iter().map(|it| it.code).collect::<Vec<_>>(), [*code], "{example}");
     }
 }
 

@@ -27,6 +27,7 @@ mod thresholds;
 mod trace_command;
 mod trace_engine;
 mod wire;
+mod wiring;
 
 fn shell() -> adp_tests::command::Shell {
     adp_tests::command::Shell::new(env!("CARGO_BIN_EXE_adpc-under-test"))

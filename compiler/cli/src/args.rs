@@ -53,6 +53,9 @@ pub enum Command {
     /// Print a policy's plain limits as a mission database
     #[command(subcommand)]
     Export(crate::import::Export),
+    /// Work with a monitor board
+    #[command(subcommand)]
+    Board(crate::board::Command),
     /// Start a project, with an adp.toml and a policy
     Init {
         /// Where
@@ -85,6 +88,9 @@ pub struct Check {
     /// Where the policies are to run [default: ground, or as adp.toml says]
     #[arg(long, value_parser = target())]
     pub target: Option<Target>,
+    /// The board's file, or `samd21` or `emulator`: its sensors, pins and actions are all that may be used
+    #[arg(long, value_name = "FILE")]
+    pub board: Option<PathBuf>,
     /// How to write the findings
     #[arg(long, value_enum, default_value_t = FindingsFormat::Human)]
     pub format: FindingsFormat,
@@ -100,6 +106,9 @@ pub struct Build {
     /// Where the policy is to run [default: ground, or as adp.toml says]
     #[arg(long, value_parser = target())]
     pub target: Option<Target>,
+    /// The board's file, or `samd21` or `emulator`: its sensors, pins and actions are all that may be used
+    #[arg(long, value_name = "FILE")]
+    pub board: Option<PathBuf>,
     /// The artefact to write
     #[arg(short, long, value_name = "FILE", requires = "policy")]
     pub output: Option<PathBuf>,

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use adp_compiler::{SAMD21_FLASH_BYTES, SAMD21_RAM_BYTES};
-use adp_project::Target;
 use adp_runtime::report::counted;
+use adp_wiring::{Board, Wiring};
 
 use crate::args::Build;
 use crate::{Failure, each, files, print_part};
@@ -20,20 +19,23 @@ pub fn run(args: &Build) -> Result<(), Failure> {
     if fs::canonicalize(output).is_ok_and(|path| is_source(&path)) {
         return Err(Failure::at(output, "the artefact would replace a policy; choose another name"));
     }
-    write(output, &files::compile(&sources, args.target.unwrap_or(Target::Ground).into(), args.spacecraft.as_deref())?)
+    let entry = &files::policies_on(std::slice::from_ref(policy), args.target, args.board.as_deref())?[0];
+    let board = files::board(entry, entry.targets[0])?;
+    write(output, &files::compile_on(&sources, board.as_ref(), args.spacecraft.as_deref())?, board.as_ref())
 }
 
 /// Every policy for each of its targets and spacecraft, as `build/POLICY[.SPACECRAFT].TARGET`.
 fn project(args: &Build) -> Result<(), Failure> {
     let (folder, mut written) = (files::project()?.folder.join("build"), BTreeSet::new());
     fs::create_dir_all(&folder).map_err(|error| Failure::at(&folder, error))?;
-    each(files::policies(&[], args.target)?, |entry| {
+    each(files::policies_on(&[], args.target, args.board.as_deref())?, |entry| {
         let (sources, stem) =
             (files::sources(&entry.path, &args.models)?, entry.path.file_stem().unwrap_or_default().display());
         for target in &entry.targets {
+            let board = files::board(&entry, *target)?;
             let builds = match &args.spacecraft {
-                Some(name) => vec![(Some(name.clone()), files::compile(&sources, (*target).into(), Some(name)))],
-                None => adp_compiler::compile_fleet(&sources, (*target).into(), false)
+                Some(name) => vec![(Some(name.clone()), files::compile_on(&sources, board.as_ref(), Some(name)))],
+                None => files::fleet(&sources, board.as_ref())
                     .into_iter()
                     .map(|(name, it)| (name, files::built(&sources, it)))
                     .collect(),
@@ -50,14 +52,14 @@ fn project(args: &Build) -> Result<(), Failure> {
                         "two of the project's policies would both be built to this; rename one",
                     ));
                 }
-                write(&path, &build?)?;
+                write(&path, &build?, board.as_ref())?;
             }
         }
         Ok(())
     })
 }
 
-fn write(output: &Path, build: &adp_compiler::Build) -> Result<(), Failure> {
+fn write(output: &Path, build: &adp_compiler::Build, on: Option<&Board>) -> Result<(), Failure> {
     let bytes = build.artefact();
     adp_project::replace(output, &bytes)?;
     let program = &build.program;
@@ -69,11 +71,14 @@ fn write(output: &Path, build: &adp_compiler::Build) -> Result<(), Failure> {
         bytes.len(),
         program.hash()
     );
-    if let Some(board) = &build.board {
+    if let Some((board, on)) = build.board.as_ref().zip(on) {
         for (what, bytes, room) in
-            [("flash", board.flash_bytes, SAMD21_FLASH_BYTES), ("RAM", board.ram_bytes, SAMD21_RAM_BYTES)]
+            [("flash", board.flash_bytes, on.file.flash_bytes), ("RAM", board.ram_bytes, on.file.ram_bytes)]
         {
             text += &format!("  {what:5} {bytes:6} bytes of {room} ({:.1} %)\n", 100.0 * bytes as f64 / room as f64);
+        }
+        if let Some(Ok(wiring)) = on.strict.then(|| Wiring::new(program, on)) {
+            text += &wiring.describe(program, &on.file);
         }
     }
     print_part(&text)

@@ -8,11 +8,11 @@ use crate::{Failure, each, files, print, prints_colour, say};
 
 pub fn run(args: &Check) -> Result<(), Failure> {
     let mut checked = Vec::new();
-    let read = each(files::policies(&args.policies, args.target)?, |entry| {
+    let read = each(files::policies_on(&args.policies, args.target, args.board.as_deref())?, |entry| {
         // What a board can run, the ground can.
         let target = if entry.targets.contains(&Target::Samd21) { Target::Samd21 } else { Target::Ground };
         let sources = files::sources(&entry.path, &args.models)?;
-        let diagnostics: Vec<_> = adp_compiler::compile_fleet(&sources, target.into(), false)
+        let diagnostics: Vec<_> = files::fleet(&sources, files::board(&entry, target)?.as_ref())
             .into_iter()
             .flat_map(|(_, it)| it.diagnostics)
             .collect();

@@ -6,6 +6,7 @@ use adp_compiler::{Build, Compiled};
 use adp_lang::{Diagnostic, Options, Sources};
 use adp_project::{Entry, MANIFEST, Project, Target};
 use adp_runtime::Artefact;
+use adp_wiring::Board;
 
 use crate::args::Models;
 use crate::{Failure, say};
@@ -19,11 +20,36 @@ pub fn project() -> Result<Project, Failure> {
     Project::find(Path::new(""))?.ok_or_else(missing)
 }
 
+/// The policies as [`policies`] gives them, but for this `board` if there is one.
+pub fn policies_on(named: &[PathBuf], target: Option<Target>, board: Option<&Path>) -> Result<Vec<Entry>, Failure> {
+    let Some(board) = board else { return policies(named, target) };
+    if target == Some(Target::Ground) {
+        return Err(Failure::Input("--board cannot go with --target ground".into()));
+    }
+    let entries = policies(named, Some(Target::Samd21))?;
+    Ok(entries.into_iter().map(|entry| Entry { board: Some(board.into()), ..entry }).collect())
+}
+
+/// The board that a policy is compiled for with a target, unless that is the ground.
+pub fn board(entry: &Entry, target: Target) -> Result<Option<Board>, Failure> {
+    Ok((target != Target::Ground).then(|| adp_project::board(entry.board.as_deref())).transpose()?)
+}
+
+/// A policy compiled for each of its spacecraft, for a board or else the ground.
+pub fn fleet(sources: &Sources, board: Option<&Board>) -> Vec<(Option<String>, Compiled)> {
+    match board {
+        Some(board) => adp_wiring::compile_fleet(sources, board, false),
+        None => adp_compiler::compile_fleet(sources, adp_compiler::Target::Ground, false),
+    }
+}
+
 /// The policies that are named, or else the project's. `target` replaces the project's targets.
 pub fn policies(named: &[PathBuf], target: Option<Target>) -> Result<Vec<Entry>, Failure> {
     let entries = match named {
         [] => project()?.policies,
-        _ => named.iter().map(|path| Entry { path: path.clone(), targets: vec![Target::Ground] }).collect(),
+        _ => {
+            named.iter().map(|path| Entry { path: path.clone(), targets: vec![Target::Ground], board: None }).collect()
+        }
     };
     Ok(entries
         .into_iter()
@@ -63,7 +89,16 @@ pub fn built(sources: &Sources, compiled: Compiled) -> Result<Build, Failure> {
 
 /// Compiles a policy for one spacecraft, which must be named if the policy has any.
 pub fn compile(sources: &Sources, target: adp_compiler::Target, spacecraft: Option<&str>) -> Result<Build, Failure> {
-    let compiled = adp_compiler::compile(sources, target, &Options { spacecraft, index: false });
+    chosen(sources, adp_compiler::compile(sources, target, &Options { spacecraft, index: false }), spacecraft)
+}
+
+/// The same for a board, or else the ground.
+pub fn compile_on(sources: &Sources, board: Option<&Board>, spacecraft: Option<&str>) -> Result<Build, Failure> {
+    let Some(board) = board else { return compile(sources, adp_compiler::Target::Ground, spacecraft) };
+    chosen(sources, adp_wiring::compile(sources, board, &Options { spacecraft, index: false }), spacecraft)
+}
+
+fn chosen(sources: &Sources, compiled: Compiled, spacecraft: Option<&str>) -> Result<Build, Failure> {
     let names = compiled.spacecraft.clone();
     let build = built(sources, compiled)?;
     check_spacecraft(sources, &names, spacecraft).map(|()| build)

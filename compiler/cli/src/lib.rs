@@ -1,6 +1,7 @@
 //! The `adpc` command: arguments, files, and what goes to which stream. It holds no logic of its own.
 
 mod args;
+mod board;
 mod build;
 mod check;
 mod data;
@@ -110,6 +111,7 @@ pub fn main() -> ExitCode {
         Command::Fmt(args) => fmt::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Export(args) => import::export(&args),
+        Command::Board(command) => board::run(&command),
         Command::Init { folder } => help::init(&folder),
         Command::Explain { code } => help::explain(code.as_deref()),
         Command::Completions { shell } => help::completions(shell),

@@ -32,6 +32,8 @@ pub struct Entry {
     /// Where it runs.
     #[serde(default = "ground_only")]
     pub targets: Vec<Target>,
+    /// The file of the board that it must fit, or the name of a built-in one.
+    pub board: Option<PathBuf>,
 }
 
 fn ground_only() -> Vec<Target> {
@@ -83,7 +85,18 @@ impl Project {
         if project.policies.is_empty() || project.policies.iter().any(|entry| entry.targets.is_empty()) {
             return Err(FileError::new(&path, "it needs at least one `[[policy]]`, and each of those a target"));
         }
-        project.policies.iter_mut().for_each(|entry| entry.path = folder.join(&entry.path));
+        for entry in &mut project.policies {
+            if entry.board.is_some() && !entry.targets.contains(&Target::Samd21) {
+                let cause = format!("{} has a `board`, so its `targets` must include \"samd21\"", entry.path.display());
+                return Err(FileError::new(&path, cause));
+            }
+            entry.path = folder.join(&entry.path);
+            entry
+                .board
+                .iter_mut()
+                .filter(|it| crate::board::built_in(it).is_none())
+                .for_each(|it| *it = folder.join(&it));
+        }
         Ok(Some(Self { folder, ..project }))
     }
 }

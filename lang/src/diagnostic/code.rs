@@ -262,6 +262,15 @@ codes! {
     /// rule low { warning when mean(bus, 10_000 samples) < 3 V }
     /// ```
     "E0502" DoesNotFit,
+    /// The policy and the board's file disagree.
+    ///
+    /// With `--board`, every channel must be fed by a sensor, a logic input or the link, at the board's period and the
+    /// sensor's scale, and every action must exist there with the same id. On the built-in `samd21`, a count is 1.25 mV.
+    /// ```adp
+    /// channel bus: V from "INA0/voltage" raw u16 calibrate polynomial [0 V, 1 mV]
+    /// limit low on bus { warning < 3 V }
+    /// ```
+    "E0510" NotOnBoard,
 
     /// A model has not been fitted, or has changed since it was.
     ///
