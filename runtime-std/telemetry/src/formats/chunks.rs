@@ -8,7 +8,7 @@ use super::MAX_ROW_BYTES;
 use crate::input::Stream;
 
 /// Large enough to make the hand-over cheap, and small enough for text and columns to stay in the cache.
-const CHUNK_BYTES: usize = 1 << 19;
+const CHUNK_BYTES: usize = 1 << 18;
 /// A quote that is not closed within this many bytes was not meant to open a cell.
 const LONGEST_QUOTED: usize = 1 << 16;
 

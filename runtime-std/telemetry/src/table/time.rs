@@ -39,14 +39,11 @@ impl TimeForm {
         if let Self::Number { origin: None, .. } | Self::OfDay = self { Clock::Relative } else { Clock::Dates }
     }
 
-    #[inline]
     pub fn text(&self, text: &[u8]) -> Result<Time, BadTime> {
         match *self {
             Self::Number { unit, style, .. } => self.counted(match number::short_decimal(text) {
                 Some((false, digits, 0)) => i128::from(digits) * i128::from(unit),
-                Some((false, digits, decimals @ ..=9)) if unit == SECOND && style.takes(b'.') => {
-                    i128::from(digits) * i128::from(10u32.pow(9 - decimals as u32))
-                }
+                
                 _ => {
                     style
                         .plain(text)
@@ -62,12 +59,21 @@ impl TimeForm {
         }
     }
 
-    #[inline]
+    /// Plain seconds with up to nine decimals, which most files have. Anything else is left to [`Self::text`].
+    #[inline(always)]
+    fn seconds(&self, text: &[u8]) -> Option<Time> {
+        const NANOSECONDS: [u32; 10] = [1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+        let Self::Number { unit: SECOND, origin: None | Some(0), grain: 1, style } = self else { return None };
+        let (false, digits, decimals) = number::short_decimal(text).filter(|_| style.takes(b'.'))? else { return None };
+        digits.checked_mul((*NANOSECONDS.get(decimals)?).into()).filter(|&time| time < NEVER as u64).map(|time| time as Time)
+    }
+
+    #[inline(always)]
     pub fn cell(&self, cell: Cell) -> Result<Time, BadTime> {
-        match (cell, *self) {
-            (Cell::Text(text) | Cell::Number(text), _) => self.text(text),
+        match (cell, self) {
+            (Cell::Text(text) | Cell::Number(text), _) => self.seconds(text).map_or_else(|| self.text(text), Ok),
             (Cell::Time(time), Self::Date(_)) => held(time),
-            (Cell::Int(count), Self::Number { unit, .. }) => self.counted(count.saturating_mul(unit.into())),
+            (Cell::Int(count), &Self::Number { unit, .. }) => self.counted(count.saturating_mul(unit.into())),
             // By way of its shortest decimal, 0.1 is the 100 ms that it is in a CSV file.
             (Cell::Real(count), Self::Number { .. }) => self.text(zmij::Buffer::new().format(count).as_bytes()),
             _ => Err(BadTime::Unreadable),
