@@ -5,11 +5,11 @@
 //!
 //! let sources = adp_lang::Sources::single("rail.adp", "channel v: V\nlimit rail on v { critical > 5 V }");
 //! let build = compile(&sources, Target::Samd21, &Default::default()).build.unwrap();
-//! assert!(build.board.as_ref().unwrap().ram_bytes < 100);
+//! assert!(build.board.as_ref().unwrap().cost.ram_bytes < 100);
 //! assert!(build.artefact().starts_with(b"ADPT"));
 //! ```
 
-mod board;
+pub mod board;
 pub mod findings;
 mod ground;
 mod story;
@@ -18,7 +18,7 @@ use adp_lang::index::Index;
 use adp_lang::policy::Test;
 use adp_lang::{Diagnostic, Options, Sources};
 use adp_program::Program;
-pub use board::{Board, SAMD21_FLASH_BYTES, SAMD21_RAM_BYTES, table};
+pub use board::{Board, Budget, table};
 use rustc_hash::FxHashSet;
 
 /// What to compile for.
@@ -30,6 +30,19 @@ pub enum Target {
     Table,
     /// The table interpreter on the monitor board.
     Samd21,
+    /// The table interpreter on some other board.
+    Board(Budget),
+}
+
+impl Target {
+    /// What a table has room for, if that is limited.
+    pub fn budget(self) -> Option<Budget> {
+        match self {
+            Self::Ground | Self::Table => None,
+            Self::Samd21 => Some(Budget::SAMD21),
+            Self::Board(budget) => Some(budget),
+        }
+    }
 }
 
 /// A compiled policy.
@@ -73,7 +86,9 @@ pub fn compile(sources: &Sources, target: Target, options: &Options) -> Compiled
     let build = policy.and_then(|mut policy| {
         let lowered =
             ground::lower(&mut policy, sources).map_err(|error| vec![*error]).and_then(|(program, origins)| {
-                let board = (target != Target::Ground).then(|| board::lower(&program, &origins, target)).transpose()?;
+                let board = (target != Target::Ground)
+                    .then(|| board::lower(&program, &origins, target.budget()))
+                    .transpose()?;
                 Ok(Build { program, board, tests: policy.tests, models: policy.models })
             });
         lowered.map_err(|errors| diagnostics.extend(errors)).ok()

@@ -10,6 +10,8 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
+const _: () = assert!(cfg!(target_endian = "little"), "tables are read in place");
+
 pub mod arbiter;
 pub mod model;
 pub mod monitor;

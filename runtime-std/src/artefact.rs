@@ -54,8 +54,9 @@ impl Artefact {
         let table = table.map(|words| Table::verify(Arc::from(words))).transpose()?;
         let matches = |table: &Table<_>| {
             let header = table.header();
-            (header.policy, header.nodes.into(), header.monitors.into())
-                == (program.hash(), program.nodes.len(), program.monitors.len())
+            let kept = program.nodes.iter().filter(|node| node.op.class().is_kept()).count();
+            (header.policy, table.kept_nodes().count(), header.monitors.into())
+                == (program.hash(), kept, program.monitors.len())
                 && table.channels() == program.channels.len()
         };
         if table.iter().all(matches) {

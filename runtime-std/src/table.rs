@@ -15,6 +15,8 @@ pub struct TableEngine {
     program: Arc<Program>,
     interpreter: Interpreter<Arc<[u32]>, Vec<u64>>,
     is_int: Vec<bool>,
+    /// The table's number for each of the program's nodes that an event can carry.
+    numbers: Vec<u32>,
     now: Option<Time>,
 }
 
@@ -22,20 +24,30 @@ impl TableEngine {
     pub(crate) fn new(program: Arc<Program>, table: Table<Arc<[u32]>>) -> Result<Self, TableError> {
         let (memory, is_int) =
             (vec![0; table.memory_words()], program.channels.iter().map(|it| it.ty == Type::Int).collect());
-        Ok(Self { interpreter: Interpreter::new(table, memory)?, program, is_int, now: None })
+        let mut kept = table.kept_nodes();
+        let numbers = program
+            .nodes
+            .iter()
+            .map(|node| node.op.class().is_kept().then(|| kept.next()).flatten().unwrap_or(u32::MAX))
+            .collect();
+        drop(kept);
+        Ok(Self { interpreter: Interpreter::new(table, memory)?, program, is_int, numbers, now: None })
     }
 
     fn step(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
         self.now = Some(time);
         let samples = samples.iter().map(|(channel, sample)| (*channel, sample.value()));
-        self.interpreter.frame(time, samples, recorder(&self.program, events)).map_err(|error| refusal(error, time))
+        self.interpreter
+            .frame(time, samples, recorder(&self.program, &self.numbers, events))
+            .map_err(|error| refusal(error, time))
     }
 }
 
-fn recorder(program: &Program, events: &mut Events) -> impl FnMut(Event, &View) {
+fn recorder(program: &Program, numbers: &[u32], events: &mut Events) -> impl FnMut(Event, &View) {
     move |event, view| {
         let causes = program.monitors[usize::from(event.monitor)].causes.iter().map(|&node| {
             let can_go_stale = (node as usize) < program.channels.len() || program.nodes[node as usize].op.is_gate();
+            let node = numbers[node as usize];
             Cause { value: view.value(node), stale: can_go_stale && view.stale(node) }
         });
         events.push(event.time, event.monitor.into(), event.change, causes);
@@ -64,7 +76,7 @@ impl Runner for TableEngine {
         adp_engine::check_order(&self.program, self.now, time, monitor)?;
         self.now = Some(time);
         self.interpreter
-            .order(time, monitor, order, recorder(&self.program, events))
+            .order(time, monitor, order, recorder(&self.program, &self.numbers, events))
             .map_err(|error| refusal(error, time))
     }
 

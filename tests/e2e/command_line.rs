@@ -22,7 +22,7 @@ fn check_has_four_formats() {
     let shell = lysis();
     shell.write("a,b.adp", BROKEN);
     assert_eq!(
-        shell.adpc("check p.adp --target samd21").transcript(),
+        shell.adpc("check p.adp").transcript(),
         "status 0\n--- stdout\n--- stderr\nchecked 1 file: 0 errors, 0 warnings\n"
     );
     for format in ["human", "json", "github"] {

@@ -18,6 +18,7 @@ mod models;
 mod order;
 mod packets;
 mod project;
+mod raw_limits;
 mod responses;
 mod reuse;
 mod spreadsheets;

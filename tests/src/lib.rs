@@ -5,6 +5,7 @@ pub mod command;
 pub mod drive;
 pub mod lysis;
 pub mod model;
+pub mod raw_limits;
 pub mod workload;
 
 use std::path::{Path, PathBuf};

@@ -71,15 +71,11 @@ fn write(output: &Path, build: &adp_compiler::Build, on: Option<&Board>) -> Resu
         bytes.len(),
         program.hash()
     );
-    if let Some((board, on)) = build.board.as_ref().zip(on) {
-        for (what, bytes, room) in
-            [("flash", board.flash_bytes, on.file.flash_bytes), ("RAM", board.ram_bytes, on.file.ram_bytes)]
-        {
-            text += &format!("  {what:5} {bytes:6} bytes of {room} ({:.1} %)\n", 100.0 * bytes as f64 / room as f64);
-        }
-        if let Some(Ok(wiring)) = on.strict.then(|| Wiring::new(program, on)) {
-            text += &wiring.describe(program, &on.file);
-        }
+    text.extend(build.board.as_ref().map(adp_compiler::Board::totals));
+    if let Some(on) = on.filter(|on| on.strict)
+        && let Ok(wiring) = Wiring::new(program, on)
+    {
+        text += &wiring.describe(program, &on.file);
     }
     print_part(&text)
 }

@@ -7,15 +7,24 @@ use crate::args::{Check, FindingsFormat};
 use crate::{Failure, each, files, print, prints_colour, say};
 
 pub fn run(args: &Check) -> Result<(), Failure> {
-    let mut checked = Vec::new();
+    let (mut checked, mut needs) = (Vec::new(), String::new());
     let read = each(files::policies_on(&args.policies, args.target, args.board.as_deref())?, |entry| {
         // What a board can run, the ground can.
         let target = if entry.targets.contains(&Target::Samd21) { Target::Samd21 } else { Target::Ground };
         let sources = files::sources(&entry.path, &args.models)?;
-        let diagnostics: Vec<_> = files::fleet(&sources, files::board(&entry, target)?.as_ref())
-            .into_iter()
-            .flat_map(|(_, it)| it.diagnostics)
-            .collect();
+        let mut diagnostics = Vec::new();
+        for (spacecraft, compiled) in files::fleet(&sources, files::board(&entry, target)?.as_ref()) {
+            diagnostics.extend(compiled.diagnostics);
+            if let Some(board) = compiled.build.and_then(|build| build.board) {
+                let whose = spacecraft.map(|name| format!(" for {name}")).unwrap_or_default();
+                needs += &format!(
+                    "{}{whose}, on the board:\n{}{}\n",
+                    entry.path.display(),
+                    board.by_monitor(),
+                    board.totals()
+                );
+            }
+        }
         checked.push((diagnostics, sources));
         Ok(())
     });
@@ -24,7 +33,11 @@ pub fn run(args: &Check) -> Result<(), Failure> {
     let printed = print(&match args.format {
         FindingsFormat::Human => {
             let colour = prints_colour();
-            found.iter().map(|(sources, diagnostic)| diagnostic.render(sources, colour) + "\n\n").collect()
+            found
+                .iter()
+                .map(|(sources, diagnostic)| diagnostic.render(sources, colour) + "\n\n")
+                .chain([needs])
+                .collect()
         }
         FindingsFormat::Json => findings::json(&found),
         FindingsFormat::Sarif => findings::sarif(&found),

@@ -68,8 +68,7 @@ fn obey(spec: &impl Spec, verdict: &Verdict, flags: &mut Flags, inhibited: bool)
         flags.news |= SWITCHED;
     }
     if flags.has(TO_RESET) {
-        let latched = spec.levels().filter(|level| level.latch).fold(0, |bits, level| bits | level.severity.bit());
-        flags.raised &= !latched | verdict.reached | verdict.unknown;
+        flags.raised &= !latching(spec) | verdict.reached | verdict.unknown;
         flags.news |= RESET;
     }
     if flags.has(INHIBITED) != inhibited {

@@ -48,7 +48,20 @@ impl Severity {
     /// The highest severity in a set of bits.
     #[inline]
     pub(crate) fn highest(bits: u8) -> Option<Self> {
-        Self::ALL.get(bits.checked_ilog2()? as usize).copied()
+        // A loop is shorter than counting zeros on the board, which has no instruction for that.
+        Self::ALL.into_iter().rev().find(|severity| bits & severity.bit() != 0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn numbered(number: u32) -> Option<Self> {
+        Some(match number {
+            0 => Self::Watch,
+            1 => Self::Warning,
+            2 => Self::Distress,
+            3 => Self::Critical,
+            4 => Self::Severe,
+            _ => return None,
+        })
     }
 }
 

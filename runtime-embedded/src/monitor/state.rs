@@ -136,6 +136,25 @@ pub fn order(state: &mut [u64], order: Order) {
     flags.store(state);
 }
 
+/// Whether it is nominal and has nothing under way, so that a step in which no severity is reached changes nothing.
+#[inline]
+pub fn is_settled(state: &[u64]) -> bool {
+    let flags = Flags::of(state);
+    flags.bits == STARTED | SIGHTED | HAS_SEEN && flags.raised | flags.running == 0
+}
+
+/// The raised severities among those that latch, as bits from `watch` up. Any others of `raise` that latch are raised first.
+pub fn latches(spec: &impl Spec, state: &mut [u64], raise: u8) -> u8 {
+    let (flags, latching) = (Flags::of(state), latching(spec));
+    Flags { raised: flags.raised | raise & latching, ..flags }.store(state);
+    (flags.raised | raise) & latching
+}
+
+#[inline]
+pub(super) fn latching(spec: &impl Spec) -> u8 {
+    spec.levels().filter(|level| level.latch).fold(0, |bits, level| bits | level.severity.bit())
+}
+
 /// Whether [`super::report`] has anything to do.
 #[inline]
 pub fn has_news(state: &[u64]) -> bool {

@@ -1,6 +1,6 @@
 //! What the pure operators compute.
 
-use super::Op;
+use super::{Features, Op};
 use crate::value::Value;
 
 impl Op {
@@ -39,7 +39,7 @@ impl Op {
             Op::ToInt => (x >= i64::MIN as f64 && x < i64::MAX as f64).then_some(x as i64).into(),
             Op::IntMod => ints.and_then(|(a, b)| a.checked_rem_euclid(b)).into(),
             // `pow` gives 1 for some NaNs.
-            _ if self.info().operands.len() == 2 && ints.is_none() => Value::UNKNOWN,
+            _ if self.arity() == 2 && ints.is_none() => Value::UNKNOWN,
             _ => Value::real(self.maths(x, y)),
         }
     }
@@ -55,6 +55,7 @@ impl Op {
                 rest => rest,
             },
             Op::Sqrt => libm::sqrt(x),
+            _ if !Features::BUILT.transcendental => f64::NAN,
             Op::Exp => libm::exp(x),
             Op::Ln => libm::log(x),
             Op::Log10 => libm::log10(x),

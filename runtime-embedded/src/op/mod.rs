@@ -32,13 +32,13 @@ impl Node {
     /// The operands that the operator takes.
     #[inline]
     pub fn operands(&self) -> &[NodeId] {
-        self.args.get(..self.op.info().operands.len()).unwrap_or_default()
+        self.args.get(..self.op.arity()).unwrap_or_default()
     }
 
     /// The operands whose samples are its samples.
     #[inline]
     pub fn clocks(&self) -> &[NodeId] {
-        if self.op.info().class == Class::Resampled { self.args.get(1..2).unwrap_or_default() } else { self.operands() }
+        if self.op.class() == Class::Resampled { self.args.get(1..2).unwrap_or_default() } else { self.operands() }
     }
 
     /// The operands whose staleness is its staleness. A gate has its own.
@@ -49,10 +49,10 @@ impl Node {
 
     /// Whether the node may stand at `id`, after a node with the operator `before`.
     pub fn is_well_formed(&self, id: NodeId, before: Option<Op>) -> bool {
-        let class = self.op.info().class;
-        let is_second = before.is_some_and(|op| op.info().outputs == 2);
+        let class = self.op.class();
+        let is_second = before.is_some_and(|op| op.has_second_output());
         let in_order = match class {
-            Class::Input => before.is_none_or(|op| op.info().class == Class::Input),
+            Class::Input => before.is_none_or(|op| op.class() == Class::Input),
             Class::Output => self.operands() == [id.wrapping_sub(1)],
             _ => true,
         };
@@ -63,7 +63,7 @@ impl Node {
             && (class == Class::Constant || self.imm >= 0)
             && (!matches!(self.op, Op::Const | Op::TruthConst)
                 || Value::real(f64::from_bits(self.imm as u64)).is_known())
-            && (self.op.info().immediates != Immediates::Extent || (1..=MAX_WINDOW).contains(&self.count))
+            && (self.op.immediates() != Immediates::Extent || (1..=MAX_WINDOW).contains(&self.count))
     }
 }
 
@@ -92,6 +92,12 @@ pub enum Class {
 }
 
 impl Class {
+    /// Whether a table has every such node of its program. Others may be folded into bounds.
+    #[inline]
+    pub const fn is_kept(self) -> bool {
+        !matches!(self, Self::Pure | Self::Constant)
+    }
+
     /// Whether [`crate::past::step`] computes it.
     #[inline]
     pub const fn has_state(self) -> bool {
@@ -145,7 +151,7 @@ macro_rules! operators {
             /// Every operator, with its description.
             pub const ALL: &[(Op, &str)] = &[$((Op::$name, $doc.trim_ascii()),)*];
 
-            /// The operator's row in the table.
+            /// The operator's row in the table. Code for a board uses the four functions that pack it.
             #[inline]
             pub const fn info(self) -> &'static Info {
                 match self {
@@ -379,7 +385,86 @@ operators! {
     95 DynamicThreshold: Sampled(Real) -> Real with Extent;
 }
 
+/// Each operator's class, arity, immediates and outputs in a byte, which is all that a board keeps of its row.
+const PACKED: [u8; Op::ALL.len()] = {
+    let (mut packed, mut rest) = ([0; Op::ALL.len()], Op::ALL);
+    #[allow(clippy::indexing_slicing, reason = "it is evaluated when compiling")]
+    while let [(op, _), others @ ..] = rest {
+        let info = op.info();
+        packed[*op as usize] = info.class as u8
+            | (info.operands.len() as u8) << 3
+            | (info.immediates as u8) << 5
+            | (info.outputs - 1) << 7;
+        rest = others;
+    }
+    packed
+};
+
+/// What a build may leave out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Features {
+    pub models: bool,
+    pub transcendental: bool,
+}
+
+impl Features {
+    /// Those of this build.
+    pub const BUILT: Self = Self { models: cfg!(feature = "models"), transcendental: cfg!(feature = "transcendental") };
+
+    /// Whether they are enough for an operator.
+    #[inline]
+    pub const fn allow(self, op: Op) -> bool {
+        use Op::*;
+        (self.models || !matches!(op, Model | RecordHigh | Dspot | DynamicThreshold))
+            && (self.transcendental
+                || !matches!(op, Exp | Ln | Log10 | Pow | Sin | Cos | Tan | Asin | Acos | Atan2 | Ewma | Dspot))
+    }
+}
+
 impl Op {
+    #[inline]
+    fn packed(self) -> u8 {
+        PACKED.get(self as usize).copied().unwrap_or(0)
+    }
+
+    /// As in its [`Info`].
+    #[inline]
+    pub fn class(self) -> Class {
+        match self.packed() & 7 {
+            0 => Class::Input,
+            1 => Class::Constant,
+            2 => Class::Pure,
+            3 => Class::Sampled,
+            4 => Class::Clocked,
+            5 => Class::Resampled,
+            6 => Class::Monitor,
+            _ => Class::Output,
+        }
+    }
+
+    /// How many operands it has.
+    #[inline]
+    pub fn arity(self) -> usize {
+        usize::from(self.packed() >> 3 & 3)
+    }
+
+    /// As in its [`Info`].
+    #[inline]
+    pub fn immediates(self) -> Immediates {
+        match self.packed() >> 5 & 3 {
+            0 => Immediates::None,
+            1 => Immediates::Word,
+            _ => Immediates::Extent,
+        }
+    }
+
+    /// Whether an [`Op::Output`] follows it.
+    #[inline]
+    pub fn has_second_output(self) -> bool {
+        self.packed() >> 7 != 0
+    }
+
     /// Whether it makes a channel of its own, with its own staleness.
     #[inline]
     pub const fn is_gate(self) -> bool {

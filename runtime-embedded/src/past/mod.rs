@@ -47,7 +47,7 @@ pub const HOLD_WORDS: usize = 3;
 
 /// The words of state that `node` needs if its window, should it have one, has room for `capacity` samples.
 pub fn state_words(node: &Node, capacity: usize) -> usize {
-    match node.op.info().class {
+    match node.op.class() {
         _ if window::planes(node) > 0 => HOLD_WORDS + window::fixed_words(node) + capacity * window::planes(node),
         Class::Sampled => HOLD_WORDS + threshold::state_words(node).unwrap_or_else(|| recent::state_words(node.op)),
         Class::Clocked => clocked::state_words(node.op),
@@ -71,7 +71,7 @@ pub struct Stepped {
 /// Takes a node with state, other than a model, through one step. State of the wrong size gives unknown.
 #[inline]
 pub fn step(node: &Node, state: &mut [u64], operands: &[Operand; 3], now: Time) -> Stepped {
-    let (value, wake, stale) = match node.op.info().class {
+    let (value, wake, stale) = match node.op.class() {
         Class::Sampled => {
             let [operand, ..] = operands;
             if operand.lapsed {

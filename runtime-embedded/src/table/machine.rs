@@ -1,220 +1,301 @@
 //! One step of a table: the channels, then the nodes and the monitors in order, then the arbiter, then the events.
 
+use super::channel::Channels;
+use super::monitor::{Entry, Monitor};
 use super::record::Reader;
 use super::verify::Layout;
-use super::view::{KNOWN, LAPSED, SAMPLED, STALE, TOUCHED};
-use super::{Event, Header, Table, View};
+use super::view::{CALM, KNOWN, LAPSED, PASSING, SAMPLED, STALE, TOUCHED};
+use super::{Event, Sections, View};
 use crate::monitor::{self, Change, Signals, Spec};
-use crate::op::{Class, Node, NodeId, Op};
+use crate::op::{Class, Features, Node, NodeId, Op};
 use crate::past::{self, Operand, Outputs};
 use crate::time::{NEVER, Time};
 use crate::value::Value;
 use crate::{arbiter, model};
 
-/// The table and the memory, cut into their parts.
-pub(super) struct Machine<'a> {
-    words: &'a [u32],
-    layout: &'a Layout,
-    view: View<'a>,
-    /// When each channel goes stale.
-    expiries: &'a mut [u64],
-    nodes: &'a mut [u64],
-    commands: &'a mut [u64],
-    monitors: &'a mut [u64],
+pub(super) type Report<'r> = &'r mut dyn FnMut(Event, &View);
+
+/// The first words of the memory. All zeros is the start.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Head {
+    /// The time of the last frame or order, if there has been one.
+    pub now: Time,
+    pub has_time: u32,
+    /// There has been a frame. Until then, the two times below mean nothing.
+    pub started: u32,
+    /// When a node, a monitor or the arbiter next asks for a step.
+    pub deadline: Time,
+    /// See [`Channels::expiry`].
+    pub expiry: Time,
 }
 
-/// How far a step has come through the monitors.
-struct Progress<'a> {
-    records: Reader<'a>,
-    done: i64,
-    /// Where the state of the last one that was stepped starts, and that of the next.
-    places: (usize, usize),
-    deadline: Time,
+/// The table and the memory, cut into their parts.
+pub(super) struct Machine<'a> {
+    pub now: Time,
+    pub head: &'a mut Head,
+    pub view: View<'a>,
+    /// How many monitors have been stepped in this step, and whether one has something to report.
+    done: usize,
     has_news: bool,
+    pub is_first: bool,
+    pub entries: &'a [Entry],
+    pub pool: &'a [u32],
+    pub monitors: &'a mut [u64],
+    pub channels: Channels<'a>,
+    pub commands: &'a mut [u64],
+    states: &'a mut [u64],
+    nodes: &'a [u32],
+    claims: &'a [u32],
+    timed: usize,
 }
 
 impl<'a> Machine<'a> {
-    #[inline]
-    pub fn new(table: &'a Table<impl AsRef<[u32]>>, mut memory: &'a mut [u64]) -> Option<Self> {
-        let (layout, mut take) = (&table.layout, move |words: usize| memory.split_off_mut(..words));
-        let nodes = usize::from(layout.header.nodes);
+    pub fn new(words: &'a [u32], layout: &Layout, memory: &'a mut [u64]) -> Option<Self> {
+        let (head, mut memory) = past::view::<Head>(memory)?;
+        let mut parts: [&mut [u64]; 6] = Default::default();
+        for (part, words) in parts.iter_mut().zip(layout.memory) {
+            *part = memory.split_off_mut(..words)?;
+        }
+        let [values, flags, lasts, states, commands, monitors] = parts;
+        let Sections { bands, kinds, timeouts, nodes, pool, claims, .. } = Sections::of(words)?;
+        let (bands, kinds) = (bytemuck::try_cast_slice(bands).ok()?, bytemuck::try_cast_slice(kinds).ok()?);
         Some(Self {
-            words: table.words(),
-            layout,
-            view: View { values: take(nodes)?, flags: bytemuck::try_cast_slice_mut(take(nodes.div_ceil(8))?).ok()? },
-            expiries: take(layout.channels)?,
-            nodes: take(layout.node_state_words)?,
-            commands: take(layout.header.command_words as usize)?,
-            monitors: take(layout.monitor_state_words)?,
+            now: head.now,
+            view: View { values, flags: bytemuck::try_cast_slice_mut(flags).ok()? },
+            done: 0,
+            has_news: false,
+            is_first: false,
+            entries: layout.entries(words),
+            pool,
+            monitors,
+            channels: Channels {
+                bands,
+                kinds,
+                timeouts: timeouts.as_chunks().0,
+                lasts,
+                unrenewed: layout.timed,
+                expiry: head.expiry,
+            },
+            commands,
+            states,
+            nodes,
+            claims,
+            timed: layout.timed,
+            head,
         })
     }
 
-    fn part(&self, start: usize, end: usize) -> Reader<'a> {
-        Reader(self.words.get(start..end).unwrap_or_default())
-    }
-
-    #[inline]
-    pub fn sample(&mut self, channel: NodeId, value: Value) {
-        self.view.set(channel, value, SAMPLED | self.view.flags(channel) & STALE);
-    }
-
-    /// One step. Gives the next deadline.
-    pub fn step(&mut self, now: Time, is_first: bool, report: &mut impl FnMut(Event, &View)) -> Time {
-        let Layout { monitors_at, claims_at, channels, header, .. } = *self.layout;
-        let (mut nodes, records) = (self.part(Header::WORDS, monitors_at), self.part(monitors_at, claims_at));
-        let deadline = self.age_channels(&mut nodes, now, is_first);
-        let mut progress = Progress { records, done: 0, places: (0, 0), deadline, has_news: false };
-        let mut place = 0;
-        for id in channels as NodeId..header.nodes.into() {
-            let Some(node) = nodes.node() else { break };
-            let network = nodes.network(&node).unwrap_or_default();
-            self.compute(id, (&node, network), &mut place, &mut progress, now, is_first);
-        }
-        self.step_monitors(&mut progress, header.monitors.into(), now);
-        if claims_at + 1 < self.words.len() {
-            self.arbitrate(&mut progress, now);
-        }
-        if progress.has_news {
-            self.report(records, now, report);
-        }
-        self.view.flags.iter_mut().take(channels).for_each(|flags| *flags &= KNOWN | STALE);
-        progress.deadline
-    }
-
-    /// Renews the channels that have a valid sample and lets the overdue ones go stale. Gives the next expiry.
-    #[inline]
-    fn age_channels(&mut self, nodes: &mut Reader, now: Time, is_first: bool) -> Time {
-        let mut deadline = NEVER;
-        for (expiry, flags) in self.expiries.iter_mut().zip(self.view.flags.iter_mut()) {
-            let Some(timeout) = nodes.channel() else { break };
-            if is_first || *flags & (SAMPLED | KNOWN) == SAMPLED | KNOWN {
-                *expiry = if timeout == 0 { NEVER } else { now.saturating_add(timeout) } as u64;
-                *flags &= !STALE;
-            } else if now >= *expiry as Time {
-                *expiry = NEVER as u64;
-                *flags = *flags & SAMPLED | STALE | LAPSED;
+    /// Takes every deadline before `time`, or also those at it, and then stands at that time.
+    pub fn catch_up(&mut self, time: Time, includes_it: bool, report: Report) {
+        loop {
+            self.now = self.head.deadline.min(self.channels.expiry).min(time);
+            if self.now == time && !(includes_it && self.head.deadline <= time) {
+                return;
             }
-            deadline = deadline.min(*expiry as Time);
+            // An expiry is only the earliest that there can be.
+            if self.channels.age(&mut self.view, self.now) || self.now >= self.head.deadline {
+                self.step(report);
+            }
         }
-        deadline
+    }
+
+    /// One step, after its channels have been sampled and aged.
+    pub fn step(&mut self, report: Report) {
+        (self.head.deadline, self.done, self.has_news) = (NEVER, 0, false);
+        let (mut nodes, mut id, mut place) = (Reader(self.nodes), self.channels.bands.len() as NodeId, 0);
+        while let Some((node, network)) = nodes.node() {
+            self.compute(id, &node, network, &mut place);
+            id += 1;
+        }
+        self.step_monitors(self.entries.len());
+        self.arbitrate();
+        if self.has_news {
+            self.report(report);
+        }
+        // Whole words are cleared, since the flags of the first other nodes are made anew in each step.
+        let flags: &mut [u32] = bytemuck::try_cast_slice_mut(self.view.flags).unwrap_or_default();
+        let lasting = u32::from_ne_bytes([!(SAMPLED | LAPSED); 4]);
+        flags.iter_mut().take(self.channels.bands.len().div_ceil(4)).for_each(|four| *four &= lasting);
+        (self.is_first, self.channels.unrenewed) = (false, self.timed);
+    }
+
+    fn ask(&mut self, deadline: Time) {
+        self.head.deadline = self.head.deadline.min(deadline);
     }
 
     /// Brings a node up to date. `place` is where its state starts, if it has any.
-    #[inline]
-    fn compute(
-        &mut self,
-        id: NodeId,
-        (node, network): (&Node, &[u32]),
-        place: &mut usize,
-        progress: &mut Progress,
-        now: Time,
-        is_first: bool,
-    ) {
-        let view = &mut self.view;
-        let union =
-            |operands: &[NodeId]| operands.iter().fold(0, |flags, &operand| flags | view.flags(operand)) & !KNOWN;
-        let mut flags = union(node.operands());
-        let outputs = match node.op.info().class {
-            Class::Input | Class::Output => return,
-            Class::Constant => return view.set(id, Value::int(node.imm), 0),
-            Class::Pure if is_first || flags & (SAMPLED | LAPSED | TOUCHED) != 0 => {
-                return view.set(id, node.op.apply(node.args.map(|operand| view.value(operand))), flags);
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn compute(&mut self, id: NodeId, node: &Node, network: &[u32], place: &mut usize) {
+        let (view, class) = (&mut self.view, node.op.class());
+        let (mut own, mut flags) = ([0; 3], 0);
+        for (own, &operand) in own.iter_mut().zip(node.operands()) {
+            *own = view.flags(operand) & PASSING;
+            flags |= *own;
+        }
+        match class {
+            Class::Constant if self.is_first => return view.set(id, Value::int(node.imm), 0),
+            Class::Input | Class::Output | Class::Constant => return,
+            Class::Pure if !self.is_first && flags & (SAMPLED | LAPSED | TOUCHED) == 0 => {
+                return view.set_flags(id, flags | view.flags(id) & KNOWN);
             }
-            Class::Pure => return view.set_flags(id, flags | view.flags(id) & KNOWN),
-            Class::Monitor => {
-                self.step_monitors(progress, node.imm + 1, now);
-                monitor::outputs(self.monitors.get(progress.places.0..).unwrap_or_default())
-            }
-            Class::Sampled | Class::Clocked | Class::Resampled => {
-                let end = *place + past::state_words(node, node.count as usize);
-                let state = self.nodes.get_mut(core::mem::replace(place, end)..end).unwrap_or_default();
-                let operands = node.args.map(|operand| {
-                    let has = |flag: u8| view.flags(operand) & flag != 0;
-                    Operand {
-                        value: view.value(operand),
-                        sampled: has(SAMPLED),
-                        stale: has(STALE),
-                        lapsed: has(LAPSED),
-                    }
-                });
-                flags = union(node.clocks()) & SAMPLED | union(node.stale_with()) & (STALE | LAPSED);
-                if node.op == Op::Model {
-                    let outputs = model::step(network, state, &operands, view).outputs;
-                    return self.publish(id, node, outputs, flags);
-                }
-                let stepped = past::step(node, state, &operands, now);
+            _ => {}
+        }
+        let mut operands = [Operand::NONE; 3];
+        for ((operand, &node), flags) in operands.iter_mut().zip(node.operands()).zip(own) {
+            let has = |flag: u8| flags & flag != 0;
+            *operand =
+                Operand { value: view.value(node), sampled: has(SAMPLED), stale: has(STALE), lapsed: has(LAPSED) };
+        }
+        if class == Class::Pure {
+            let [a, b, c] = &operands;
+            return view.set(id, node.op.apply([a.value, b.value, c.value]), flags);
+        }
+        let outputs = if class == Class::Monitor {
+            let index = node.imm as usize;
+            self.step_monitors(index.saturating_add(1));
+            monitor::outputs(
+                self.entries.get(index).and_then(|entry| self.monitors.get(entry.place()..)).unwrap_or_default(),
+            )
+        } else {
+            let end = *place + past::state_words(node, node.count as usize);
+            let state = self.states.get_mut(core::mem::replace(place, end)..end).unwrap_or_default();
+            // As [`Node::clocks`] and [`Node::stale_with`] have it.
+            let sampled = if class == Class::Resampled { own[1] } else { flags } & SAMPLED;
+            flags = sampled | if node.op.is_gate() { 0 } else { flags & (STALE | LAPSED) };
+            if Features::BUILT.models && node.op == Op::Model {
+                model::step(network, state, &operands, view).outputs
+            } else {
+                let stepped = past::step(node, state, &operands, self.now);
                 if stepped.stale {
                     flags |= if view.stale(id) { STALE } else { STALE | LAPSED };
                 }
-                progress.deadline = progress.deadline.min(stepped.wake.at);
+                self.ask(stepped.wake.at);
                 stepped.outputs
             }
         };
-        self.publish(id, node, outputs, flags);
+        self.publish(id, &outputs, 1 + usize::from(node.op.has_second_output()), flags);
     }
 
     #[inline]
-    fn publish(&mut self, id: NodeId, node: &Node, outputs: Outputs, flags: u8) {
-        for (id, value) in (id..).zip(outputs).take(node.op.info().outputs.into()) {
+    fn publish(&mut self, id: NodeId, outputs: &Outputs, count: usize, flags: u8) {
+        for (id, &value) in (id..).zip(outputs.iter().take(count)) {
             self.view.set(id, value, if value == self.view.value(id) { flags } else { flags | TOUCHED });
         }
     }
 
     /// Steps the monitors before number `end` that have not been stepped.
-    fn step_monitors(&mut self, progress: &mut Progress, end: i64, now: Time) {
-        while progress.done < end
-            && let Some(record) = progress.records.monitor()
-        {
-            progress.places = (progress.places.1, progress.places.1 + record.state_words);
-            let state = self.monitors.get_mut(progress.places.0..progress.places.1).unwrap_or_default();
-            progress.deadline = progress.deadline.min(monitor::step(&record, state, &self.view, now).at);
-            progress.has_news |= monitor::has_news(state);
-            progress.done += 1;
+    fn step_monitors(&mut self, end: usize) {
+        let mut rest = self.entries.get(self.done..end).unwrap_or_default();
+        self.done = self.done.max(end);
+        while let [entry, others @ ..] = after_calm(rest, self.view.flags) {
+            if entry.state & Entry::PACKED == 0 {
+                self.visit(entry, None);
+            } else {
+                self.has_news = true;
+            }
+            rest = others;
         }
     }
 
-    fn arbitrate(&mut self, progress: &mut Progress, now: Time) {
-        let mut claims = self.part(self.layout.claims_at, self.words.len().saturating_sub(1));
-        let mut again = claims;
-        while let Some(claim) = claims.claim() {
-            let state = self.monitors.get_mut(claim.monitor as usize..).unwrap_or_default();
-            if monitor::is_claiming(state) {
-                let conflicted = claim
-                    .conflicts
-                    .iter()
-                    .any(|&place| arbiter::is_taken(self.commands.get(place as usize..).unwrap_or_default()));
+    /// Steps a monitor, or has it report under its number. One that is packed does both at once.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn visit(&mut self, entry: &Entry, report: Option<(u16, Report)>) -> Option<()> {
+        let (spec, is_packed, now) = (Monitor::new(entry, self.pool)?, entry.state & Entry::PACKED != 0, self.now);
+        let (own, responses) = (self.monitors.get_mut(entry.place()..)?, spec.response_count());
+        // Where each byte of a packed word goes: among the flags, among the requests, or at the start of a run's word.
+        let spot = |index: usize| match index {
+            ..4 => index,
+            _ if index - 4 < responses => index + 4,
+            _ => 8 * (index - 3 - responses + usize::from(responses > 0)),
+        };
+        let mut words = [0u64; 2 + Entry::PACKED_PARTS];
+        if is_packed {
+            for (index, byte) in bytemuck::bytes_of(own.first()?).iter().enumerate() {
+                *bytemuck::bytes_of_mut(&mut words).get_mut(spot(index))? = *byte;
+            }
+        }
+        let state = if is_packed { &mut words } else { &mut *own }.get_mut(..spec.state_words)?;
+        if is_packed || report.is_none() {
+            let wake = monitor::step(&spec, state, &self.view, now);
+            self.head.deadline = self.head.deadline.min(wake.at);
+            self.has_news |= monitor::has_news(state);
+            let flags = self.view.flags.get_mut(usize::from(entry.subject));
+            if let Some(flags) = flags.filter(|flags| entry.state & Entry::WATCHED != 0 && **flags & KNOWN != 0) {
+                *flags |= if monitor::is_settled(state) { CALM } else { 0 };
+            }
+        }
+        let (monitor, report) = report?;
+        monitor::report(state, responses, |change| {
+            let command = if let Change::Action { response } = change { spec.command(response) } else { None };
+            report(Event { time: now, monitor, change, command }, &self.view);
+        });
+        if is_packed {
+            for (index, byte) in bytemuck::bytes_of_mut(own.first_mut()?).iter_mut().enumerate() {
+                *byte = *bytemuck::bytes_of(&words).get(spot(index))?;
+            }
+        }
+        Some(())
+    }
+
+    fn arbitrate(&mut self) {
+        for is_closing in [false, true] {
+            let mut claims = Reader(if is_closing && !self.has_news { &[] } else { self.claims });
+            while let Some(claim) = claims.claim() {
+                let state = self.monitors.get_mut(claim.monitor as usize..).unwrap_or_default();
+                let is_taken =
+                    |&place: &u32| arbiter::is_taken(self.commands.get(place as usize..).unwrap_or_default());
+                let (is_claiming, response) = (monitor::is_claiming(state), claim.response.into());
+                let conflicted = is_claiming && claim.conflicts.iter().any(is_taken);
                 let command = self.commands.get_mut(claim.command as usize..).unwrap_or_default();
-                let due = arbiter::decide(
-                    &claim.safeguards,
-                    command,
-                    (state, claim.response.into()),
-                    conflicted,
-                    &self.view,
-                    now,
-                );
-                progress.deadline = progress.deadline.min(due);
-                progress.has_news |= monitor::has_news(state);
+                if is_closing {
+                    arbiter::close(command);
+                } else if is_claiming {
+                    let due = arbiter::decide(
+                        &claim.safeguards,
+                        command,
+                        (state, response),
+                        conflicted,
+                        &self.view,
+                        self.now,
+                    );
+                    self.has_news |= monitor::has_news(state);
+                    self.ask(due);
+                }
             }
-        }
-        while progress.has_news
-            && let Some(claim) = again.claim()
-        {
-            arbiter::close(self.commands.get_mut(claim.command as usize..).unwrap_or_default());
         }
     }
 
-    fn report(&mut self, mut records: Reader, now: Time, report: &mut impl FnMut(Event, &View)) {
-        let mut states = &mut *self.monitors;
-        for index in 0..self.layout.header.monitors {
-            let Some(record) = records.monitor() else { break };
-            let state = states.split_off_mut(..record.state_words).unwrap_or_default();
-            if monitor::has_news(state) {
-                monitor::report(state, record.response_count(), |change| {
-                    let command =
-                        if let Change::Action { response } = change { record.command(response) } else { None };
-                    report(Event { time: now, monitor: index, change, command }, &self.view);
-                });
+    fn report(&mut self, report: Report) {
+        for (index, entry) in self.entries.iter().enumerate() {
+            let has_news = match entry.state & Entry::PACKED {
+                0 => monitor::has_news(self.monitors.get(entry.place()..).unwrap_or_default()),
+                _ => self.view.flags(entry.subject.into()) & CALM == 0,
+            };
+            if has_news {
+                self.visit(entry, Some((index as u16, report)));
             }
         }
     }
+
+    /// A monitor's state, for a change from outside that its next step must notice.
+    pub fn disturb(&mut self, entry: &Entry) -> &mut [u64] {
+        let subject = entry.subject.into();
+        self.view.set_flags(subject, self.view.flags(subject) & !CALM);
+        self.monitors.get_mut(entry.place()..).unwrap_or_default()
+    }
+}
+
+/// The monitors from the first that has to be stepped.
+#[inline]
+fn after_calm<'a>(mut entries: &'a [Entry], flags: &[u8]) -> &'a [Entry] {
+    while let [entry, others @ ..] = entries
+        && entry.state & Entry::WATCHED != 0
+        && flags.get(usize::from(entry.subject)).is_some_and(|flags| flags & CALM != 0)
+    {
+        entries = others;
+    }
+    entries
 }

@@ -1,9 +1,11 @@
 //! The board's format: aligned 32-bit words, which [`Table::verify`] checks and an [`Interpreter`] runs in place.
 //!
-//! A table is a [`Header`], the nodes, the monitors, the claims and a CRC-32 of all that. `docs/artefacts.md` has the layout.
+//! A table is a [`Header`], its [`Sections`] and a CRC-32 of all that. `docs/artefacts.md` has the layout.
 
+pub mod channel;
 mod interpreter;
 mod machine;
+pub mod monitor;
 pub mod record;
 mod verify;
 mod view;
@@ -26,12 +28,53 @@ pub struct Header {
     pub words: u32,
     /// The hash of the policy, which pairs the table with the names that the ground keeps.
     pub policy: u64,
-    /// How many nodes follow.
+    /// How many nodes there are, channels included.
     pub nodes: u16,
-    /// How many monitors follow them.
+    /// How many monitors there are.
     pub monitors: u16,
     /// The words of state of the commands that the claims refer to.
     pub command_words: u32,
+}
+
+/// The parts of a table after its header, in their order. Each starts with its length.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sections<T> {
+    /// A [`channel::Band`] for each channel.
+    pub bands: T,
+    /// A [`channel::Kind`] for each, two to a word.
+    pub kinds: T,
+    /// The different times in which channels go stale, shortest first.
+    pub timeouts: T,
+    /// The nodes after the channels.
+    pub nodes: T,
+    /// A [`monitor::Entry`] for each monitor.
+    pub entries: T,
+    /// Where each shape of monitor starts in this section, and then the shapes and the bounds.
+    pub pool: T,
+    /// The claims, in order of priority.
+    pub claims: T,
+}
+
+impl<T: AsRef<[u32]>> Sections<T> {
+    /// Appends them.
+    pub fn put(&self, out: &mut impl Extend<u32>) {
+        for section in [&self.bands, &self.kinds, &self.timeouts, &self.nodes, &self.entries, &self.pool, &self.claims]
+        {
+            record::put_counted(out, section.as_ref());
+        }
+    }
+}
+
+impl<'a> Sections<&'a [u32]> {
+    /// Those of a whole table.
+    fn of(words: &'a [u32]) -> Option<Self> {
+        let (mut rest, mut all) = (record::Reader(words.get(Header::WORDS..)?), [&[][..]; 7]);
+        for section in &mut all {
+            *section = rest.counted()?;
+        }
+        let [bands, kinds, timeouts, nodes, entries, pool, claims] = all;
+        (rest.0.len() == 1).then_some(Self { bands, kinds, timeouts, nodes, entries, pool, claims })
+    }
 }
 
 impl Header {
@@ -61,8 +104,24 @@ impl Header {
 
 /// The CRC-32 (as in zlib) of words in little-endian order.
 pub fn checksum(words: &[u32]) -> u32 {
-    static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
-    let mut digest = CRC.digest();
-    words.iter().for_each(|word| digest.update(&word.to_le_bytes()));
-    digest.finalize()
+    // Four bits at a time, since a table for whole bytes would take a kilobyte of flash.
+    #[allow(clippy::indexing_slicing, reason = "it is evaluated when compiling")]
+    const NIBBLES: [u32; 16] = {
+        let (bytes, mut nibbles, mut index) = (crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC), [0; 16], 0);
+        while index < 16 {
+            (nibbles[index], index) = (bytes.table()[0][16 * index], index + 1);
+        }
+        nibbles
+    };
+    let shift = |crc: u32, _| crc >> 4 ^ NIBBLES.get(crc as usize & 15).unwrap_or(&0);
+    !words.iter().fold(!0, |crc, word| (0..8).fold(crc ^ word, shift))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_checksum_is_zlib_s() {
+        let words = [u32::from_le_bytes(*b"1234"), u32::from_le_bytes(*b"5678")];
+        assert_eq!(super::checksum(&words), crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(b"12345678"));
+    }
 }

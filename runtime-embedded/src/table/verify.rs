@@ -2,9 +2,14 @@
 
 use core::fmt;
 
-use super::record::Reader;
-use super::{Header, VERSION, checksum};
-use crate::op::{Class, Op};
+use super::channel::{Band, Kind};
+use super::machine::Head;
+use super::monitor::{Entry, Monitor};
+use super::record::{Reader, long};
+use super::view::NARROW;
+use super::{Header, Sections, VERSION, checksum};
+use crate::monitor::Spec;
+use crate::op::{Features, NodeId, Op};
 use crate::{model, monitor, past};
 
 /// The most memory that a table may ask for, in words. It keeps all sums of sizes within 32 bits.
@@ -23,6 +28,8 @@ pub enum TableError {
     Checksum,
     /// This node makes no sense.
     Node(u16),
+    /// This node needs a feature that this build lacks.
+    Feature(u16),
     /// This monitor makes no sense.
     Monitor(u16),
     /// The safeguards of some action make no sense.
@@ -41,6 +48,7 @@ impl fmt::Display for TableError {
             Self::WrongLength => f.write_str("its table is cut short, or its length is damaged"),
             Self::Checksum => f.write_str("its table is damaged: the checksum does not match"),
             Self::Node(index) => write!(f, "node {index} of its table is malformed"),
+            Self::Feature(index) => write!(f, "node {index} of its table needs a feature that this build lacks"),
             Self::Monitor(index) => write!(f, "monitor {index} of its table is malformed"),
             Self::Claim => f.write_str("the safeguards in its table are malformed"),
             Self::Memory => f.write_str("its table needs more memory than there is"),
@@ -61,16 +69,18 @@ pub struct Table<W> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
     pub header: Header,
-    pub channels: usize,
-    /// Where the monitors and the claims start in the table.
-    pub monitors_at: usize,
-    pub claims_at: usize,
-    pub node_state_words: usize,
-    pub monitor_state_words: usize,
+    channels: usize,
+    /// How many channels keep the time of their last sample.
+    pub timed: usize,
+    /// Where the monitors' entries start in the table.
+    entries_at: usize,
+    /// The words of the values, the flags, those times, and the states of the nodes, the commands and the monitors.
+    pub memory: [usize; 6],
+    memory_words: usize,
 }
 
 impl<W: AsRef<[u32]>> Table<W> {
-    /// Checks length, version, checksum and every record, in time linear in the length.
+    /// Checks length, version, checksum and every record.
     pub fn verify(words: W) -> Result<Self, TableError> {
         Ok(Self { layout: Layout::of(words.as_ref())?, words })
     }
@@ -92,75 +102,113 @@ impl<W: AsRef<[u32]>> Table<W> {
 
     /// How many 64-bit words of memory an interpreter needs for it.
     pub fn memory_words(&self) -> usize {
-        self.layout.memory_words()
+        self.layout.memory_words
+    }
+
+    /// Its numbers for the nodes that are neither pure nor constant. It has all of its program's, in the same order.
+    pub fn kept_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let (mut nodes, channels) =
+            (Reader(Sections::of(self.words()).unwrap_or_default().nodes), self.channels() as NodeId);
+        let others = (channels..).zip(core::iter::from_fn(move || nodes.node()));
+        (0..channels).chain(others.filter(|(_, (node, _))| node.op.class().is_kept()).map(|(id, _)| id))
     }
 }
 
 impl Layout {
+    #[inline]
+    pub fn entries<'a>(&self, words: &'a [u32]) -> &'a [Entry] {
+        let own = words.get(self.entries_at..).and_then(|rest| rest.get(..3 * usize::from(self.header.monitors)));
+        bytemuck::try_cast_slice(own.unwrap_or_default()).unwrap_or_default()
+    }
+
     fn of(words: &[u32]) -> Result<Self, TableError> {
         let header = Header::decode(words)?;
-        let (&sum, body) = words.split_last().ok_or(TableError::WrongLength)?;
-        if words.len() != header.words as usize {
-            return Err(TableError::WrongLength);
-        }
+        let (&sum, body) =
+            words.split_last().filter(|_| words.len() == header.words as usize).ok_or(TableError::WrongLength)?;
         if sum != checksum(body) {
             return Err(TableError::Checksum);
         }
+        let sections = Sections::of(words).filter(|it| it.entries.len() == 3 * usize::from(header.monitors));
+        let sections = sections.ok_or(TableError::WrongLength)?;
+        let (nodes, entries_at) =
+            (usize::from(header.nodes), (sections.entries.as_ptr().addr() - words.as_ptr().addr()) / 4);
+        let memory = [nodes, nodes.div_ceil(8), 0, 0, header.command_words as usize, 0];
+        let mut layout = Self { header, channels: sections.bands.len(), timed: 0, entries_at, memory, memory_words: 0 };
+        layout.check_channels(&sections).ok_or(TableError::Node(0))?;
+        layout.check_nodes(sections.nodes)?;
+        for (index, entry) in layout.entries(words).iter().enumerate() {
+            layout.check_monitor(entry, sections.pool).ok_or(TableError::Monitor(index as u16))?;
+        }
+        layout.check_claims(sections.claims).ok_or(TableError::Claim)?;
+        layout.memory_words =
+            layout.memory.iter().fold(size_of::<Head>() / 8, |total, &part| total.saturating_add(part));
+        if layout.memory_words <= MAX_MEMORY_WORDS { Ok(layout) } else { Err(TableError::Memory) }
+    }
 
-        let mut reader = Reader(body.get(Header::WORDS..).ok_or(TableError::WrongLength)?);
-        let mut layout =
-            Self { header, channels: 0, monitors_at: 0, claims_at: 0, node_state_words: 0, monitor_state_words: 0 };
-        if header.command_words as usize > MAX_MEMORY_WORDS {
-            return Err(TableError::Memory);
+    fn check_channels(&mut self, sections: &Sections<&[u32]>) -> Option<()> {
+        let (bands, kinds): (&[Band], &[Kind]) =
+            (bytemuck::try_cast_slice(sections.bands).ok()?, bytemuck::try_cast_slice(sections.kinds).ok()?);
+        let timeouts = sections.timeouts.as_chunks().0;
+        timeouts.iter().try_fold(0, |shorter, &timeout| Some(long(timeout)).filter(|&own| own > shorter))?;
+        for (index, kind) in kinds.iter().enumerate() {
+            let (band, is_timed) = (bands.get(index), kind.timeout() < timeouts.len());
+            let is_wide = kind.flags() & NARROW == 0;
+            let slot = if is_timed { self.memory[2] } else { Band::UNTIMED.low.into() };
+            (!is_wide || band.map_or(!is_timed, |band| usize::from(band.low) == slot)).then_some(())?;
+            self.memory[2] += usize::from(is_wide && is_timed);
+            self.timed += usize::from(!is_wide || is_timed);
         }
-        let mut before = None;
-        for id in 0..header.nodes {
-            let is_last = id + 1 == header.nodes;
-            let node = reader.node().filter(|node| node.is_well_formed(id.into(), before));
-            let node = node.filter(|node| !is_last || node.op.info().outputs == 1).ok_or(TableError::Node(id))?;
-            let network = reader.network(&node).ok_or(TableError::Node(id))?;
-            if node.op == Op::State && node.imm >= header.monitors.into()
-                || node.op == Op::Model && !model::is_well_formed(&node, id.into(), network)
-            {
-                return Err(TableError::Node(id));
-            }
-            layout.channels += usize::from(node.op.info().class == Class::Input);
-            layout.node_state_words += past::state_words(&node, node.count as usize);
-            layout.check_memory()?;
-            before = Some(node.op);
-        }
-        layout.monitors_at = body.len() - reader.0.len();
-        for index in 0..header.monitors {
-            let record = reader.monitor().filter(|record| {
-                record.is_whole()
-                    && monitor::is_well_formed(record, header.nodes.into())
-                    && record.state_words == monitor::state_words(record)
-            });
-            layout.monitor_state_words += record.ok_or(TableError::Monitor(index))?.state_words;
-            layout.check_memory()?;
-        }
-        layout.claims_at = body.len() - reader.0.len();
+        (sections.kinds.len() == bands.len().div_ceil(2)).then_some(())
+    }
+
+    fn check_nodes(&mut self, words: &[u32]) -> Result<(), TableError> {
+        let (mut reader, mut id, mut before) = (Reader(words), self.channels as NodeId, Op::Const);
         while !reader.0.is_empty() {
-            let fits = |place: u32, words: usize| u64::from(place) + words as u64 <= header.command_words.into();
-            let claim = reader.claim().filter(|claim| {
-                claim.safeguards.is_well_formed(header.nodes.into())
-                    && (claim.monitor as usize) < layout.monitor_state_words
-                    && fits(claim.command, claim.safeguards.state_words())
-                    && claim.conflicts.iter().all(|&place| fits(place, 1))
-            });
-            claim.ok_or(TableError::Claim)?;
+            let malformed = TableError::Node(id as u16);
+            let (node, network) = reader.node().ok_or(malformed)?;
+            let is_model = Features::BUILT.models && node.op == Op::Model;
+            if !node.is_well_formed(id, Some(before))
+                || node.op == Op::State && node.imm >= self.header.monitors.into()
+                || is_model && !model::is_well_formed(&node, id, network)
+            {
+                return Err(malformed);
+            }
+            let needs_more = is_model && model::Network::new(network).is_some_and(|it| it.needs_transcendental());
+            if !Features::BUILT.allow(node.op) || needs_more && !Features::BUILT.transcendental {
+                return Err(TableError::Feature(id as u16));
+            }
+            self.memory[3] = self.memory[3].saturating_add(past::state_words(&node, node.count as usize));
+            (id, before) = (id + 1, node.op);
         }
-        layout.check_memory().map(|()| layout)
+        if id == self.header.nodes.into() && !before.has_second_output() {
+            Ok(())
+        } else {
+            Err(TableError::Node(id as u16))
+        }
     }
 
-    fn check_memory(&self) -> Result<(), TableError> {
-        if self.memory_words() <= MAX_MEMORY_WORDS { Ok(()) } else { Err(TableError::Memory) }
+    fn check_monitor(&mut self, entry: &Entry, pool: &[u32]) -> Option<()> {
+        let (spec, is_packed) = (Monitor::new(entry, pool)?, entry.state & Entry::PACKED != 0);
+        let is_sound = spec.is_whole()
+            && monitor::is_well_formed(&spec, self.header.nodes.into())
+            && spec.state_words == monitor::state_words(&spec)
+            && entry.place() == self.memory[5]
+            && (entry.state & (Entry::WATCHED | Entry::PACKED) == 0 || usize::from(entry.subject) < self.channels)
+            && (!is_packed || spec.state_words + spec.response_count().saturating_sub(1) <= 1 + Entry::PACKED_PARTS);
+        self.memory[5] += if is_packed { 1 } else { spec.state_words };
+        is_sound.then_some(())
     }
 
-    /// A value and a byte of flags for each node, a deadline for each channel, and all the state.
-    fn memory_words(&self) -> usize {
-        let nodes = usize::from(self.header.nodes);
-        let state = self.node_state_words + self.header.command_words as usize + self.monitor_state_words;
-        nodes + nodes.div_ceil(8) + self.channels + state
+    fn check_claims(&self, words: &[u32]) -> Option<()> {
+        let (mut reader, [.., commands, monitors]) = (Reader(words), self.memory);
+        while !reader.0.is_empty() {
+            let claim = reader.claim()?;
+            let is_sound = claim.safeguards.is_well_formed(self.header.nodes.into())
+                && (claim.monitor as usize) < monitors
+                && claim.safeguards.state_words() <= commands.checked_sub(claim.command as usize)?
+                && claim.conflicts.iter().all(|&place| (place as usize) < commands);
+            is_sound.then_some(())?;
+        }
+        Some(())
     }
 }

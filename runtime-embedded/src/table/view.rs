@@ -1,16 +1,22 @@
 //! The nodes' values and flags.
 
+use super::channel::widened;
 use crate::monitor::Signals;
 use crate::op::NodeId;
 use crate::value::Value;
 
-// A node's flags. All but KNOWN pass from operands to their users, so they speak of the channels under a node.
 pub(super) const KNOWN: u8 = 1;
 pub(super) const SAMPLED: u8 = 2;
 pub(super) const STALE: u8 = 4;
 pub(super) const LAPSED: u8 = 8;
 /// The value may have changed in this step, so its users must be computed again.
 pub(super) const TOUCHED: u8 = 16;
+/// These pass from operands to their users, so they speak of the channels under a node.
+pub(super) const PASSING: u8 = SAMPLED | STALE | LAPSED | TOUCHED;
+// Only channels have these.
+pub(super) const NARROW: u8 = 32;
+pub(super) const SIGNED: u8 = 64;
+pub(super) const CALM: u8 = 128;
 
 /// The value of every node in the present step.
 pub struct View<'a> {
@@ -31,7 +37,7 @@ impl View<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn set(&mut self, node: NodeId, value: Value, flags: u8) {
         if let Some(word) = self.values.get_mut(node as usize) {
             *word = value.0.unwrap_or(0);
@@ -41,9 +47,14 @@ impl View<'_> {
 }
 
 impl Signals for View<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn value(&self, node: NodeId) -> Value {
-        Value(self.values.get(node as usize).copied().filter(|_| self.flags(node) & KNOWN != 0))
+        let flags = self.flags(node);
+        let word = self.values.get(node as usize).copied().filter(|_| flags & KNOWN != 0);
+        Value(
+            word.map(|word| if flags & NARROW == 0 { word } else { widened(word as u16, flags & SIGNED != 0) as u64 }),
+        )
     }
 
     #[inline(always)]

@@ -43,7 +43,7 @@ impl TimeForm {
         match *self {
             Self::Number { unit, style, .. } => self.counted(match number::short_decimal(text) {
                 Some((false, digits, 0)) => i128::from(digits) * i128::from(unit),
-                
+
                 _ => {
                     style
                         .plain(text)
@@ -62,10 +62,14 @@ impl TimeForm {
     /// Plain seconds with up to nine decimals, which most files have. Anything else is left to [`Self::text`].
     #[inline(always)]
     fn seconds(&self, text: &[u8]) -> Option<Time> {
-        const NANOSECONDS: [u32; 10] = [1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+        const NANOSECONDS: [u32; 10] =
+            [1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
         let Self::Number { unit: SECOND, origin: None | Some(0), grain: 1, style } = self else { return None };
         let (false, digits, decimals) = number::short_decimal(text).filter(|_| style.takes(b'.'))? else { return None };
-        digits.checked_mul((*NANOSECONDS.get(decimals)?).into()).filter(|&time| time < NEVER as u64).map(|time| time as Time)
+        digits
+            .checked_mul((*NANOSECONDS.get(decimals)?).into())
+            .filter(|&time| time < NEVER as u64)
+            .map(|time| time as Time)
     }
 
     #[inline(always)]

@@ -1,0 +1,75 @@
+//! What a board has room for.
+
+use adp_embedded::op::Features;
+use adp_embedded::{Node, past};
+use adp_lang::{Code, Diagnostic, Span, limits};
+use adp_program::Program;
+
+use super::cost::{self, Cost};
+use crate::ground::start;
+
+/// What a board gives to a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    /// For the table itself.
+    pub flash_bytes: usize,
+    /// For its state.
+    pub ram_bytes: usize,
+    /// The most instructions in one step.
+    pub step_instructions: u64,
+    /// Whether its firmware has models and streaming thresholds.
+    pub models: bool,
+    /// Whether it has exponentials, logarithms and trigonometry.
+    pub transcendental: bool,
+}
+
+impl Budget {
+    /// The SAMD21G18: a quarter of its flash, so that two tables fit beside the firmware; all but 8 KiB of its RAM;
+    /// and 100 ms at 48 MHz, with two cycles an instruction.
+    pub const SAMD21: Self = Self {
+        flash_bytes: 64 << 10,
+        ram_bytes: 24 << 10,
+        step_instructions: 2_400_000,
+        models: true,
+        transcendental: true,
+    };
+
+    /// An error for each thing that is lacking, at the operator that takes the most if one stands out.
+    pub(super) fn check(&self, program: &Program, origins: &[Span], needs: &Cost) -> Vec<Diagnostic> {
+        let nodes = || program.nodes.iter().zip(origins.iter().copied());
+        let features = Features { models: self.models, transcendental: self.transcendental };
+        let is_lacking = |node: &Node| {
+            !features.allow(node.op)
+                || !self.transcendental && cost::network(program, node).is_some_and(|it| it.needs_transcendental())
+        };
+        let lacking = nodes().filter(|(node, _)| is_lacking(node)).take(limits::DIAGNOSTICS).map(|(node, span)| {
+            let feature = if (Features { transcendental: true, ..features }).allow(node.op) {
+                "transcendental"
+            } else {
+                "models"
+            };
+            Diagnostic::new(
+                Code::DoesNotFit,
+                span,
+                format!("this needs the feature `{feature}`, which the board's firmware lacks"),
+            )
+        });
+        let flash = |node: &Node| program.network(node).map_or(0, |network| 4 * network.words.len() as u64);
+        let ram = |node: &Node| 8 * past::state_words(node, node.count as usize) as u64;
+        let measures: [(_, _, _, &dyn Fn(&Node) -> u64); 3] = [
+            ("bytes of RAM", needs.ram_bytes as u64, self.ram_bytes as u64, &ram),
+            ("bytes of flash", needs.flash_bytes as u64, self.flash_bytes as u64, &flash),
+            ("instructions in a step", needs.instructions, self.step_instructions, &|node| cost::node(program, node)),
+        ];
+        let excesses =
+            measures.into_iter().filter(|(_, needed, room, _)| needed > room).map(|(what, needed, room, own)| {
+                let message = format!("this policy needs {needed} {what}, and the board has {room} for it");
+                match nodes().map(|(node, span)| (own(node), span)).max().filter(|(most, _)| 10 * most > needed) {
+                    Some((most, span)) => Diagnostic::new(Code::DoesNotFit, span, message)
+                        .label(span, format!("this takes the most: {most}")),
+                    None => Diagnostic::new(Code::DoesNotFit, start(), message),
+                }
+            });
+        lacking.chain(excesses).collect()
+    }
+}
