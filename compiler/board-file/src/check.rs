@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use toml::Spanned;
 
-use crate::quantity::{BYTES, HERTZ, Measure, NANOSECONDS};
+use crate::quantity::{BYTES, CONVERSION, HERTZ, MICROSECONDS, Measure};
 use crate::written::{self, Feature, Text};
 use crate::{
     AVERAGES, Action, BoardFile, CONVERSION_MICROS, Drive, Effect, Input, Level, MAX_PINS, Output, Register, Sensor,
@@ -19,6 +19,10 @@ fn wrong<T, U>(place: &Spanned<U>, message: String) -> Checked<T> {
 
 fn measured(text: &Text, measure: &Measure) -> Checked<u64> {
     measure.read(text.get_ref()).or_else(|message| wrong(text, message))
+}
+
+fn micros(text: &Option<Text>, default: u32) -> Checked<u32> {
+    text.as_ref().map_or(Ok(default), |text| Ok(measured(text, &MICROSECONDS)? as u32))
 }
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
@@ -55,17 +59,27 @@ pub fn board(file: written::Board) -> Checked<BoardFile> {
     if let Some(name) = extra_input.map(|it| &it.name).or(extra_output.map(|it| &it.name)) {
         return wrong(name, format!("a board has at most {MAX_PINS} inputs and as many outputs"));
     }
-    let period = measured(&file.period, &NANOSECONDS)? as i64;
+    let period = 1_000 * measured(&file.period, &MICROSECONDS)? as i64;
     let input = |it: &written::Input| {
         let active = it.active.unwrap_or(Level::High);
         Ok(Input { name: taken.name("channel", &it.name)?, pin: taken.pin(&it.pin)?, active })
     };
     let inputs = file.input.iter().map(input).collect::<Checked<_>>()?;
     let output = |it: &written::Output| {
-        Ok(Output { name: taken.name("output", &it.name)?, pin: taken.pin(&it.pin)?, boot: it.boot })
+        let safe = it.safe.unwrap_or(if it.boot == Level::High { Level::Low } else { Level::High });
+        Ok(Output { name: taken.name("output", &it.name)?, pin: taken.pin(&it.pin)?, boot: it.boot, safe })
     };
     let outputs: Vec<_> = file.output.iter().map(output).collect::<Checked<_>>()?;
+    let healthy = file.healthy.as_ref().map(|name| effect(name, Level::High, &outputs)).transpose()?;
+    let mut driven = file.action.iter().flat_map(|it| &it.drives).map(|it| &it.output);
+    if let Some(name) = driven.find(|&name| Some(name) == file.healthy.as_ref()) {
+        return wrong(name, format!("`{}` shows that the board is healthy, so no action may drive it", name.get_ref()));
+    }
     Ok(BoardFile {
+        healthy: healthy.map(|it| it.output),
+        heartbeat_ms: micros(&file.link.heartbeat, 1_000_000)? / 1_000,
+        log_after_ms: micros(&file.log.after, 2_000_000)? / 1_000,
+        log_continuous: file.log.continuous,
         name: taken.name("board", &file.name)?,
         public_key: file.public_key.as_ref().map(public_key).transpose()?,
         flash_bytes: measured(&file.memory.flash, &BYTES)? as usize,
@@ -89,7 +103,7 @@ fn public_key(text: &Text) -> Checked<[u8; 32]> {
 
 fn effect(name: &Text, level: Level, outputs: &[Output]) -> Checked<Effect> {
     match outputs.iter().position(|output| output.name == *name.get_ref()) {
-        Some(output) => Ok(Effect { output, level }),
+        Some(output) => Ok(Effect { output, level, pulse_us: 0 }),
         None => wrong(name, format!("no `[[output]]` is named `{}`", name.get_ref())),
     }
 }
@@ -101,8 +115,8 @@ fn sensor(it: &written::Sensor, period: i64, outputs: &[Output], taken: &mut Tak
     };
     taken.claim("address", format!("{address:#04X}"), &it.address)?;
     let conversion = |text: &Text| {
-        let time = NANOSECONDS.read(text.get_ref()).ok();
-        let code = CONVERSION_MICROS.iter().position(|&micros| time == Some(1_000 * u64::from(micros)));
+        let time = CONVERSION.read(text.get_ref()).ok();
+        let code = CONVERSION_MICROS.iter().position(|&micros| time == Some(micros.into()));
         code.map_or_else(|| wrong(text, format!("an INA260 converts in {} us", listed(CONVERSION_MICROS))), Ok)
     };
     let averaging = |count: &Spanned<i64>| {
@@ -139,8 +153,8 @@ fn action(it: &written::Action, outputs: &[Output], taken: &mut Taken) -> Checke
     let (name, id) = (taken.name("action", &it.name)?, *it.id.get_ref());
     taken.claim("action id", id.to_string(), &it.id)?;
     let mut drives: Vec<Drive> = Vec::new();
-    for written::Drive { args, output, level } in &it.drives {
-        let effect = effect(output, *level, outputs)?;
+    for written::Drive { args, pulse, output, level } in &it.drives {
+        let effect = Effect { pulse_us: micros(pulse, 0)?, ..effect(output, *level, outputs)? };
         let overlaps = |other: &Drive| other.args.is_none() || args.is_none() || other.args == *args;
         if drives.iter().any(|other| other.effect.output == effect.output && overlaps(other)) {
             return wrong(output, format!("one call of `{name}` would drive `{}` twice", output.get_ref()));

@@ -10,12 +10,14 @@
 //! ```
 
 mod check;
+mod keys;
 mod quantity;
 mod sensor;
 mod written;
 
 use std::fmt;
 
+pub use keys::BoardKeys;
 pub use sensor::{AVERAGES, CONVERSION_MICROS, Register, Sensor};
 use serde::Deserialize;
 
@@ -60,6 +62,14 @@ pub struct BoardFile {
     pub actions: Vec<Action>,
     /// The channels that arrive over the link.
     pub link_channels: Vec<String>,
+    /// The index of an output that is high exactly while a table runs.
+    pub healthy: Option<usize>,
+    /// How often it sends its status unasked, or 0 for never.
+    pub heartbeat_ms: u32,
+    /// How long frames are logged after an event.
+    pub log_after_ms: u32,
+    /// Whether every frame is logged.
+    pub log_continuous: bool,
 }
 
 /// The level of a pin.
@@ -98,6 +108,8 @@ pub struct Output {
     pub pin: String,
     /// Its level until an action has driven it.
     pub boot: Level,
+    /// The level that protects, such as a rail's off.
+    pub safe: Level,
 }
 
 /// A level on an output.
@@ -107,6 +119,8 @@ pub struct Effect {
     pub output: usize,
     /// The level.
     pub level: Level,
+    /// How long until the output returns to where it was, or 0 for never.
+    pub pulse_us: u32,
 }
 
 /// An action that a policy may ask for.
@@ -132,20 +146,22 @@ pub struct Drive {
 impl BoardFile {
     /// Reads and checks a board file's text.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let at = |offset: usize, message: &str| Error {
-            line: 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count(),
-            message: message.trim_end().replace('\n', ": "),
-        };
-        let written =
-            toml::from_str(text).map_err(|error| at(error.span().map_or(0, |it| it.start), error.message()))?;
-        check::board(written).map_err(|(offset, message)| at(offset, &message))
+        check::board(from_toml(text)?).map_err(|(offset, message)| Error::at(text, offset, &message))
     }
 
-    /// The instructions that a step may take: a third of the cycles in a period, since a Cortex-M0+ takes up to two
-    /// for a load or a branch, and the sensors and the link need time too.
+    /// What images and commands name it by. It covers all that a firmware has built in and a table relies on, so a
+    /// table made from another file is refused.
+    pub fn identity(&self) -> u64 {
+        let sensors = self.sensors.iter().map(|it| format!("sensor {} {}", it.address, it.configuration()));
+        let inputs = self.inputs.iter().map(|it| format!("input {}", it.pin));
+        let outputs = self.outputs.iter().map(|it| format!("output {} {} {}", it.pin, it.boot.name(), it.safe.name()));
+        let lines: Vec<_> = [self.name.clone()].into_iter().chain(sensors).chain(inputs).chain(outputs).collect();
+        crc::Crc::<u64>::new(&crc::CRC_64_XZ).checksum(lines.join("\n").as_bytes())
+    }
+
+    /// The instructions that a step may take: a period, at two cycles each.
     pub fn step_instructions(&self) -> u64 {
-        (u128::from(self.clock_hz) * u128::from(self.period.unsigned_abs()) / 3_000_000_000) as u64
+        (u128::from(self.clock_hz) * u128::from(self.period.unsigned_abs()) / 2_000_000_000) as u64
     }
 }
 
@@ -156,6 +172,17 @@ pub struct Error {
     pub line: usize,
     /// What.
     pub message: String,
+}
+
+impl Error {
+    fn at(text: &str, offset: usize, message: &str) -> Self {
+        let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Self { line, message: message.trim_end().replace('\n', ": ") }
+    }
+}
+
+fn from_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Error> {
+    toml::from_str(text).map_err(|error| Error::at(text, error.span().map_or(0, |it| it.start), error.message()))
 }
 
 impl fmt::Display for Error {

@@ -19,11 +19,12 @@ pub const HERTZ: Measure = Measure {
     range: 1_000..=4_000_000_000,
     wanted: "a frequency from 1 kHz to 4000 MHz, such as \"48 MHz\"",
 };
-pub const NANOSECONDS: Measure = Measure {
-    units: &[("us", 1_000), ("µs", 1_000), ("μs", 1_000), ("ms", 1_000_000), ("s", 1_000_000_000)],
-    range: 100_000..=3_600_000_000_000,
-    wanted: "a time from 100 us to 3600 s, such as \"100 ms\"",
+pub const MICROSECONDS: Measure = Measure {
+    units: &[("us", 1), ("µs", 1), ("μs", 1), ("ms", 1_000), ("s", 1_000_000)],
+    range: 1_000..=3_600_000_000,
+    wanted: "a time from 1 ms to 3600 s, such as \"100 ms\"",
 };
+pub const CONVERSION: Measure = Measure { range: 1..=u64::MAX, ..MICROSECONDS };
 
 impl Measure {
     pub fn read(&self, text: &str) -> Result<u64, String> {

@@ -16,7 +16,10 @@ pub struct Board {
     #[serde(default)]
     pub features: Vec<Feature>,
     pub public_key: Option<Text>,
+    pub healthy: Option<Text>,
     pub memory: Memory,
+    #[serde(default)]
+    pub log: Log,
     #[serde(default)]
     pub link: Link,
     #[serde(default)]
@@ -45,8 +48,18 @@ pub struct Memory {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct Log {
+    pub after: Option<Text>,
+    #[serde(default)]
+    pub continuous: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Link {
+    #[serde(default)]
     pub channels: Vec<Text>,
+    pub heartbeat: Option<Text>,
 }
 
 #[derive(Deserialize)]
@@ -83,6 +96,7 @@ pub struct Output {
     pub name: Text,
     pub pin: Text,
     pub boot: Level,
+    pub safe: Option<Level>,
 }
 
 #[derive(Deserialize)]
@@ -98,6 +112,7 @@ pub struct Action {
 #[serde(deny_unknown_fields)]
 pub struct Drive {
     pub args: Option<Vec<i64>>,
+    pub pulse: Option<Text>,
     pub output: Text,
     pub level: Level,
 }

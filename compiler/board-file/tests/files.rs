@@ -32,10 +32,23 @@ drives = [{ args = [0], output = "rail", level = "low" }]
 fn a_file_says_what_it_means() {
     let board = BoardFile::parse(FILE).unwrap();
     assert_eq!((board.flash_bytes, board.ram_bytes, board.period), (1536, 512, 100_000_000));
-    assert_eq!((board.models, board.transcendental, board.step_instructions()), (true, false, 1_600_000));
+    assert_eq!((board.models, board.transcendental, board.step_instructions()), (true, false, 2_400_000));
     let sensor = &board.sensors[0];
     assert_eq!(sensor.channels, ["motor/current", "bus", "motor/power"]);
-    assert_eq!((sensor.configuration(), sensor.alert), (0x64df, Some(Effect { output: 0, level: Level::Low })));
+    assert_eq!(
+        (sensor.configuration(), sensor.alert),
+        (0x64df, Some(Effect { output: 0, level: Level::Low, pulse_us: 0 }))
+    );
+}
+
+#[test]
+fn the_identity_follows_the_hardware_and_not_the_names() {
+    let identity = |from, to| BoardFile::parse(&FILE.replace(from, to)).unwrap().identity();
+    assert_eq!(identity("rail", "switch"), identity("", ""));
+    for (from, to) in [("0x41", "0x42"), ("PA16", "PA17"), ("PA02", "PA03"), ("bench", "flight"), ("588 us", "1.1 ms")]
+    {
+        assert_ne!(identity(from, to), identity("", ""));
+    }
 }
 
 #[test]
@@ -63,6 +76,7 @@ fn each_mistake_has_its_line_and_its_cause() {
         ("boot = \"high\"\n", "", 17, "missing field `boot`"),
         ("[0], output = \"rail\"", "[0], output = \"rial\"", 24, "no `[[output]]` is named `rial`"),
         ("}]", "}, { output = \"rail\", level = \"high\" }]", 24, "would drive `rail` twice"),
+        ("features", "healthy = \"rail\"\nfeatures", 25, "no action may drive it"),
         ("features", "public_key = \"12ab\"\nfeatures", 4, "64 hexadecimal digits"),
     ] {
         let error = BoardFile::parse(&FILE.replacen(right, wrong, 1)).unwrap_err();

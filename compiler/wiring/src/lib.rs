@@ -9,6 +9,7 @@ mod transfer;
 use std::fmt::Write;
 
 use adp_board_file::{BoardFile, Effect};
+use adp_compiler::{Budget, Target};
 use adp_program::Program;
 pub use alert::Alert;
 pub use channels::{Feed, Scale};
@@ -31,8 +32,11 @@ impl Board {
     }
 
     /// What a table for it may take.
-    pub fn target(&self) -> adp_compiler::Target {
-        adp_compiler::Target::Samd21
+    pub fn target(&self) -> Target {
+        let BoardFile { flash_bytes, ram_bytes, models, transcendental, .. } = self.file;
+        let step_instructions = self.file.step_instructions();
+        let budget = Budget { flash_bytes, ram_bytes, step_instructions, models, transcendental };
+        if self.strict { Target::Board(budget) } else { Target::Samd21 }
     }
 }
 
@@ -65,7 +69,11 @@ impl Wiring {
     /// A line for each channel, response and wired ALERT pin, for review.
     pub fn describe(&self, program: &Program, board: &BoardFile) -> String {
         let mut text = String::new();
-        let effect = |it: &Effect| format!("{} {}", board.outputs[it.output].name, it.level.name());
+        let effect = |it: &Effect| {
+            let pulse =
+                if it.pulse_us == 0 { String::new() } else { format!(" for {} ms", f64::from(it.pulse_us) / 1e3) };
+            format!("{} {}{pulse}", board.outputs[it.output].name, it.level.name())
+        };
         for (channel, feed) in program.channels.iter().zip(&self.feeds) {
             let source = match *feed {
                 Feed::Register { sensor, register, .. } => {
