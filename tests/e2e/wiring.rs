@@ -54,7 +54,7 @@ limit low on volts { warning < 3 V }
 fn a_calibration_may_trim_the_scale_but_not_change_it() {
     for (declared, status) in [
         ("mA raw i16 calibrate polynomial [0 mA, 1.25 mA]", 0),
-        ("A raw i32 calibrate polynomial [-3 mA, 1.26 mA]", 0),
+        ("A raw i16 calibrate polynomial [-3 mA, 1.26 mA]", 0),
         ("mA raw i16 calibrate polynomial [0 mA, 1 mA]", 1),
         ("mA raw u16 calibrate polynomial [0 mA, 1.25 mA]", 1),
         ("mA raw i16 calibrate polynomial [0 mA, -1.25 mA]", 1),

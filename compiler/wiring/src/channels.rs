@@ -126,7 +126,7 @@ fn scale(program: &Program, index: usize, register: Register) -> Bound<Scale> {
         let (times, over) = parts.ok_or_else(|| wrong(format!("for which `{unit}` is too large or too small")))?;
         return Ok(Scale::Real { times, over });
     };
-    if [register.counts().start(), register.counts().end()].iter().any(|&&end| raw.int(end.into()).is_none()) {
+    if *raw != wire && (register, *raw) != (Register::Voltage, Raw::Signed(16)) {
         return Err(wrong(format!("whose counts are `{wire}`, not `{raw}`")));
     }
     let calibrated = reading.as_ref().and_then(|term| match &term.ty {

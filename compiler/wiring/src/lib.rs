@@ -3,6 +3,7 @@
 mod actions;
 mod alert;
 mod channels;
+mod image;
 mod misfit;
 mod transfer;
 
@@ -13,6 +14,7 @@ use adp_compiler::{Budget, Target};
 use adp_program::Program;
 pub use alert::Alert;
 pub use channels::{Feed, Scale};
+pub use image::described;
 pub use misfit::{Misfit, compile, compile_fleet};
 
 /// A board, and how closely a policy must keep to its file.

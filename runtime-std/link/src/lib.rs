@@ -1,0 +1,20 @@
+//! The ground's end of the link to a monitor board, over any stream of bytes.
+//!
+//! ```no_run
+//! let mut client = adp_link::Client::new(adp_link::open("/dev/ttyACM0", 115_200)?);
+//! let status = client.connect(None)?;
+//! println!("{} monitors, of which {} are blind", status.monitors, status.blind);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod client;
+mod error;
+mod events;
+mod port;
+mod transfer;
+
+pub use client::{Client, Heard, Patience, fresh_counter};
+pub use error::{LinkError, image_fault, refusal_cause};
+pub use events::{EventReader, value};
+pub use port::{Stream, open};
+pub use transfer::{Upload, Uploaded};
