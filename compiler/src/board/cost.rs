@@ -66,8 +66,8 @@ pub(super) fn node(program: &Program, node: &Node) -> u64 {
         Op::Slope => 8000 + 3 * DIV + (400 + 6 * ADD + 2 * MUL + DIV) * count,
         Op::Median => 2000 + (if node.imm == 0 { 80 } else { 500 + 20 * count }) * count,
         Op::RecordHigh => 4000,
-        Op::Dspot => 200_000 + 30_000 * count,
-        Op::DynamicThreshold => 50_000 + 40_000 * count,
+        Op::Dspot => 40_000 + (2 * ADD + 40) * (node.imm as u64 >> 32) + 40 * count,
+        Op::DynamicThreshold => 300_000 + 27_000 * count,
         Op::Model => network(program, node).map_or(0, |network| model::instructions(&network)),
         _ => 0,
     };

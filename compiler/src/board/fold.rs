@@ -113,6 +113,8 @@ pub(super) struct Plan {
     pub monitors: Vec<Planned>,
     /// By channel: the band of the limit that watches it.
     pub bands: Vec<Option<RangeInclusive<i64>>>,
+    /// The nodes that the table has, in its order.
+    pub order: Vec<usize>,
     /// By node: its number in the table, if it is there.
     pub numbers: Vec<Option<NodeId>>,
 }
@@ -144,12 +146,12 @@ impl Plan {
                 is_needed[operand as usize] |= is_needed[id];
             }
         }
-        let mut next = 0..;
-        Self {
-            monitors,
-            bands,
-            numbers: is_needed.into_iter().map(|is_needed| is_needed.then(|| next.next()).flatten()).collect(),
-        }
+        // Constants come straight after the channels, where a step can pass over them all at once.
+        let mut order: Vec<_> = (0..program.nodes.len()).filter(|&id| is_needed[id]).collect();
+        order[program.channels.len()..].sort_by_key(|&id| program.nodes[id].op.class() != Class::Constant);
+        let mut numbers = vec![None; program.nodes.len()];
+        (0..).zip(&order).for_each(|(number, &id)| numbers[id] = Some(number));
+        Self { monitors, bands, order, numbers }
     }
 }
 

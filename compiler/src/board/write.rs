@@ -21,9 +21,7 @@ pub struct Written {
 pub fn table(program: &Program, plan: &Plan) -> Result<Written, String> {
     let (mut sections, number) = (Sections::default(), |node: NodeId| plan.numbers[node as usize].unwrap_or(0));
     channels(program, plan, &mut sections)?;
-    for (node, _) in
-        program.nodes.iter().zip(&plan.numbers).skip(program.channels.len()).filter(|(_, own)| own.is_some())
-    {
+    for node in plan.order[program.channels.len()..].iter().map(|&id| &program.nodes[id]) {
         let mut words = program.network(node).map_or_else(Vec::new, |network| network.words.clone());
         network::inputs_mut(&mut words).iter_mut().for_each(|input| *input = number(*input));
         record::put_node(&mut sections.nodes, &Node { args: node.args.map(number), ..*node }, &words);
@@ -48,7 +46,7 @@ pub fn table(program: &Program, plan: &Plan) -> Result<Written, String> {
     let header = Header {
         words: words.len() as u32 + 1,
         policy: program.hash(),
-        nodes: plan.numbers.iter().flatten().count() as u16,
+        nodes: plan.order.len() as u16,
         monitors: program.monitors.len() as u16,
         command_words: command_places[program.commands.len()] as u32,
     };

@@ -19,7 +19,7 @@ fn and_below(bits: u8) -> u8 {
 }
 
 /// Calls `each` with the index and the value of every line that applies. Gives `false` if a guard was unknown.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn applicable(
     spec: &impl Spec,
     signals: &impl Signals,
@@ -54,7 +54,7 @@ fn applicable(
     block.is_some()
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn verdict(spec: &impl Spec, signals: &impl Signals, raised: u8) -> Verdict {
     let (mut holding, mut unknown, mut any_applies) = (0, 0, false);
     let guards_known = applicable(spec, signals, raised, |_, severity, holds| {

@@ -9,7 +9,7 @@ use crate::time::{NEVER, Time, Wake, pack, unpack};
 use crate::value::Value;
 
 /// Takes a monitor through one step. What it has to say stays in its state until [`super::report`].
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn step(spec: &impl Spec, state: &mut [u64], signals: &impl Signals, now: Time) -> Wake {
     let before = Flags::of(state);
     let verdict = judge::verdict(spec, signals, before.raised);
@@ -79,7 +79,7 @@ fn obey(spec: &impl Spec, verdict: &Verdict, flags: &mut Flags, inhibited: bool)
 }
 
 /// Starts, counts, pauses, breaks or completes the run of each severity.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn advance_runs<'a>(
     spec: &impl Spec,
     signals: &impl Signals,

@@ -72,28 +72,37 @@ pub fn counted(spec: &impl Spec) -> impl Iterator<Item = NodeId> {
 
 /// Whether a monitor's parts fit each other and a graph of `nodes` nodes.
 pub fn is_well_formed(spec: &impl Spec, nodes: NodeId) -> bool {
-    let (mut named, mut rising) = (0u8, true);
-    for level in spec.levels() {
-        rising &= level.severity.bit() > named;
-        named |= level.severity.bit();
+    let (mut named, mut is_sound, mut highest) = (0u8, true, spec.controls().inhibit.unwrap_or(0));
+    let (is_limit, mut blocks, mut responses) = (spec.subject().is_some(), 1, 0);
+    // These are the `operands`, in loops that take a board a quarter of the flash.
+    let mut read = |node: NodeId| highest = highest.max(node);
+    read(spec.subject().map_or(0, |subject| subject.node));
+    for guard in spec.guards() {
+        (is_sound, blocks) = (is_sound & is_limit, blocks + 1);
+        read(guard);
     }
-    let sound_wait = |wait| match wait {
-        Wait::Time(duration) => duration >= 0,
-        Wait::Samples { count, .. } => count > 0,
-    };
-    let (is_limit, blocks) = (spec.subject().is_some(), spec.guards().count() + 1);
-    named != 0
-        && rising
-        && spec.responses().count() == spec.response_count()
-        && (is_limit || blocks == 1)
-        && operands(spec).all(|node| node < nodes)
-        && spec.levels().all(|level| sound_wait(level.persist) && sound_wait(level.clear))
-        && spec.lines().all(|line| {
-            line.severity.bit() & named != 0
-                && usize::from(line.block) <= blocks
-                && (is_limit || matches!(line.test, Test::Holds(_)))
-        })
-        && spec.responses().all(|response| {
-            response.delay >= 0 && response.on.severity().is_none_or(|severity| severity.bit() & named != 0)
-        })
+    for level in spec.levels() {
+        (is_sound, named) = (is_sound & (level.severity.bit() > named), named | level.severity.bit());
+        for wait in [&level.persist, &level.clear] {
+            match *wait {
+                Wait::Time(duration) => is_sound &= duration >= 0,
+                Wait::Samples { count, of } => {
+                    is_sound &= count > 0;
+                    read(of);
+                }
+            }
+        }
+    }
+    for line in spec.lines() {
+        is_sound &= line.severity.bit() & named != 0 && usize::from(line.block) <= blocks;
+        match line.test {
+            Test::Holds([normal, raised]) => read(normal.max(raised)),
+            Test::Bound { .. } => is_sound &= is_limit,
+        }
+    }
+    for response in spec.responses() {
+        is_sound &= response.delay >= 0 && response.on.severity().is_none_or(|severity| severity.bit() & named != 0);
+        responses += 1;
+    }
+    is_sound && named != 0 && highest < nodes && responses == spec.response_count()
 }

@@ -1,60 +1,74 @@
 //! What the pure operators compute.
 
-use super::{Features, Op};
-use crate::value::Value;
+use super::{Features, Op, exact};
+use crate::value::{Value, real_key};
 
 impl Op {
     /// The value of a [pure](super::Class::Pure) operator; unknown for any other. The JIT is tested against this.
     #[inline]
     pub fn apply(self, [a, b, c]: [Value; 3]) -> Value {
-        let (x, y) = (a.as_real(), b.as_real());
-        let ints = a.as_int().zip(b.as_int());
-        let keys = |int| a.key(int).zip(b.key(int));
+        // Operators that can do without an operand come first, so that the rest work on plain bits.
         match self {
-            Op::Add => Value::real(x + y),
-            Op::Sub => Value::real(x - y),
-            Op::Mul => Value::real(x * y),
-            Op::Div => Value::real(x / y),
-            Op::Neg => Value::real(-x),
-            Op::Abs => Value::real(x.abs()),
-            Op::Lt | Op::IntLt => keys(self == Op::IntLt).map(|(a, b)| a < b).into(),
-            Op::Le | Op::IntLe => keys(self == Op::IntLe).map(|(a, b)| a <= b).into(),
-            Op::Eq | Op::IntEq => keys(self == Op::IntEq).map(|(a, b)| a == b).into(),
-            Op::IntAdd => ints.and_then(|(a, b)| a.checked_add(b)).into(),
-            Op::IntSub => ints.and_then(|(a, b)| a.checked_sub(b)).into(),
-            Op::IntMul => ints.and_then(|(a, b)| a.checked_mul(b)).into(),
-            Op::IntNeg => a.as_int().and_then(i64::checked_neg).into(),
-            Op::IntAbs => a.as_int().and_then(i64::checked_abs).into(),
-            Op::ToReal => a.as_int().map_or(Value::UNKNOWN, |n| Value::real(n as f64)),
-            Op::And => decided_by(false, a, b),
-            Op::Or => decided_by(true, a, b),
-            Op::Not => a.as_truth().map(|holds| !holds).into(),
-            Op::Known => Value::truth(a.is_known()),
+            Op::And => return decided_by(false, a, b),
+            Op::Or => return decided_by(true, a, b),
+            Op::Known => return Value::truth(a.is_known()),
             Op::Select | Op::IntSelect | Op::TruthSelect => {
-                a.as_truth().map_or(Value::UNKNOWN, |holds| if holds { b } else { c })
+                return a.as_truth().map_or(Value::UNKNOWN, |holds| if holds { b } else { c });
             }
-            Op::Only => Value(a.0.filter(|_| b.as_truth() == Some(true))),
-            Op::Bits => ints.zip(c.as_int()).and_then(|((word, low), width)| bits(word as u64, low, width)).into(),
-            Op::UnsignedToReal => a.0.map_or(Value::UNKNOWN, |word| Value::real(word as f64)),
-            Op::ToInt => (x >= i64::MIN as f64 && x < i64::MAX as f64).then_some(x as i64).into(),
-            Op::IntMod => ints.and_then(|(a, b)| a.checked_rem_euclid(b)).into(),
-            // `pow` gives 1 for some NaNs.
-            _ if self.arity() == 2 && ints.is_none() => Value::UNKNOWN,
-            _ => Value::real(self.maths(x, y)),
+            _ => {}
         }
+        match (a.0, if self.arity() > 1 { b.0 } else { Some(0) }) {
+            (Some(a), Some(b)) => self.of_known(a, b, c),
+            _ => Value::UNKNOWN,
+        }
+    }
+
+    #[inline]
+    fn of_known(self, a: u64, b: u64, c: Value) -> Value {
+        let ([x, y], [m, n]) = ([a, b].map(f64::from_bits), [a as i64, b as i64]);
+        let (left, right) = if matches!(self, Op::Lt | Op::Le | Op::Eq) { (real_key(x), real_key(y)) } else { (m, n) };
+        Value::real(match self {
+            Op::Lt | Op::IntLt => return Value::truth(left < right),
+            Op::Le | Op::IntLe => return Value::truth(left <= right),
+            Op::Eq | Op::IntEq => return Value::truth(left == right),
+            Op::Not => return Value::truth(a << 1 == 0),
+            Op::Only => return Value(Some(a).filter(|_| b << 1 != 0)),
+            Op::IntAdd => return m.checked_add(n).into(),
+            Op::IntSub => return m.checked_sub(n).into(),
+            Op::IntMul => return m.checked_mul(n).into(),
+            Op::IntAbs if m >= 0 => return Value::int(m),
+            Op::IntNeg | Op::IntAbs => return m.checked_neg().into(),
+            Op::IntMod => return exact::modulo(m, n).into(),
+            Op::Bits => return c.as_int().and_then(|width| bits(a, n, width)).into(),
+            Op::ToInt => {
+                return (real_key(i64::MIN as f64)..real_key(i64::MAX as f64))
+                    .contains(&real_key(x))
+                    .then_some(x as i64)
+                    .into();
+            }
+            Op::Add => x + y,
+            Op::Sub => x - y,
+            Op::Mul => x * y,
+            Op::Div => x / y,
+            Op::Neg => -x,
+            Op::Abs => x.abs(),
+            Op::ToReal => m as f64,
+            Op::UnsignedToReal => a as f64,
+            _ => self.maths(x, y),
+        })
     }
 
     /// One `libm` serves every engine, so the bits are the same everywhere.
     fn maths(self, x: f64, y: f64) -> f64 {
         match self {
             Op::Floor => libm::floor(x),
-            Op::Ceil => libm::ceil(x),
+            Op::Ceil => -libm::floor(-x),
             Op::Round => libm::round(x),
-            Op::Mod => match x % y {
+            Op::Mod => match exact::remainder(x, y) {
                 rest if rest < 0.0 => rest + y.abs(),
                 rest => rest,
             },
-            Op::Sqrt => libm::sqrt(x),
+            Op::Sqrt => exact::sqrt(x),
             _ if !Features::BUILT.transcendental => f64::NAN,
             Op::Exp => libm::exp(x),
             Op::Ln => libm::log(x),

@@ -1,6 +1,7 @@
 //! The table of operators. Checking, encoding, verifying and the operator reference all read it.
 
 mod apply;
+pub(crate) mod exact;
 
 use crate::value::{Kind, Value};
 
@@ -169,7 +170,7 @@ macro_rules! operators {
         impl TryFrom<u8> for Op {
             type Error = &'static str;
 
-            #[inline]
+            #[inline(always)]
             fn try_from(code: u8) -> Result<Self, Self::Error> {
                 match code {
                     $($code => Ok(Op::$name),)*

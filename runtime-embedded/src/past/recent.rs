@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{view, words};
-use crate::op::{Node, Op};
+use crate::op::{Features, Node, Op};
 use crate::time::Time;
 use crate::value::Value;
 
@@ -102,6 +102,7 @@ fn running(node: &Node, state: &mut Running, point: Point) -> Option<Value> {
     let result = match (node.op, before.map(|before| (before, f64::from_bits(before.sample)))) {
         (Op::Cusum, before) => (before.map_or(0.0, |(_, sum)| sum) + x).max(0.0),
         (_, None) => x,
+        (Op::Ewma, _) if !Features::BUILT.transcendental => return None,
         (Op::Ewma, Some((before, average))) => {
             let weight = 1.0 - libm::exp(-(point.time.abs_diff(before.time) as f64) / node.imm as f64);
             average + weight * (x - average)

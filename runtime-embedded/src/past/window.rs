@@ -102,29 +102,26 @@ pub(super) fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Op
     let mut ring = Ring::new(node, state)?;
     let slot = ring.admit(node, now)?;
     let outputs = match node.op {
-        Op::Sum => ring.fold::<fold::Sum<false>>(slot, sample),
-        Op::Mean => ring.fold::<fold::Sum<true>>(slot, sample),
-        Op::Std => ring.fold::<fold::Moments>(slot, sample),
-        Op::IntSum => ring.fold::<fold::IntSum>(slot, sample),
-        Op::Min => ring.fold::<fold::Extreme<false, false>>(slot, sample),
-        Op::Max => ring.fold::<fold::Extreme<true, false>>(slot, sample),
-        Op::IntMin => ring.fold::<fold::Extreme<false, true>>(slot, sample),
-        Op::IntMax => ring.fold::<fold::Extreme<true, true>>(slot, sample),
         Op::Slope => ring.slope(slot, sample),
-        _ => ring.median(slot, sample),
+        Op::Median => ring.median(slot, sample),
+        // A board has one loop for all of them, and the ground one for each.
+        op if cfg!(target_os = "none") => ring.fold(op, slot, sample),
+        Op::Mean => ring.fold(Op::Mean, slot, sample),
+        Op::Std => ring.fold(Op::Std, slot, sample),
+        op => ring.fold(op, slot, sample),
     };
     outputs
         .filter(|_| if node.imm == 0 { ring.header.len == node.count } else { now >= unpack(ring.header.known_from) })
 }
 
 /// The raw sample in a slot of the back.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn raw<P: Pod>(slot: &mut P) -> Option<&mut u64> {
     bytemuck::try_cast_slice_mut(core::slice::from_mut(slot)).ok()?.first_mut()
 }
 
 /// Turns samples into the front. `newest_first` must give every sample of the window, with its slot.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn flip<'a, F: Fold>(newest_first: impl Iterator<Item = (u64, &'a mut F::Part)>, shift: f64) {
     newest_first.fold(F::EMPTY, |suffix, (sample, slot)| {
         *slot = F::join(F::lift(sample, shift), suffix);
@@ -133,7 +130,7 @@ pub fn flip<'a, F: Fold>(newest_first: impl Iterator<Item = (u64, &'a mut F::Par
 }
 
 /// A slot of the back, as [`flip`] takes it.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn with_raw<P: Pod>(slot: &mut P) -> (u64, &mut P) {
     (raw(slot).map_or(0, |sample| *sample), slot)
 }
@@ -152,7 +149,7 @@ struct Ring<'a> {
 }
 
 impl<'a> Ring<'a> {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn new(node: &Node, state: &'a mut [u64]) -> Option<Self> {
         let (header, rest) = view::<Header>(state)?;
         let (line, rest) = rest.split_at_mut_checked(fixed_words(node) - words::<Header>())?;
@@ -170,14 +167,14 @@ impl<'a> Ring<'a> {
         sound.then_some(Self { header, capacity, values, times, is_timed: node.imm != 0, line, sorted })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn slot(&self, age: usize) -> usize {
         let slot = self.header.head as usize + age;
         if slot >= self.capacity { slot - self.capacity } else { slot }
     }
 
     /// Drops what has left the window by `now`, and gives the slot for the new sample.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn admit(&mut self, node: &Node, now: Time) -> Option<usize> {
         let leaves = now.saturating_add(node.imm);
         if node.imm != 0 && self.header.known_from == 0 {
@@ -198,7 +195,7 @@ impl<'a> Ring<'a> {
         Some(slot)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn expire(&mut self, now: Time) -> Option<()> {
         while self.header.len > 0 && self.oldest_leaves().is_some_and(|time| time <= now) {
             self.drop_oldest()?;
@@ -206,12 +203,12 @@ impl<'a> Ring<'a> {
         Some(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn oldest_leaves(&self) -> Option<Time> {
         self.times.get(self.header.head as usize).filter(|_| self.is_timed).map(|&time| time as Time)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn drop_oldest(&mut self) -> Option<()> {
         if let Some(sorted) = self.sorted.get_mut(..self.header.len as usize) {
             let oldest = *self.values.get(self.header.head as usize)? as i64;
@@ -223,21 +220,26 @@ impl<'a> Ring<'a> {
         Some(())
     }
 
-    #[inline(always)]
-    fn fold<F: Fold>(&mut self, slot: usize, sample: u64) -> Option<Outputs> {
-        let slots: &mut [F::Part] = bytemuck::try_cast_slice_mut(self.values).ok()?;
-        let Header { head, len, front, shift, back, .. } = self.header;
-        let back: &mut F::Part = bytemuck::try_cast_slice_mut(back.get_mut(..words::<F::Part>())?).ok()?.first_mut()?;
-        *raw(slots.get_mut(slot)?)? = sample;
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn fold(&mut self, op: Op, slot: usize, sample: u64) -> Option<Outputs> {
+        let (fold, Header { head, len, front, shift, back, .. }) = (fold::Any(op), &mut *self.header);
+        let (width, head) = (fold.words(), *head as usize);
+        let read =
+            |values: &[u64], slot: usize| Some([*values.get(slot * width)?, *values.get(slot * width + width - 1)?]);
+        *self.values.get_mut(slot * width)? = sample;
         if *front == 0 {
-            (*front, *shift, *back) = (*len, fold::shift_for(sample), F::EMPTY);
-            let (wrapped, first) = slots.split_at_mut_checked(*head as usize)?;
-            let wrapped = wrapped.get_mut(..(*len as usize).saturating_sub(first.len()))?;
-            flip::<F>(first.iter_mut().take(*len as usize).chain(wrapped).rev().map(with_raw), *shift);
+            (*front, *shift, *back) = (*len, fold::shift_for(sample), fold.empty());
+            let (mut suffix, mut slot) = (*back, slot);
+            for _ in 0..*len {
+                suffix = fold.join(fold.lift(*self.values.get(slot * width)?, *shift), suffix);
+                *self.values.get_mut(slot * width + width - 1)? = suffix[1];
+                *self.values.get_mut(slot * width)? = suffix[0];
+                slot = slot.checked_sub(1).unwrap_or(self.capacity - 1);
+            }
         } else {
-            *back = F::join(*back, F::lift(sample, *shift));
+            *back = fold.join(*back, fold.lift(sample, *shift));
         }
-        Some(F::finish(F::join(*slots.get(*head as usize)?, *back), *shift, f64::from(*len)))
+        Some(fold.finish(fold.join(read(self.values, head)?, *back), *shift, f64::from(*len)))
     }
 
     /// As [`Self::fold`], with each sample's time beside it.
@@ -278,14 +280,21 @@ impl<'a> Ring<'a> {
 
 #[inline]
 fn shift_down(words: &mut [u64]) {
-    if !words.is_empty() {
-        words.copy_within(1.., 0);
+    match words.len() {
+        // `memmove` takes over a kilobyte of a board's flash.
+        _ if cfg!(target_os = "none") => _ = words.iter_mut().rfold(0, |later, word| core::mem::replace(word, later)),
+        0 => {}
+        _ => words.copy_within(1.., 0),
     }
 }
 
 #[inline]
 fn shift_up(words: &mut [u64]) {
-    if let Some(moved) = words.len().checked_sub(1) {
-        words.copy_within(..moved, 1);
+    match words.len() {
+        _ if cfg!(target_os = "none") => {
+            _ = words.iter_mut().fold(0, |earlier, word| core::mem::replace(word, earlier))
+        }
+        0 => {}
+        length => words.copy_within(..length - 1, 1),
     }
 }

@@ -67,6 +67,8 @@ pub(super) struct Channels<'a> {
     pub lasts: &'a mut [u64],
     /// How many of those and of the narrow ones have had no valid sample in this step.
     pub unrenewed: usize,
+    /// How many have had a sample in this step, and are still calm.
+    pub calmed: usize,
     /// None goes stale before this.
     pub expiry: Time,
 }
@@ -78,7 +80,7 @@ impl Channels<'_> {
         let (mut rest, mut unknown) = (counts, None);
         loop {
             let calm = keep_calm(view, self.bands, rest, (now as u64) << 16);
-            self.unrenewed = self.unrenewed.wrapping_sub(calm);
+            (self.unrenewed, self.calmed) = (self.unrenewed.wrapping_sub(calm), self.calmed + calm);
             rest = rest.get(calm..)?;
             let Some(&[channel, bits]) = rest.split_off_first() else { return unknown };
             let value = Value::int(widened(bits, view.flags(channel.into()) & SIGNED != 0).into());
@@ -104,6 +106,7 @@ impl Channels<'_> {
         let index = channel as usize;
         let (band, flags, word) = (self.bands.get(index)?, view.flags.get_mut(index)?, view.values.get_mut(index)?);
         let before = *flags;
+        self.calmed = if before & CALM == 0 { self.calmed } else { 0 };
         *flags = before & (NARROW | SIGNED | STALE) | SAMPLED;
         let Some(bits) = value.0 else { return Some(()) };
         *flags = *flags & !STALE | KNOWN;

@@ -2,7 +2,7 @@
 
 use super::channel::Channels;
 use super::monitor::{Entry, Monitor};
-use super::record::Reader;
+use super::record::{Reader, long};
 use super::verify::Layout;
 use super::view::{CALM, KNOWN, LAPSED, PASSING, SAMPLED, STALE, TOUCHED};
 use super::{Event, Sections, View};
@@ -47,17 +47,14 @@ pub(super) struct Machine<'a> {
     states: &'a mut [u64],
     nodes: &'a [u32],
     claims: &'a [u32],
-    timed: usize,
+    layout: &'a Layout,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(words: &'a [u32], layout: &Layout, memory: &'a mut [u64]) -> Option<Self> {
+    pub fn new(words: &'a [u32], layout: &'a Layout, memory: &'a mut [u64]) -> Option<Self> {
         let (head, mut memory) = past::view::<Head>(memory)?;
-        let mut parts: [&mut [u64]; 6] = Default::default();
-        for (part, words) in parts.iter_mut().zip(layout.memory) {
-            *part = memory.split_off_mut(..words)?;
-        }
-        let [values, flags, lasts, states, commands, monitors] = parts;
+        let [values, flags, lasts, states, commands, monitors] =
+            layout.memory.map(|words| memory.split_off_mut(..words).unwrap_or_default());
         let Sections { bands, kinds, timeouts, nodes, pool, claims, .. } = Sections::of(words)?;
         let (bands, kinds) = (bytemuck::try_cast_slice(bands).ok()?, bytemuck::try_cast_slice(kinds).ok()?);
         Some(Self {
@@ -75,13 +72,14 @@ impl<'a> Machine<'a> {
                 timeouts: timeouts.as_chunks().0,
                 lasts,
                 unrenewed: layout.timed,
+                calmed: 0,
                 expiry: head.expiry,
             },
             commands,
             states,
             nodes,
             claims,
-            timed: layout.timed,
+            layout,
             head,
         })
     }
@@ -103,10 +101,19 @@ impl<'a> Machine<'a> {
     /// One step, after its channels have been sampled and aged.
     pub fn step(&mut self, report: Report) {
         (self.head.deadline, self.done, self.has_news) = (NEVER, 0, false);
-        let (mut nodes, mut id, mut place) = (Reader(self.nodes), self.channels.bands.len() as NodeId, 0);
-        while let Some((node, network)) = nodes.node() {
-            self.compute(id, &node, network, &mut place);
-            id += 1;
+        let (mut nodes, mut place) = (Reader(self.nodes), 0);
+        let constants = nodes.take(3 * self.layout.constants as u32).filter(|_| self.is_first).unwrap_or_default();
+        let first = self.channels.bands.len() as NodeId;
+        let mut constants = Reader(constants);
+        for (id, &[_, low, high]) in (first..).zip(core::iter::from_fn(|| constants.take(3)?.first_chunk())) {
+            self.view.set(id, Value::int(long([low, high])), 0);
+        }
+        for id in first + self.layout.constants as NodeId..self.layout.header.nodes.into() {
+            if let Some((op, operands)) = nodes.pure() {
+                self.apply(id, op, operands);
+            } else if let Some((node, network)) = nodes.node().filter(|(node, _)| node.op != Op::Output) {
+                self.advance(id, &node, network, &mut place);
+            }
         }
         self.step_monitors(self.entries.len());
         self.arbitrate();
@@ -117,41 +124,48 @@ impl<'a> Machine<'a> {
         let flags: &mut [u32] = bytemuck::try_cast_slice_mut(self.view.flags).unwrap_or_default();
         let lasting = u32::from_ne_bytes([!(SAMPLED | LAPSED); 4]);
         flags.iter_mut().take(self.channels.bands.len().div_ceil(4)).for_each(|four| *four &= lasting);
-        (self.is_first, self.channels.unrenewed) = (false, self.timed);
+        (self.is_first, self.channels.unrenewed, self.channels.calmed) = (false, self.layout.timed, 0);
     }
 
     fn ask(&mut self, deadline: Time) {
         self.head.deadline = self.head.deadline.min(deadline);
     }
 
-    /// Brings a node up to date. `place` is where its state starts, if it has any.
+    /// Brings a pure node up to date. An operand that it does not have repeats the first.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn apply(&mut self, id: NodeId, op: Op, [a, b, c]: [NodeId; 3]) {
+        let view = &mut self.view;
+        let flags = (view.flags(a) | view.flags(b) | view.flags(c)) & PASSING;
+        if !self.is_first && flags & (SAMPLED | LAPSED | TOUCHED) == 0 {
+            return view.set_flags(id, flags | view.flags(id) & KNOWN);
+        }
+        let mut values = [view.value(a); 3];
+        if b != a {
+            values[1] = view.value(b);
+        }
+        if c != a {
+            values[2] = view.value(c);
+        }
+        view.set(id, op.apply(values), flags);
+    }
+
+    /// Brings any other node up to date. `place` is where its state starts, if it has any.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
-    fn compute(&mut self, id: NodeId, node: &Node, network: &[u32], place: &mut usize) {
-        let (view, class) = (&mut self.view, node.op.class());
-        let (mut own, mut flags) = ([0; 3], 0);
-        for (own, &operand) in own.iter_mut().zip(node.operands()) {
-            *own = view.flags(operand) & PASSING;
-            flags |= *own;
-        }
-        match class {
-            Class::Constant if self.is_first => return view.set(id, Value::int(node.imm), 0),
-            Class::Input | Class::Output | Class::Constant => return,
-            Class::Pure if !self.is_first && flags & (SAMPLED | LAPSED | TOUCHED) == 0 => {
-                return view.set_flags(id, flags | view.flags(id) & KNOWN);
+    fn advance(&mut self, id: NodeId, node: &Node, network: &[u32], place: &mut usize) {
+        let (view, class, arity) = (&mut self.view, node.op.class(), node.op.arity());
+        let (mut flags, mut clock) = (0, 0);
+        let operands = core::array::from_fn(|index| {
+            let Some(&operand) = node.args.get(index).filter(|_| index < arity) else { return Operand::NONE };
+            let own = view.flags(operand) & PASSING;
+            (flags, clock) = (flags | own, if index == 1 { own } else { clock });
+            Operand {
+                value: view.value(operand),
+                sampled: own & SAMPLED != 0,
+                stale: own & STALE != 0,
+                lapsed: own & LAPSED != 0,
             }
-            _ => {}
-        }
-        let mut operands = [Operand::NONE; 3];
-        for ((operand, &node), flags) in operands.iter_mut().zip(node.operands()).zip(own) {
-            let has = |flag: u8| flags & flag != 0;
-            *operand =
-                Operand { value: view.value(node), sampled: has(SAMPLED), stale: has(STALE), lapsed: has(LAPSED) };
-        }
-        if class == Class::Pure {
-            let [a, b, c] = &operands;
-            return view.set(id, node.op.apply([a.value, b.value, c.value]), flags);
-        }
+        });
         let outputs = if class == Class::Monitor {
             let index = node.imm as usize;
             self.step_monitors(index.saturating_add(1));
@@ -162,7 +176,7 @@ impl<'a> Machine<'a> {
             let end = *place + past::state_words(node, node.count as usize);
             let state = self.states.get_mut(core::mem::replace(place, end)..end).unwrap_or_default();
             // As [`Node::clocks`] and [`Node::stale_with`] have it.
-            let sampled = if class == Class::Resampled { own[1] } else { flags } & SAMPLED;
+            let sampled = if class == Class::Resampled { clock } else { flags } & SAMPLED;
             flags = sampled | if node.op.is_gate() { 0 } else { flags & (STALE | LAPSED) };
             if Features::BUILT.models && node.op == Op::Model {
                 model::step(network, state, &operands, view).outputs
@@ -187,7 +201,8 @@ impl<'a> Machine<'a> {
 
     /// Steps the monitors before number `end` that have not been stepped.
     fn step_monitors(&mut self, end: usize) {
-        let mut rest = self.entries.get(self.done..end).unwrap_or_default();
+        let [first, last] = if self.channels.calmed == self.layout.watched { self.layout.unwatched } else { [0, end] };
+        let mut rest = self.entries.get(self.done.max(first)..end.min(last)).unwrap_or_default();
         self.done = self.done.max(end);
         while let [entry, others @ ..] = after_calm(rest, self.view.flags) {
             if entry.state & Entry::PACKED == 0 {
@@ -211,13 +226,13 @@ impl<'a> Machine<'a> {
             _ if index - 4 < responses => index + 4,
             _ => 8 * (index - 3 - responses + usize::from(responses > 0)),
         };
-        let mut words = [0u64; 2 + Entry::PACKED_PARTS];
-        if is_packed {
+        let mut unpacked = if is_packed { Some([0u64; 2 + Entry::PACKED_PARTS]) } else { None };
+        if let Some(words) = &mut unpacked {
             for (index, byte) in bytemuck::bytes_of(own.first()?).iter().enumerate() {
-                *bytemuck::bytes_of_mut(&mut words).get_mut(spot(index))? = *byte;
+                *bytemuck::bytes_of_mut(words).get_mut(spot(index))? = *byte;
             }
         }
-        let state = if is_packed { &mut words } else { &mut *own }.get_mut(..spec.state_words)?;
+        let state = unpacked.as_mut().map_or(&mut *own, |words| words).get_mut(..spec.state_words)?;
         if is_packed || report.is_none() {
             let wake = monitor::step(&spec, state, &self.view, now);
             self.head.deadline = self.head.deadline.min(wake.at);
@@ -232,9 +247,9 @@ impl<'a> Machine<'a> {
             let command = if let Change::Action { response } = change { spec.command(response) } else { None };
             report(Event { time: now, monitor, change, command }, &self.view);
         });
-        if is_packed {
+        if let Some(words) = &unpacked {
             for (index, byte) in bytemuck::bytes_of_mut(own.first_mut()?).iter_mut().enumerate() {
-                *byte = *bytemuck::bytes_of(&words).get(spot(index))?;
+                *byte = *bytemuck::bytes_of(words).get(spot(index))?;
             }
         }
         Some(())

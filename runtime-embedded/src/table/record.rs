@@ -1,7 +1,7 @@
 //! How nodes and claims are laid out in words. Each encoder stands beside its decoder.
 
 use crate::arbiter::Safeguards;
-use crate::op::{Immediates, Node, Op};
+use crate::op::{Class, Immediates, Node, NodeId, Op};
 
 /// The words that remain to be read. A number past the end is 0, and a part past the end is `None`.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +92,17 @@ pub fn put_claim(out: &mut impl Extend<u32>, claim: &Claim) {
 }
 
 impl<'a> Reader<'a> {
+    /// The next node if it is pure, with its first operand in place of those that it does not have.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn pure(&mut self) -> Option<(Op, [NodeId; 3])> {
+        let (&head, mut rest) = self.0.split_first()?;
+        let op = Op::try_from(head as u8).ok().filter(|op| op.class() == Class::Pure)?;
+        let (a, arity) = (head >> 16, op.arity());
+        let others = if arity > 1 { *rest.split_off_first()? } else { a };
+        self.0 = rest;
+        Some((op, [a, others & 0xffff, if arity > 2 { others >> 16 } else { a }]))
+    }
+
     /// A node and its network.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn node(&mut self) -> Option<(Node, &'a [u32])> {

@@ -9,7 +9,7 @@ use super::record::{Reader, long};
 use super::view::NARROW;
 use super::{Header, Sections, VERSION, checksum};
 use crate::monitor::Spec;
-use crate::op::{Features, NodeId, Op};
+use crate::op::{Class, Features, NodeId, Op};
 use crate::{model, monitor, past};
 
 /// The most memory that a table may ask for, in words. It keeps all sums of sizes within 32 bits.
@@ -72,6 +72,11 @@ pub(super) struct Layout {
     channels: usize,
     /// How many channels keep the time of their last sample.
     pub timed: usize,
+    /// How many nodes after the channels are constants. No later one is.
+    pub constants: usize,
+    /// How many monitors are watched, and the first and the end of those that are not.
+    pub watched: usize,
+    pub unwatched: [usize; 2],
     /// Where the monitors' entries start in the table.
     entries_at: usize,
     /// The words of the values, the flags, those times, and the states of the nodes, the commands and the monitors.
@@ -133,11 +138,26 @@ impl Layout {
         let (nodes, entries_at) =
             (usize::from(header.nodes), (sections.entries.as_ptr().addr() - words.as_ptr().addr()) / 4);
         let memory = [nodes, nodes.div_ceil(8), 0, 0, header.command_words as usize, 0];
-        let mut layout = Self { header, channels: sections.bands.len(), timed: 0, entries_at, memory, memory_words: 0 };
+        let mut layout = Self {
+            header,
+            channels: sections.bands.len(),
+            timed: 0,
+            constants: 0,
+            watched: 0,
+            unwatched: [0; 2],
+            entries_at,
+            memory,
+            memory_words: 0,
+        };
         layout.check_channels(&sections).ok_or(TableError::Node(0))?;
         layout.check_nodes(sections.nodes)?;
         for (index, entry) in layout.entries(words).iter().enumerate() {
             layout.check_monitor(entry, sections.pool).ok_or(TableError::Monitor(index as u16))?;
+            if entry.state & Entry::WATCHED == 0 {
+                layout.unwatched = [if layout.watched == index { index } else { layout.unwatched[0] }, index + 1];
+            } else {
+                layout.watched += 1;
+            }
         }
         layout.check_claims(sections.claims).ok_or(TableError::Claim)?;
         layout.memory_words =
@@ -167,7 +187,10 @@ impl Layout {
             let malformed = TableError::Node(id as u16);
             let (node, network) = reader.node().ok_or(malformed)?;
             let is_model = Features::BUILT.models && node.op == Op::Model;
+            let is_constant = node.op.class() == Class::Constant;
+            self.constants += usize::from(is_constant);
             if !node.is_well_formed(id, Some(before))
+                || is_constant && before.class() != Class::Constant
                 || node.op == Op::State && node.imm >= self.header.monitors.into()
                 || is_model && !model::is_well_formed(&node, id, network)
             {

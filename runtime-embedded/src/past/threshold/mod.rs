@@ -7,13 +7,14 @@ mod record;
 pub use dspot::{PEAK_SHARE, dspot_word};
 
 use super::{view, words};
-use crate::op::{Node, Op};
+use crate::op::{Features, Node, Op};
 use crate::value::Value;
 
 /// `None` if the node is no threshold.
 #[inline]
 pub(super) fn state_words(node: &Node) -> Option<usize> {
     match node.op {
+        _ if !Features::BUILT.models => None,
         Op::RecordHigh => Some(words::<record::Blocks>()),
         Op::Dspot => Some(dspot::state_words(node)),
         Op::DynamicThreshold => Some(dynamic::state_words(node)),
@@ -25,7 +26,8 @@ pub(super) fn push(node: &Node, state: &mut [u64], sample: u64) -> Option<Value>
     let x = f64::from_bits(sample);
     let threshold = match node.op {
         Op::RecordHigh => view::<record::Blocks>(state)?.0.push(x, node.imm as u64),
-        Op::Dspot => dspot::push(node, state, x)?,
+        Op::Dspot if Features::BUILT.transcendental => dspot::push(node, state, x)?,
+        Op::Dspot => return None,
         _ => dynamic::push(node, state, x)?,
     };
     Some(Value::real(threshold))

@@ -27,7 +27,7 @@ extern "C" fn _start() -> Option<core::num::NonZeroU8> {
     let mut interpreter = black_box(Interpreter::new(table, black_box::<&mut [u64]>(&mut [])).ok()?);
     loop {
         let samples = black_box::<&[(u32, Value)]>(&[]).iter().copied();
-        let outcome = interpreter.frame(black_box(0), samples, |event, _| {
+        let outcome = interpreter.frame_raw(black_box(0), black_box(&[]), samples, |event, _| {
             black_box(event).command.iter().flat_map(|command| command.args()).for_each(|arg| _ = black_box(arg));
         });
         _ = black_box(outcome);
