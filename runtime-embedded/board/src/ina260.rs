@@ -67,15 +67,28 @@ impl Sensor {
         bus.write(self.address, &[register, high, low]).ok()
     }
 
-    /// Checks that it is an INA260 and puts its settings right. It never reads the mask, which would clear a latch.
-    pub fn set_up(&self, bus: &mut impl I2c, alert: Option<Alert>) -> Option<()> {
+    /// How long it takes to give a new current and a new voltage, with a tenth more for its clock.
+    pub fn conversion_us(&self) -> u32 {
+        let field = |shift: u16, table: [u32; 8]| table.get(usize::from(self.configuration >> shift & 7)).copied();
+        let time = |shift| field(shift, [140, 204, 332, 588, 1100, 2116, 4156, 8244]).unwrap_or(0);
+        (time(3) + time(6)) * field(9, [1, 4, 16, 64, 128, 256, 512, 1024]).unwrap_or(0) * 11 / 10
+    }
+
+    /// Checks that it is an INA260 and puts its settings right. Gives whether its configuration had to be written.
+    /// It never reads the mask, which would clear a latch.
+    pub fn set_up(&self, bus: &mut impl I2c, alert: Option<Alert>) -> Option<bool> {
         // The lowest four bits are the die's revision.
         let is_ina260 = |&(register, bits): &(u8, u16)| self.read(bus, register).is_some_and(|it| it >> 4 == bits >> 4);
         IDENTITY.iter().all(is_ina260).then_some(())?;
         // A write restarts the conversion, so it is made only when needed.
-        if (self.read(bus, CONFIGURATION)? ^ self.configuration) & SETTINGS != 0 {
+        let is_changed = (self.read(bus, CONFIGURATION)? ^ self.configuration) & SETTINGS != 0;
+        if is_changed {
             self.write(bus, CONFIGURATION, self.configuration & SETTINGS)?;
         }
+        self.set_alert(bus, alert).map(|()| is_changed)
+    }
+
+    fn set_alert(&self, bus: &mut impl I2c, alert: Option<Alert>) -> Option<()> {
         let Some(alert) = alert else { return self.write(bus, MASK, 0) };
         if self.read(bus, LIMIT)? != alert.limit {
             // The old function must not meet the new limit.

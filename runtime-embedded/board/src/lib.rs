@@ -9,8 +9,12 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic))]
 
+#[cfg(feature = "sim")]
+extern crate std;
+
 mod board;
 mod description;
+mod flash;
 pub mod image;
 pub mod ina260;
 pub mod keys;
@@ -19,6 +23,12 @@ pub mod log;
 mod news;
 mod port;
 mod sample;
+mod saved;
+mod seal;
+#[cfg(feature = "sensor-model")]
+pub mod sensor_model;
+#[cfg(feature = "sim")]
+pub mod sim;
 
 pub use board::{Board, Memory};
 pub use description::{Access, Description, LogSettings, MAX_OUTPUTS, MAX_SENSORS, Output, Region, Sensor};

@@ -63,7 +63,7 @@ impl Image<'_> {
             Source::Link { .. } => true,
         };
         let is_bound = self.feeds().all(|feed| usize::from(feed.channel) < table.channels() && has_source(feed.source))
-            && self.drives().all(|drive| board.may_drive(drive.output))
+            && self.drives().all(|drive| board.may_drive(drive.output) && drive.pulse_us <= i32::MAX as u32)
             && self.alerts().all(|alert| has_sensor(alert.sensor))
             && self.monitors().all(|kept| kept.monitor < header.monitors)
             && self.commands().all(|kept| u32::from(kept.place) + u32::from(kept.words) <= header.command_words)

@@ -62,7 +62,7 @@ pub enum Request<'a> {
     Begin { image: u32, length: u32 },
     /// The bytes from `index` times [`CHUNK_BYTES`]. Chunks may come in any order, and again.
     Chunk { image: u32, index: u16, bytes: &'a [u8] },
-    /// Checks the upload and switches to it. It is answered when that is done, or at once if the image runs already.
+    /// Checks the upload and switches to it. It is answered when that is done, or at once if it was done before.
     Commit { image: u32 },
     /// Switches to the image in the other slot, which must be this one.
     Rollback { image: u32 },
