@@ -294,6 +294,12 @@ def main() -> None:
             [regime(random, 400 + 100 * index, index) for index in range(3)],
             np.vstack([regime(random, 200, index % 3) for index in range(6)]),
         ),
+        (
+            [Case(*family, *SHAPES[1], int8) for family in DENSE[1:3] for int8 in (False, True)],
+            [waves(random, 900)],
+            # One wild row makes the faults thousands of deviations, which an int8 layer needs an exponent for.
+            np.vstack([waves(random, 599), [1e5, 2e7, 1e3]]),
+        ),
     ]
     results: list[bool] = []
     for suite in suites:

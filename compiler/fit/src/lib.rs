@@ -6,6 +6,7 @@
 mod family;
 mod layers;
 mod limits;
+mod quantise;
 mod threshold;
 mod windows;
 
@@ -54,11 +55,17 @@ pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64))
     for (&[score, name], layers) in recipe.family.scores().iter().zip(networks) {
         let mut words = Vec::new();
         put_head(&mut words, recipe.window, recipe.stride, &vec![0; model.inputs.len()], &windows.scaling);
-        layers::put(&mut words, &layers, Some(&data).filter(|_| recipe.int8));
+        if recipe.int8 {
+            quantise::put(&mut words, &layers, &data)
+                .ok_or("its weights are too large for `int8`; look for wild values in the data")?;
+        } else {
+            layers::put(&mut words, &layers, data.nrows());
+        }
         let network = Network::new(&words).filter(Network::is_well_formed).ok_or("it is too large")?;
-        let mut scratch = vec![0.0; network.scratch()];
+        let mut scratch = vec![0; network.scratch()];
         let scores = windows.held_out().map(|window| {
-            network.score(window, &mut scratch).map(|(score, _)| f64::from(score)).filter(|it| it.is_finite())
+            let window: Vec<_> = window.iter().map(|&x| network.encode(x)).collect();
+            network.score(&window, &mut scratch).map(|(score, _)| f64::from(score)).filter(|it| it.is_finite())
         });
         let mut scores =
             scores.collect::<Option<Vec<_>>>().ok_or("its scores overflow; look for wild values in the data")?;

@@ -1,27 +1,72 @@
 //! The most instructions that a model takes on a Cortex-M0.
+//!
+//! The figures are counts from QEMU at `opt-level = "s"`, on the slowest operands found: soft float takes about twice as
+//! long on subnormals.
 
 use super::Network;
+use super::integer::{BLOCK, GROUP, NO_LIMIT};
 use super::kernel::{Kernel, Layer};
+
+const MARGIN_PER_CENT: u64 = 15;
+
+const STEP: u64 = 500;
+/// Standardising one input's sample.
+const SAMPLE: u64 = 1_200;
+/// Moving one value along the window, and copying it for the first layer.
+const VALUE: u64 = 13;
+const LAYER: u64 = 220;
+const BLAME: u64 = 900;
+const BLAMED_VALUE: u64 = 62;
+
+const ADD: u64 = 225;
+const MULTIPLY_ADD: u64 = 430;
+const COMPARE: u64 = 36;
+const DIVIDE: u64 = 1_100;
+const SQRT: u64 = 1_900;
+/// An exponential with the sums around it, or a logarithm.
+const EXP: u64 = 3_000;
 
 /// An upper bound on the instructions of one [`step`](super::step), whatever the inputs.
 pub fn instructions(network: &Network) -> u64 {
     let (values, channels) = (network.values() as u64, network.inputs.len() as u64);
-    let blame = if channels > 1 { 350 * values } else { 0 };
-    let layers = network.layers().map(|layer| layer_instructions(&layer) + blame);
-    3_000 + 1_500 * channels + 30 * values + blame + layers.sum::<u64>()
+    let (mut total, mut widest) = (STEP + SAMPLE * channels + VALUE * values, values);
+    for layer in network.layers() {
+        total += LAYER + layer_instructions(&layer, channels > 1);
+        widest = widest.max(layer.outputs as u64);
+    }
+    if channels > 1 {
+        total += BLAME + BLAMED_VALUE * widest;
+    }
+    total + total * MARGIN_PER_CENT / 100
 }
 
-fn layer_instructions(layer: &Layer) -> u64 {
+fn layer_instructions(layer: &Layer, is_blamed: bool) -> u64 {
     let (inputs, outputs) = (layer.inputs as u64, layer.outputs as u64);
-    let [product, input, output] = match layer.kernel {
-        Kernel::Dense => [350, 50, 20],
-        Kernel::Int8 => [12, 500, 450],
-        Kernel::Distances => [500, 50, 60],
-        Kernel::Statistics => [0, 800, 400],
-        Kernel::Least => [0, 50 * u64::from(layer.data.first().copied().unwrap_or(0)) + 150, 400],
-        Kernel::SoftMin => [0, 3_500, 4_000],
-        Kernel::Sqrt => [0, 800, 0],
-        _ => [0, 350, 0],
-    };
-    500 + product * inputs * outputs + input * inputs + output * outputs
+    match layer.kernel {
+        Kernel::Dense => inputs * (30 + outputs * MULTIPLY_ADD) + 10 * outputs,
+        Kernel::Int8 | Kernel::Int8Relu => {
+            let (blocks, groups) = ((layer.inputs / BLOCK) as u64, (layer.inputs % BLOCK).div_ceil(GROUP) as u64);
+            let narrow = if layer.data.get(1).is_some_and(|&limit| limit < NO_LIMIT) { 13 } else { 19 };
+            140 + narrow * inputs + 21 * outputs + blocks * (65 + 71 * outputs) + groups * (70 + 19 * outputs)
+        }
+        Kernel::Distances => {
+            let nearest = if is_blamed { (ADD + 20) * inputs + 2 * COMPARE * outputs } else { 0 };
+            inputs * (30 + outputs * (MULTIPLY_ADD + 70)) + 10 * outputs + nearest
+        }
+        Kernel::Statistics => 800 * inputs + (2 * DIVIDE + SQRT) * outputs / 4,
+        Kernel::Residual | Kernel::Sum => ADD * inputs,
+        Kernel::Relu | Kernel::Max => COMPARE * inputs,
+        Kernel::Abs => 8 * inputs,
+        Kernel::Square => 240 * inputs,
+        Kernel::Sqrt => SQRT * inputs,
+        Kernel::Affine => MULTIPLY_ADD * inputs,
+        Kernel::Mean => ADD * inputs + DIVIDE,
+        Kernel::Least => {
+            layer.data.first().map_or(0, |&count| u64::from(count)) * (2 * COMPARE * inputs + ADD) + DIVIDE
+        }
+        Kernel::SoftMin => EXP * (inputs + 1),
+        Kernel::MeanError => 150 + 17 * inputs,
+        Kernel::SquaredError => 150 + 80 * inputs,
+        Kernel::SquaredLength => 150 + 63 * inputs,
+    }
 }

@@ -2,8 +2,10 @@
 
 mod blame;
 mod cost;
+pub mod integer;
 pub mod kernel;
 pub mod network;
+mod real;
 
 pub use blame::Blame;
 use bytemuck::{Pod, Zeroable};
@@ -53,14 +55,14 @@ pub struct Stepped {
 }
 
 /// Takes a model through one step. The operands are that every input is known, the first input, and its `while`.
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub fn step(words: &[u32], state: &mut [u64], operands: &[Operand; 3], signals: &impl Signals) -> Stepped {
     let mut stepped = Stepped { outputs: [Value::UNKNOWN; 2], took: None };
     advance(words, state, operands, signals, &mut stepped);
     stepped
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn advance(
     words: &[u32],
     state: &mut [u64],
@@ -79,14 +81,14 @@ fn advance(
     if clock.sampled {
         let network = Network::new(words)?;
         let (window, scratch) =
-            bytemuck::try_cast_slice_mut::<_, f32>(rest).ok()?.split_at_mut_checked(network.values())?;
+            bytemuck::try_cast_slice_mut::<_, u32>(rest).ok()?.split_at_mut_checked(network.values())?;
         let kept = window.len().checked_sub(network.inputs.len())?;
         // `copy_within` would bring a panic into the firmware.
         let cells = core::cell::Cell::from_mut(window).as_slice_of_cells();
         cells.iter().zip(cells.get(network.inputs.len()..)?).for_each(|(to, from)| to.set(from.get()));
         for (slot, (&input, scaling)) in window.iter_mut().skip(kept).zip(network.inputs.iter().zip(network.scaling()))
         {
-            *slot = network::standardise(signals.value(input).as_real(), scaling);
+            *slot = network.encode(network::standardise(signals.value(input).as_real(), scaling));
         }
         stepped.took = Some(head.filled == 0);
         (head.filled, head.wait) =

@@ -1,6 +1,7 @@
 //! A fitted model in words: its shape, its inputs' nodes, how they are standardised, and its layers.
 
 use super::blame::Blame;
+use super::integer;
 use super::kernel::{Kernel, Layer};
 use crate::op::NodeId;
 
@@ -46,7 +47,7 @@ pub fn inputs_mut(words: &mut [u32]) -> &mut [NodeId] {
 
 impl<'a> Network<'a> {
     /// Reads the start of a network. Its layers are read as they are needed.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn new(words: &'a [u32]) -> Option<Self> {
         let (&[count, window, stride], mut rest) = words.split_first_chunk::<SHAPE_WORDS>()?;
         let (count, window) = (count as usize, window as usize);
@@ -74,24 +75,27 @@ impl<'a> Network<'a> {
     #[inline(always)]
     pub fn layers(&self) -> impl Iterator<Item = Layer<'a>> + use<'a> {
         let mut rest = self.layers;
-        core::iter::from_fn(move || {
-            let &[kernel, inputs, outputs] = rest.split_off(..3)?.first_chunk()?;
-            let (kernel, inputs, outputs) = (*Kernel::ALL.get(kernel as usize)?, inputs as usize, outputs as usize);
-            if !(1..=MAX_WIDTH).contains(&inputs) || !(1..=MAX_WIDTH).contains(&outputs) {
-                return None;
-            }
-            Some(Layer { kernel, inputs, outputs, data: rest.split_off(..kernel.data_words(inputs, outputs))? })
-        })
+        core::iter::from_fn(move || take_layer(&mut rest))
     }
 
     /// Whether its layers fit each other, end in one score, and leave no word over.
     pub fn is_well_formed(&self) -> bool {
-        let end = self.layers().try_fold((self.values(), 0), |(width, words), layer| {
-            let fits = layer.inputs <= width && layer.is_well_formed(self.values(), self.inputs.len());
-            fits.then_some((layer.outputs, words + 3 + layer.data.len()))
-        });
-        self.values() <= MAX_WIDTH
-            && end.is_some_and(|(width, words)| words == self.layers.len() && (width == 1 || words == 0))
+        let (mut width, mut words, mut is_integer) = (self.values(), 0, self.is_integer());
+        for layer in self.layers() {
+            let follows = layer.inputs <= width && layer.kernel.reads_integers() == is_integer;
+            // After an integer network's score, the window would be read as reals.
+            if !follows || is_integer != self.is_integer() || !layer.is_well_formed(self.values(), self.inputs.len()) {
+                return false;
+            }
+            (width, words, is_integer) = (layer.outputs, words + 3 + layer.data.len(), layer.kernel.writes_integers());
+        }
+        self.values() <= MAX_WIDTH && words == self.layers.len() && (width == 1 || words == 0) && !is_integer
+    }
+
+    /// Whether it works in integers, from its window to its score.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn is_integer(&self) -> bool {
+        self.layers.first().and_then(|&kernel| Kernel::ALL.get(kernel as usize)).is_some_and(|it| it.reads_integers())
     }
 
     /// Whether it takes exponentials and logarithms, which a board may be built without.
@@ -99,26 +103,56 @@ impl<'a> Network<'a> {
         self.layers().any(|layer| layer.kernel == Kernel::SoftMin)
     }
 
-    /// The `f32`s that [`Self::score`] works in.
+    /// The words that [`Self::score`] works in.
     pub fn scratch(&self) -> usize {
-        2 * self.layers().fold(self.values(), |widest, layer| widest.max(layer.outputs)) + self.inputs.len()
+        let (mut width, mut most) = (self.values(), 0);
+        for layer in self.layers() {
+            (width, most) = (layer.outputs, most.max(width + layer.outputs));
+        }
+        most + self.inputs.len()
     }
 
-    /// The score of a standardised window, oldest sample first, and the inputs that it is mostly owed to.
+    /// A standardised input as its window holds it.
     #[inline(always)]
-    pub fn score(&self, window: &[f32], scratch: &mut [f32]) -> Option<(f32, Blame)> {
-        let (shares, scratch) = scratch.split_at_mut_checked(self.inputs.len()).filter(|_| !self.layers.is_empty())?;
-        let (mut from, mut to) = scratch.split_at_mut_checked(scratch.len() / 2)?;
-        from.iter_mut().zip(window).for_each(|(to, x)| *to = *x);
-        Blame::weigh(shares, window.iter().copied());
-        for layer in self.layers() {
-            let outputs = to.get_mut(..layer.outputs)?;
-            layer.apply(window, from.get_mut(..layer.inputs)?, outputs)?;
-            Blame::follow(shares, &layer, window, outputs);
-            core::mem::swap(&mut from, &mut to);
-        }
-        Some((*from.first()?, Blame::new(shares)))
+    pub fn encode(&self, x: f32) -> u32 {
+        if self.is_integer() { integer::from_real(x) as u32 } else { x.to_bits() }
     }
+
+    /// The score of an [encoded](Self::encode) window, oldest sample first, and the inputs that it is mostly owed to.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn score(&self, window: &[u32], scratch: &mut [u32]) -> Option<(f32, Blame)> {
+        let (shares, scratch) = scratch.split_at_mut_checked(self.inputs.len())?;
+        scratch.iter_mut().zip(window).for_each(|(to, x)| *to = *x);
+        // One input needs no blame.
+        let mut blame = (shares.len() == 1).then(Blame::default);
+        let (mut width, mut exponent, mut is_at_start, mut score) = (window.len(), 0, true, None);
+        for layer in self.layers() {
+            // The layers write at either end in turn.
+            let (from, to) = if is_at_start {
+                scratch.split_at_mut_checked(scratch.len().checked_sub(layer.outputs)?)?
+            } else {
+                let (to, rest) = scratch.split_at_mut_checked(layer.outputs)?;
+                (rest.split_at_mut_checked(rest.len().checked_sub(width)?)?.1, to)
+            };
+            let from = from.get_mut(..layer.inputs)?;
+            layer.apply(window, from, to, &mut exponent)?;
+            (width, is_at_start, score) = (layer.outputs, !is_at_start, to.first().copied());
+            if blame.is_none() {
+                blame = layer.errors(from, to).map(|errors| Blame::new(shares, errors, self.is_integer()));
+            }
+        }
+        Some((f32::from_bits(score?), blame.unwrap_or_else(|| Blame::new(shares, window, self.is_integer()))))
+    }
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn take_layer<'a>(rest: &mut &'a [u32]) -> Option<Layer<'a>> {
+    let &[kernel, inputs, outputs] = rest.split_off(..3)?.first_chunk()?;
+    let (kernel, inputs, outputs) = (*Kernel::ALL.get(kernel as usize)?, inputs as usize, outputs as usize);
+    if !(1..=MAX_WIDTH).contains(&inputs) || !(1..=MAX_WIDTH).contains(&outputs) {
+        return None;
+    }
+    Some(Layer { kernel, inputs, outputs, data: rest.split_off(..kernel.data_words(inputs, outputs))? })
 }
 
 /// An input in deviations from its mean.

@@ -3,7 +3,8 @@
 use prost::Message;
 
 pub const FLOAT: i32 = 1;
-pub const INT8: i32 = 3;
+pub const UINT8: i32 = 2;
+pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const DOUBLE: i32 = 11;
 
@@ -61,13 +62,15 @@ pub struct Node {
     pub attribute: Vec<Attribute>,
 }
 
-/// One whole number.
+/// One whole number, or a list of them.
 #[derive(Clone, PartialEq, Message)]
 pub struct Attribute {
     #[prost(string, tag = 1)]
     pub name: String,
-    #[prost(int64, required, tag = 3)]
-    pub i: i64,
+    #[prost(int64, optional, tag = 3)]
+    pub i: Option<i64>,
+    #[prost(int64, repeated, packed = false, tag = 8)]
+    pub ints: Vec<i64>,
     #[prost(int32, tag = 20)]
     pub kind: i32,
 }
@@ -122,7 +125,11 @@ pub struct Dimension {
 
 impl Attribute {
     pub fn new(name: &str, i: i64) -> Self {
-        Self { name: name.into(), i, kind: 2 }
+        Self { name: name.into(), i: Some(i), ints: Vec::new(), kind: 2 }
+    }
+
+    pub fn list(name: &str, ints: &[i64]) -> Self {
+        Self { name: name.into(), i: None, ints: ints.into(), kind: 7 }
     }
 }
 

@@ -1,17 +1,19 @@
 //! Each kernel in ONNX's operators.
 
+mod integer;
+
 use adp_embedded::model::Network;
 use adp_embedded::model::kernel::{Kernel, Layer};
 use adp_embedded::model::network::MAX_DEVIATIONS;
 
-use super::proto::{Attribute, DOUBLE, FLOAT, Graph, INT8, INT64, Node, Tensor, ValueInfo};
+use super::proto::{Attribute, DOUBLE, FLOAT, Graph, INT64, Node, Tensor, ValueInfo};
 
 pub const MEAN: &str = "inputs.mean";
 pub const FACTOR: &str = "inputs.factor";
 
 pub struct Builder {
     pub graph: Graph,
-    /// The standardised window: by sample and input, and flat.
+    /// The standardised window: by sample and input, and flat as the first layer reads it.
     rows: String,
     flat: String,
 }
@@ -37,17 +39,19 @@ impl Builder {
         let x = this.op("Mul", &[&x, &factor]);
         let x = this.with("Cast", &[&x], &[("to", FLOAT.into())]);
         let rows = this.clip(&x, MAX_DEVIATIONS);
-        Self { flat: this.op("Flatten", &[&rows]), rows, graph: this.graph }
+        let flat = this.op("Flatten", &[&rows]);
+        Self { flat: if network.is_integer() { this.integers(&flat) } else { flat }, rows, graph: this.graph }
     }
 
     /// Adds an output.
     pub fn score(&mut self, name: &str, network: &Network) {
         let (mut x, mut width) = (self.flat.clone(), network.values());
+        let mut scale = if network.is_integer() { self.number(1.0) } else { String::new() };
         for (index, layer) in network.layers().enumerate() {
             if layer.inputs < width {
                 x = self.slice(&x, 0, layer.inputs as i64);
             }
-            (x, width) = (self.layer(&x, &layer, &format!("{name}.{index}")), layer.outputs);
+            (x, width) = (self.layer(&x, &mut scale, &layer, &format!("{name}.{index}")), layer.outputs);
         }
         let axes = self.whole(1);
         self.graph.node.push(Node {
@@ -59,43 +63,35 @@ impl Builder {
         self.graph.output.push(ValueInfo::batch(name, &[]));
     }
 
-    fn layer(&mut self, x: &str, layer: &Layer, name: &str) -> String {
+    fn layer(&mut self, x: &str, scale: &mut String, layer: &Layer, name: &str) -> String {
         let (inputs, outputs, mut bytes) =
             (layer.inputs, layer.outputs, layer.data.iter().flat_map(|word| word.to_le_bytes()));
-        let mut data = |this: &mut Self, part: &str, kind: i32, shape: &[usize]| {
-            let length = shape.iter().product::<usize>() * if kind == INT8 { 1 } else { 4 };
-            this.tensor(format!("{name}.{part}"), kind, shape, bytes.by_ref().take(length).collect())
+        let mut data = |this: &mut Self, part: &str, shape: &[usize]| {
+            let length = shape.iter().product::<usize>() * 4;
+            this.tensor(format!("{name}.{part}"), FLOAT, shape, bytes.by_ref().take(length).collect())
         };
         match layer.kernel {
             Kernel::Dense => {
-                let (bias, weights) =
-                    (data(self, "bias", FLOAT, &[outputs]), data(self, "weights", FLOAT, &[inputs, outputs]));
+                let (bias, weights) = (data(self, "bias", &[outputs]), data(self, "weights", &[inputs, outputs]));
                 self.op("Gemm", &[x, &weights, &bias])
             }
-            Kernel::Int8 => {
-                let [factor, steps, bias] = [("factor", 1), ("steps", outputs), ("bias", outputs)]
-                    .map(|(part, size)| data(self, part, FLOAT, &[size]));
-                let weights = data(self, "weights", INT8, &[inputs, outputs]);
-                let weights = self.with("Cast", &[&weights], &[("to", FLOAT.into())]);
-                let x = self.op("Mul", &[x, &factor]);
-                let x = self.clip(&x, 127.0);
-                let x = self.op("Round", &[&x]);
-                let x = self.op("MatMul", &[&x, &weights]);
-                self.affine(&x, &steps, &bias)
+            Kernel::Int8 | Kernel::Int8Relu => self.integer_dense(x, scale, layer, name),
+            Kernel::MeanError | Kernel::SquaredError | Kernel::SquaredLength => {
+                self.integer_score(x, scale, layer, name)
             }
             Kernel::Affine => {
-                let [factors, offsets] = ["factors", "offsets"].map(|part| data(self, part, FLOAT, &[outputs]));
+                let [factors, offsets] = ["factors", "offsets"].map(|part| data(self, part, &[outputs]));
                 self.affine(x, &factors, &offsets)
             }
             Kernel::Distances => {
-                let (points, axes) = (data(self, "points", FLOAT, &[inputs, outputs]), self.whole(2));
+                let (points, axes) = (data(self, "points", &[inputs, outputs]), self.whole(2));
                 let x = self.op("Unsqueeze", &[x, &axes]);
                 let apart = self.op("Sub", &[&x, &points]);
                 self.reduce("ReduceSumSquare", &apart, false)
             }
             Kernel::Statistics => self.statistics(),
             Kernel::Residual => {
-                let end = self.slice(&self.flat.clone(), -(outputs as i64), i64::MAX);
+                let end = self.window_end(outputs);
                 self.op("Sub", &[x, &end])
             }
             Kernel::Relu => self.op("Relu", &[x]),
@@ -117,6 +113,10 @@ impl Builder {
                 self.op("Neg", &[&x])
             }
         }
+    }
+
+    fn window_end(&mut self, width: usize) -> String {
+        self.slice(&self.flat.clone(), -(width as i64), i64::MAX)
     }
 
     fn statistics(&mut self) -> String {
