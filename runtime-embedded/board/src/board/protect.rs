@@ -6,10 +6,11 @@ use adp_embedded::{Time, Value};
 
 use super::base::{Base, count};
 use super::engine::Run;
+use super::frame::Frame;
 use super::{App, Outcome, SCRUB_US};
 use crate::image::{self, Source};
 use crate::link::{Mode, Refusal, Report, SAMPLES_BYTES};
-use crate::log::Record;
+use crate::log::{Record, Recorder};
 use crate::seal::Seal;
 use crate::{Event, Notice, Packer, Port, Reading, Sample, Samples};
 
@@ -19,6 +20,26 @@ type Checked<T = ()> = Result<T, Notice>;
 /// The bit of [`App::awaited`] for the link's feed with this number.
 pub fn awaited_bit(index: usize) -> u64 {
     1 << (index % 64)
+}
+
+/// What a step has for the log. It waits until the step's actions are done, since the log may have to wait for flash.
+struct Diary {
+    input: Option<(Time, Option<(u16, Order)>)>,
+    events: heapless::Vec<(Time, Event), 12>,
+}
+
+impl Diary {
+    fn write(&mut self, base: &mut Base<impl Port>, recorder: &mut Recorder, frame: &Frame) {
+        if let Some((time, order)) = self.input.take() {
+            if let Some((monitor, order)) = order {
+                recorder.push(base, time, &Record::Order { monitor, order }, false);
+            }
+            recorder.frame(base, time, frame.samples());
+        }
+        for (time, event) in self.events.drain(..) {
+            recorder.event(base, &base.description.log, time, event);
+        }
+    }
 }
 
 impl Run<'_, '_> {
@@ -40,12 +61,8 @@ impl Run<'_, '_> {
 
     /// Runs the frame, with an order if there is one.
     fn step(&mut self, base: &mut Base<impl Port>, time: Time, order: Option<(u16, Order)>) -> Checked {
-        if let Some((monitor, order)) = order {
-            self.recorder.push(base, time, &Record::Order { monitor, order }, false);
-        }
-        self.recorder.frame(base, time, self.frame.samples());
         self.check()?;
-
+        let mut diary = Diary { input: Some((time, order)), events: heapless::Vec::new() };
         let Self { image, interpreter, frame, recorder, sealed, .. } = self;
         let (mut may_act, mut aside) = (None, 0u32);
         let start = base.port.cost_counter();
@@ -61,12 +78,10 @@ impl Run<'_, '_> {
                 drives.for_each(|drive| base.ask(drive.output, drive.level, drive.pulse_us));
             }
             announce(event, |report| base.send(report));
-            recorder.event(
-                base,
-                &base.description.log,
-                event.time,
-                Event { monitor: event.monitor, change: event.change },
-            );
+            if diary.events.is_full() {
+                diary.write(base, recorder, frame);
+            }
+            diary.events.push((event.time, Event { monitor: event.monitor, change: event.change })).ok();
             aside = aside.wrapping_add(base.port.cost_counter().wrapping_sub(entered));
         };
         // Neither can be refused: time only goes forward, and the bindings were checked against the table.
@@ -82,6 +97,7 @@ impl Run<'_, '_> {
         if is_latched || may_act.is_some() || order.is_some() {
             self.keep(base, order);
         }
+        diary.write(base, &mut self.recorder, &self.frame);
         self.recorder.settle(base, &base.description.log, time, self.interpreter.memory());
         Ok(())
     }

@@ -1,0 +1,12 @@
+//! The board application on the simulator.
+
+mod flight;
+mod keys;
+mod link;
+mod log;
+mod protect;
+mod replay;
+mod resets;
+mod rig;
+mod uploads;
+mod upsets;
