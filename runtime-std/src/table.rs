@@ -34,6 +34,17 @@ impl TableEngine {
         Ok(Self { interpreter: Interpreter::new(table, memory)?, program, is_int, numbers, now: None })
     }
 
+    /// Goes on from a board's memory under the same table, unless that is of another size.
+    pub fn resume(mut self, memory: &[u64]) -> Option<Self> {
+        (memory.len() == self.memory().len()).then(|| self.interpreter.memory_mut().copy_from_slice(memory))?;
+        Some(self)
+    }
+
+    /// All that the interpreter remembers.
+    pub fn memory(&self) -> &[u64] {
+        self.interpreter.memory()
+    }
+
     fn step(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
         self.now = Some(time);
         let samples = samples.iter().map(|(channel, sample)| (*channel, sample.value()));

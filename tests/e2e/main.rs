@@ -1,6 +1,7 @@
 //! The suites that need nothing but this repository, linked as one binary.
 
 mod artefacts;
+mod board;
 mod command_line;
 mod csv;
 mod diagnostics;

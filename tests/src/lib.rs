@@ -6,6 +6,7 @@ pub mod drive;
 pub mod lysis;
 pub mod model;
 pub mod raw_limits;
+pub mod served;
 pub mod workload;
 
 use std::path::{Path, PathBuf};

@@ -205,6 +205,9 @@ pub struct Run {
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
+    /// Go on from a board's state, which `adpc board log` wrote, on the table engine
+    #[arg(long, value_name = "FILE", conflicts_with = "engine")]
+    pub checkpoint: Option<PathBuf>,
     /// Whose constants to use, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
@@ -250,6 +253,9 @@ pub struct Eval {
     /// A CSV file of the anomalies, with the columns file, start and end, and perhaps tag
     #[arg(long, value_name = "FILE")]
     pub labels: PathBuf,
+    /// Of those, count only the ones with this tag as anomalies; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub tag: Vec<String>,
     /// The lowest state that counts as an alarm
     #[arg(long, value_parser = severity(), default_value = "watch")]
     pub severity: Severity,
@@ -328,7 +334,7 @@ fn positive(text: &str) -> Result<f64, &'static str> {
     size(text).ok().filter(|&size| size > 0.0).ok_or("give a number above 0")
 }
 
-fn seconds(text: &str) -> Result<Time, &'static str> {
+pub fn seconds(text: &str) -> Result<Time, &'static str> {
     match Clock::recognise(text.as_bytes()) {
         Some((Clock::Relative, time @ 0..)) => Ok(time),
         _ => Err("give a number of seconds from 0 up, such as 2.5"),

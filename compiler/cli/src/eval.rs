@@ -25,7 +25,8 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
     };
     let mut evaluation = Evaluation::new(&artefact, settings).map_err(|error| Failure::at(&args.policy, error))?;
 
-    let labels = Labels::read(&open(&args.labels)?)?;
+    let labels =
+        Labels::read(&open(&args.labels)?)?.tagged(&args.tag).map_err(|cause| Failure::at(&args.labels, cause))?;
     let labels = labels.of(&args.data, &args.labels).map_err(|error| Failure::at(&args.labels, error))?;
     for (path, labels) in args.data.iter().zip(&labels) {
         evaluation.add(&open(path)?, labels, |warning| warn(warning)).map_err(|error| match error {

@@ -33,21 +33,29 @@ impl Replay<'_> {
     }
 }
 
+pub fn format<'p>(format: EventsFormat, program: &'p adp_runtime::Program) -> Box<dyn Format + 'p> {
+    match format {
+        EventsFormat::Table => Box::new(Timeline::new(program, prints_colour())),
+        EventsFormat::Jsonl => Box::new(Jsonl::new(program)),
+        EventsFormat::Csv => Box::new(report::EventsCsv::new(program)),
+    }
+}
+
 pub fn run(args: &Run) -> Result<(), Failure> {
-    let artefact = load(&args.policy, args.engine, args.spacecraft.as_deref(), &args.models)?;
+    let engine = args.engine.or(args.checkpoint.is_some().then_some(Engine::Table));
+    let artefact = load(&args.policy, engine, args.spacecraft.as_deref(), &args.models)?;
     let (program, commands) = (artefact.program(), args.commands.as_deref().map(data::open).transpose()?);
     let start = |clock| {
         let runner: Box<dyn Runner> = match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
-            Some(table) => Box::new(table),
+            Some(table) => match &args.checkpoint {
+                Some(path) => Box::new(adp_operate::log::resume(&artefact, path)?),
+                None => Box::new(table),
+            },
             None => Box::new(
                 artefact.jit().map_err(|error| Failure::Input(format!("{error}; try --engine table")))?.start(),
             ),
         };
-        let format: Box<dyn Format> = match args.format {
-            EventsFormat::Table => Box::new(Timeline::new(program, prints_colour())),
-            EventsFormat::Jsonl => Box::new(Jsonl::new(program)),
-            EventsFormat::Csv => Box::new(report::EventsCsv::new(program)),
-        };
+        let format = format(args.format, program);
         let orders =
             commands.as_ref().map(|input| Orders::read(input, program, clock)).transpose()?.unwrap_or_default();
         let (summary, text) = (Summary::new(program), format.heading().into());

@@ -16,6 +16,7 @@ pub use alert::Alert;
 pub use channels::{Feed, Scale};
 pub use image::described;
 pub use misfit::{Misfit, compile, compile_fleet};
+pub use transfer::reading;
 
 /// A board, and how closely a policy must keep to its file.
 #[derive(Clone, Debug)]

@@ -4,6 +4,11 @@ use adp_embedded::op::Class;
 use adp_embedded::{NodeId, Value};
 use adp_program::{Program, Walker};
 
+/// The value of a channel's calibrated `node` for a sample.
+pub fn reading(program: &Program, channel: NodeId, node: NodeId, sample: Value) -> Value {
+    Transfer::new(program, channel, node).at(sample)
+}
+
 /// A node as a function of one channel's sample. Whatever else it reads is unknown.
 pub(crate) struct Transfer<'p> {
     program: &'p Program,

@@ -209,6 +209,8 @@ impl<S: Read + Write> Client<S> {
         let mut deadline = Instant::now() + wait;
         while let Some(heard) = self.receive(deadline)? {
             match heard.message().report {
+                // An attempt that a later one has replaced.
+                Report::Answer { counter, outcome: Err(Refusal::Busy) } if counter != self.counter => {}
                 Report::Answer { counter, outcome } if (first..=self.counter).contains(&counter) => {
                     return Ok(Some(outcome));
                 }

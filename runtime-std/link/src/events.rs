@@ -28,8 +28,8 @@ pub struct EventReader<'p> {
     samples: Vec<Value>,
     /// When each channel, by its latest valid sample or else the first frame, starts to age.
     fresh: Vec<Option<Time>>,
-    /// The event whose values may be still to come, and those that have.
-    open: Option<(Time, adp_board::Event, Vec<Option<Value>>)>,
+    /// The events whose values may be still to come, and those that have.
+    open: Vec<(Time, adp_board::Event, Vec<Option<Value>>)>,
 }
 
 impl<'p> EventReader<'p> {
@@ -37,19 +37,22 @@ impl<'p> EventReader<'p> {
     pub fn new(program: &'p Program) -> Self {
         let kept = (0..program.nodes.len()).filter(|&id| program.nodes[id].op.class().is_kept()).collect();
         let channels = program.channels.len();
-        Self { program, kept, samples: vec![Value::UNKNOWN; channels], fresh: vec![None; channels], open: None }
+        Self { program, kept, samples: vec![Value::UNKNOWN; channels], fresh: vec![None; channels], open: Vec::new() }
     }
 
-    /// Takes a report. An event is appended at the next report that does not belong to it, or at [`Self::finish`].
+    /// Takes a report. An event's values and its frame come after it, so it is appended only at some other report, or at
+    /// [`Self::finish`].
     pub fn take(&mut self, report: &Report, events: &mut Events) {
-        if !matches!(report, Report::Values(_) | Report::Action { .. }) {
-            self.finish(events);
-        }
         match *report {
-            Report::Event { time, event } if self.is_of_program(event) => self.open = Some((time, event, Vec::new())),
-            Report::Frame { time, samples, .. } => self.frame(time, samples),
+            Report::Event { time, event } if self.is_of_program(event) => self.open.push((time, event, Vec::new())),
             Report::Values(values) => self.values(values),
-            _ => {}
+            Report::Action { .. } | Report::Notice { .. } => {}
+            Report::Frame { time, samples, more } => {
+                self.append(self.open.partition_point(|(own, ..)| *own < time), events);
+                self.frame(time, samples);
+                self.append(if more { 0 } else { self.open.len() }, events);
+            }
+            _ => self.finish(events),
         }
     }
 
@@ -66,22 +69,27 @@ impl<'p> EventReader<'p> {
         }
     }
 
-    /// Appends the last event, which has all its values.
+    /// Appends the events that are waiting.
     pub fn finish(&mut self, events: &mut Events) {
-        let Some((time, event, reported)) = self.open.take() else { return };
-        let causes =
-            self.program.monitors[usize::from(event.monitor)].causes.iter().enumerate().map(|(place, &node)| {
-                let (node, timeout) = (node as usize, self.program.nodes[node as usize].imm);
-                let since = self.fresh.get(node).copied().flatten();
-                let stale = timeout > 0 && since.is_some_and(|since| time.saturating_sub(since) >= timeout);
-                let watched = self.samples.get(node).copied().filter(|_| !stale);
-                Cause { value: reported.get(place).copied().flatten().or(watched).unwrap_or(Value::UNKNOWN), stale }
-            });
-        events.push(time, event.monitor.into(), event.change, causes);
+        self.append(self.open.len(), events);
+    }
+
+    fn append(&mut self, count: usize, events: &mut Events) {
+        for (time, event, reported) in self.open.drain(..count) {
+            let causes =
+                self.program.monitors[usize::from(event.monitor)].causes.iter().enumerate().map(|(place, &node)| {
+                    let (node, timeout) = (node as usize, self.program.nodes[node as usize].imm);
+                    let since = self.fresh.get(node).copied().flatten();
+                    let stale = timeout > 0 && since.is_some_and(|since| time.saturating_sub(since) >= timeout);
+                    let watched = self.samples.get(node).copied().filter(|_| !stale);
+                    Cause { value: reported.get(place).copied().flatten().or(watched).unwrap_or(Value::UNKNOWN), stale }
+                });
+            events.push(time, event.monitor.into(), event.change, causes);
+        }
     }
 
     fn values(&mut self, values: Samples) {
-        let Some((_, event, reported)) = &mut self.open else { return };
+        let Some((_, event, reported)) = self.open.last_mut() else { return };
         let causes = &self.program.monitors[usize::from(event.monitor)].causes;
         reported.resize(causes.len(), None);
         for sample in values.iter() {

@@ -60,14 +60,12 @@ fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
         };
         return Ok(vec![args.between.chunks(2).map(part).collect::<Result<_, _>>()?; args.data.len()]);
     };
-    let labels = Labels::read(&data::open(path)?)?;
-    if let Some(tag) = args.tag.iter().find(|tag| labels.rows.iter().all(|row| row.tag != **tag)) {
-        return Err(Failure::at(path, format_args!("no row has the tag `{tag}`")));
-    }
-    let each = labels.of(&args.data, path).map_err(|error| Failure::at(path, error))?.into_iter().map(|rows| {
-        let tagged = rows.into_iter().filter(|row| args.tag.is_empty() || args.tag.contains(&row.tag));
-        tagged.map(|row| [(row.clock, row.start), (row.clock, row.end)]).collect()
-    });
+    let labels = Labels::read(&data::open(path)?)?.tagged(&args.tag).map_err(|cause| Failure::at(path, cause))?;
+    let each = labels
+        .of(&args.data, path)
+        .map_err(|error| Failure::at(path, error))?
+        .into_iter()
+        .map(|rows| rows.into_iter().map(|row| [(row.clock, row.start), (row.clock, row.end)]).collect());
     Ok(each.collect())
 }
 

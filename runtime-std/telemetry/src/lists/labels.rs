@@ -69,6 +69,15 @@ impl Labels {
         Ok(Self { rows: rows.map_err(|error| error.within(input))? })
     }
 
+    /// Only the rows with one of some tags, each of which must be used; or all, if none is named.
+    pub fn tagged(mut self, tags: &[String]) -> Result<Self, String> {
+        if let Some(tag) = tags.iter().find(|tag| self.rows.iter().all(|row| row.tag != **tag)) {
+            return Err(format!("no row has the tag `{tag}`"));
+        }
+        self.rows.retain(|row| tags.is_empty() || tags.contains(&row.tag));
+        Ok(self)
+    }
+
     /// The rows of each of some recordings. `own` is the path of the file of labels.
     ///
     /// A row names a recording by the end of its path, or by its path from the labels' folder. One that names two of
