@@ -22,7 +22,7 @@ const ADD: u64 = 225;
 const MULTIPLY_ADD: u64 = 430;
 const COMPARE: u64 = 36;
 const DIVIDE: u64 = 1_100;
-const SQRT: u64 = 1_900;
+const SQRT: u64 = 570;
 /// An exponential with the sums around it, or a logarithm.
 const EXP: u64 = 3_000;
 

@@ -85,11 +85,32 @@ fn divide(x: f32, count: usize) -> f32 {
     (f64::from(x) / f64::from(count as u32)) as f32
 }
 
-/// Likewise.
 #[cfg_attr(not(target_os = "none"), inline(always))]
-#[cfg_attr(target_os = "none", inline(never))]
 fn sqrt(x: f32) -> f32 {
-    if cfg!(target_os = "none") { libm::sqrt(x.into()) as f32 } else { libm::sqrtf(x) }
+    if cfg!(target_os = "none") { small_sqrt(x) } else { libm::sqrtf(x) }
+}
+
+/// The same bits as the library's, in a third of the flash.
+#[inline(never)]
+fn small_sqrt(x: f32) -> f32 {
+    match x.to_bits() {
+        1..0x7f80_0000 => {}
+        0x8000_0001.. => return f32::NAN,
+        _ => return x,
+    }
+    // As an `f64`, a subnormal has its leading one too.
+    let wide = (f64::from(x).to_bits() >> 29) as u32;
+    let power = (f64::from(x).to_bits() >> 52) as u32 - (1023 - 2 * 127);
+    let (mut rest, mut root) = ((wide & 0x7f_ffff | 1 << 23) << (1 + power % 2), 0u32);
+    for place in (0..25).rev() {
+        let tried = 2 * root + (1 << place);
+        if tried <= rest {
+            (rest, root) = (rest - tried, root | 1 << place);
+        }
+        rest *= 2;
+    }
+    // The root has one bit to spare, which rounds it, and a leading one, which adds to the power.
+    f32::from_bits(root.div_ceil(2) + ((power / 2 - 1) << 23))
 }
 
 /// Where the first of the least values is, and its value.
@@ -123,4 +144,19 @@ pub fn statistics(window: &[f32], to: &mut [f32]) {
 #[inline(always)]
 fn rows(mut values: &[f32], width: usize) -> impl Iterator<Item = &[f32]> {
     core::iter::from_fn(move || values.split_off(..width))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_board_s_root_and_quotient_are_those_of_f32() {
+        let edges = [0.0, -0.0, 1e-45, 1f32.next_down(), 4f32.next_down(), f32::MAX, f32::INFINITY, f32::NEG_INFINITY];
+        for (index, x) in (0..=u32::MAX).step_by(4_099).map(f32::from_bits).chain(edges).enumerate() {
+            let (count, known) = (1 + index % 4_096, |x: f32| (!x.is_nan()).then_some(x.to_bits()));
+            assert_eq!(known(small_sqrt(x)), known(libm::sqrtf(x)), "{x:e}");
+            assert_eq!(known(divide(x, count)), known(x / count as f32), "{x:e} / {count}");
+        }
+    }
 }
