@@ -20,8 +20,9 @@ pub struct Base<'a, P> {
     pub counters: Counters,
     /// The date less board time.
     pub clock: Option<i64>,
-    /// Board time at the reset, and the last that was given out.
-    epoch: Time,
+    /// Board time at the reset. It is voted on, since a jump would end every timer, or stop them.
+    epochs: [Time; 3],
+    /// The last time that was given out.
     latest: Time,
 }
 
@@ -40,7 +41,7 @@ impl<'a, P: Port> Base<'a, P> {
             outputs: Outputs::default(),
             counters: Counters::default(),
             clock: None,
-            epoch: 0,
+            epochs: [0; 3],
             latest: 0,
         }
     }
@@ -50,7 +51,7 @@ impl<'a, P: Port> Base<'a, P> {
         self.recover(self.boot_levels());
         self.journal.edit(|saved| saved.boot = saved.boot.wrapping_add(1));
         self.drive_all();
-        self.epoch = self.saved().time;
+        self.epochs = [self.saved().time; 3];
         let boot = self.saved().boot;
         self.ring = Ring::open(self.port.log_flash(), self.description.log.region, boot);
         let cause = self.port.reset_cause();
@@ -108,9 +109,23 @@ impl<'a, P: Port> Base<'a, P> {
 
     /// Board time. It is later at each call, so no two frames share a time.
     pub fn now(&mut self) -> Time {
-        let now = self.epoch.wrapping_add((self.port.micros() as Time).wrapping_mul(1000));
-        self.latest = now.max(self.latest.saturating_add(1));
+        let [a, b, c] = self.epochs;
+        let epoch = a & b | b & c | c & a;
+        self.epochs = [epoch; 3];
+        let now = epoch.wrapping_add((self.port.micros() as Time).wrapping_mul(1000));
+        let is_same_microsecond = (0..999).contains(&self.latest.wrapping_sub(now));
+        self.latest = if is_same_microsecond { self.latest.wrapping_add(1) } else { now };
         self.latest
+    }
+
+    #[cfg(feature = "sim")]
+    pub fn upset(&mut self, bit: usize) -> Option<()> {
+        let [a, b, c] = self.epochs;
+        let mut words = [a, b, c, self.latest];
+        crate::sim::flip(&mut words, bit)?;
+        let [epochs @ .., latest] = words;
+        (self.epochs, self.latest) = (epochs, latest);
+        Some(())
     }
 
     /// The date only labels board time, so setting it moves no deadline.

@@ -5,7 +5,7 @@ use adp_embedded::{Time, Value};
 
 use crate::{Reading, Sample};
 
-/// How many of each kind there are.
+/// How many counts there are, and how many words of values.
 #[derive(Clone, Copy, Default)]
 pub struct Fill {
     counts: usize,
@@ -20,9 +20,9 @@ pub struct Frame<'a> {
 const KNOWN: u64 = 1 << 16;
 
 impl Frame<'_> {
-    /// Adds a sample, if there is room. Two words a sample are always enough.
+    /// Adds a sample, if there is room. A known value takes two words, and anything else at most one.
     pub fn push(&mut self, sample: Sample) -> Option<()> {
-        let end = self.words.len().checked_sub(2 * self.fill.values)?;
+        let end = self.words.len().checked_sub(self.fill.values)?;
         let free = self.words.get_mut(..end)?;
         match sample.reading {
             Reading::Count(bits) => {
@@ -31,8 +31,10 @@ impl Frame<'_> {
             }
             Reading::Value(Value(bits)) => {
                 let head = u64::from(sample.channel) | bits.map_or(0, |_| KNOWN);
-                *free.get_mut(self.fill.counts.div_ceil(2)..)?.last_chunk_mut()? = [head, bits.unwrap_or(0)];
-                self.fill.values += 1;
+                let length = if bits.is_some() { 2 } else { 1 };
+                let places = free.get_mut(self.fill.counts.div_ceil(2)..)?.rchunks_exact_mut(length).next()?;
+                places.iter_mut().rev().zip([head, bits.unwrap_or(0)]).for_each(|(place, word)| *place = word);
+                self.fill.values += length;
             }
         }
         Some(())
@@ -43,8 +45,12 @@ impl Frame<'_> {
     }
 
     fn values(&self) -> impl Iterator<Item = (u32, Value)> + Clone {
-        let pairs = self.words.as_rchunks().1.iter().rev().take(self.fill.values);
-        pairs.map(|&[head, bits]| (u32::from(head as u16), Value((head & KNOWN != 0).then_some(bits))))
+        let mut rest = self.words.get(self.words.len().saturating_sub(self.fill.values)..).unwrap_or_default();
+        core::iter::from_fn(move || {
+            let head = *rest.split_off_last()?;
+            let bits = if head & KNOWN == 0 { None } else { rest.split_off_last().copied() };
+            Some((u32::from(head as u16), Value(bits)))
+        })
     }
 
     pub fn samples(&self) -> impl Iterator<Item = Sample> {

@@ -54,7 +54,8 @@ struct Timer(u64);
 
 impl Timer {
     fn is_due(&mut self, now: u64, period: u64) -> bool {
-        let is_due = now >= self.0;
+        // Only an upset can have put it further off than its period.
+        let is_due = now >= self.0 || self.0 - now > period;
         if is_due {
             self.0 = now.saturating_add(period);
         }
@@ -150,10 +151,12 @@ impl<'a, P: Port> Board<'a, P> {
     /// Flips a bit of RAM, as a particle would. `bit` is taken modulo the area's size.
     #[cfg(feature = "sim")]
     pub fn upset(&mut self, area: crate::sim::Area, bit: usize) -> Option<()> {
-        if area == crate::sim::Area::Saved {
-            self.app.base.journal.upset(bit)
-        } else {
-            self.app.engine.upset(area, bit)
+        use crate::sim::Area;
+        match area {
+            Area::Saved => self.app.base.journal.upset(bit),
+            Area::Clock => self.app.base.upset(bit),
+            Area::Schedule => self.app.sampler.upset(bit),
+            Area::Image | Area::State | Area::Buffers => self.app.engine.upset(area, bit),
         }
     }
 

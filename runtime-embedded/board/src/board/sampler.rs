@@ -64,6 +64,9 @@ impl Sampler {
     /// Sets up the next sensor that works and the next that does not, in case they have been reset or have come back.
     pub fn scrub(&mut self, base: &mut Base<impl Port>, image: &Image) {
         self.settle(base);
+        for ((period, _), bound) in self.periods.iter_mut().zip(image.periods().unwrap_or_default()) {
+            *period = bound;
+        }
         self.turn = self.turn.wrapping_add(1);
         for group in [self.used & self.found, self.used & !self.found] {
             let turn = u32::from(self.turn).checked_rem(group.count_ones());
@@ -72,6 +75,16 @@ impl Sampler {
             }
         }
         self.report(base);
+    }
+
+    #[cfg(feature = "sim")]
+    pub fn upset(&mut self, bit: usize) -> Option<()> {
+        let (period, next) = self.periods.first_mut()?;
+        match bit % 96 {
+            bit @ ..64 => *next ^= 1 << bit,
+            bit => *period ^= 1 << (bit - 64),
+        }
+        Some(())
     }
 
     fn settle(&mut self, base: &mut Base<impl Port>) {
@@ -94,6 +107,8 @@ impl Sampler {
     /// Takes the periods that are due. They keep their phase, unless a whole one was missed.
     pub fn due(&mut self, base: &mut Base<impl Port>) -> Due {
         let now = base.port.micros();
+        // Only an upset can have put one further off than its period.
+        self.periods.iter_mut().for_each(|(period, next)| *next = now.saturating_add((*period).into()).min(*next));
         let due = self.periods.iter_mut().filter(|(_, next)| now >= *next).map(|(period, next)| {
             *next = next.saturating_add((*period).into());
             if *next <= now {

@@ -33,19 +33,21 @@ pub enum Source {
     Link { int: bool },
 }
 
-impl Words<5> for Feed {
-    fn to_words(&self) -> [u32; 5] {
+impl Words<4> for Feed {
+    fn to_words(&self) -> [u32; 4] {
         let (kind, index, detail, times, over) = match self.source {
             Source::Counts { sensor, register } => (0, sensor, register as u8, 0, 0),
             Source::Scaled { sensor, register, times, over } => (1, sensor, register as u8, times, over),
             Source::Input { input, inverted } => (2, input, inverted.into(), 0, 0),
             Source::Link { int } => (3, 0, int.into(), 0, 0),
         };
-        [self.channel.into(), u32::from_le_bytes([kind, index, detail, 0]), self.period_us, times, over]
+        let [low, high] = self.channel.to_le_bytes();
+        [u32::from_le_bytes([low, high, index, kind << 4 | detail]), self.period_us, times, over]
     }
 
-    fn from_words([channel, source, period_us, times, over]: [u32; 5]) -> Option<Self> {
-        let [kind, index, detail, _] = source.to_le_bytes();
+    fn from_words([head, period_us, times, over]: [u32; 4]) -> Option<Self> {
+        let [.., index, code] = head.to_le_bytes();
+        let (kind, detail) = (code >> 4, code & 15);
         let register = Register::ALL.into_iter().find(|&register| register as u8 == detail);
         let source = match kind {
             0 => Source::Counts { sensor: index, register: register? },
@@ -54,7 +56,7 @@ impl Words<5> for Feed {
             3 => Source::Link { int: detail != 0 },
             _ => return None,
         };
-        Some(Self { channel: channel.try_into().ok()?, source, period_us })
+        Some(Self { channel: head as u16, source, period_us })
     }
 }
 

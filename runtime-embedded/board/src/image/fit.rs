@@ -12,8 +12,6 @@ pub const MIN_PERIOD_US: u32 = 1000;
 /// The room for what is carried over: a word for each latching monitor, and for each command one more than its own.
 pub const KEPT_WORDS: usize = 112;
 
-/// The samples that a frame can always hold.
-const MIN_FRAME: usize = 16;
 /// The least room for records on their way to the log.
 const MIN_HISTORY_WORDS: usize = 32;
 
@@ -40,9 +38,9 @@ impl Image<'_> {
         Ok(periods)
     }
 
-    /// The words in which a frame is gathered.
+    /// The words in which a frame is gathered: one for a count or an unknown, and two for a value.
     pub(crate) fn frame_words(&self) -> usize {
-        2 * self.feeds.len().max(MIN_FRAME)
+        self.feeds().map(|feed| if matches!(feed.source, Source::Counts { .. }) { 1 } else { 2 }).sum()
     }
 
     /// The least [`crate::Memory::work`] in which it runs, given its verified table.
@@ -67,7 +65,7 @@ impl Image<'_> {
             && self.alerts().all(|alert| has_sensor(alert.sensor))
             && self.monitors().all(|kept| kept.monitor < header.monitors)
             && self.commands().all(|kept| u32::from(kept.place) + u32::from(kept.words) <= header.command_words)
-            && are_distinct(self.feeds.iter().map(|[channel, ..]| channel))
+            && are_distinct(self.feeds.iter().map(|&[head, ..]| head as u16))
             && are_distinct(self.alerts().map(|alert| alert.sensor))
             && are_distinct(self.monitors.iter().map(|[identity, _]| identity))
             && are_distinct(self.commands.iter().map(|[identity, _]| identity));

@@ -91,7 +91,7 @@ pub struct Image<'a> {
     pub id: u32,
     /// Its table, not yet verified.
     pub table: &'a [u32],
-    feeds: &'a [[u32; 5]],
+    feeds: &'a [[u32; 4]],
     drives: &'a [[u32; 5]],
     alerts: &'a [[u32; 2]],
     monitors: &'a [[u32; 2]],

@@ -19,6 +19,10 @@ pub enum Area {
     Saved,
     /// The frame and the history.
     Buffers,
+    /// What board time is made from.
+    Clock,
+    /// The first sampling period, and when it is due.
+    Schedule,
 }
 
 pub(crate) fn flip<T: bytemuck::Pod>(words: &mut [T], bit: usize) -> Option<()> {

@@ -1,6 +1,7 @@
 //! The board application on the simulator.
 
 mod flight;
+mod full;
 mod keys;
 mod link;
 mod log;

@@ -77,3 +77,20 @@ fn a_latch_survives_corrupt_state_and_an_upset_pin_is_set_again() {
     assert_eq!(monitor(&mut bench, SHORT).state, Some(Severity::Critical));
     assert_eq!(levels(&mut bench, 0), [true, false, true, false]);
 }
+
+#[test]
+fn a_flip_in_the_clock_or_the_schedule_moves_no_time_and_stops_no_sampling() {
+    let mut bench = running();
+    let lag = |bench: &mut Bench| bench.status().unwrap().time - 1000 * bench.hardware().uptime_us as i64;
+    let before = lag(&mut bench);
+    for bit in 0..256 {
+        bench.board.upset(Area::Clock, bit).unwrap();
+        assert!((lag(&mut bench) - before).abs() < MS, "{bit}");
+    }
+    for bit in 0..96 {
+        bench.board.upset(Area::Schedule, bit).unwrap();
+        bench.run(250);
+        assert!(!monitor(&mut bench, SHORT).blind, "{bit}");
+    }
+    assert_no_action(&mut bench);
+}
