@@ -3,21 +3,13 @@
 //! `ADP_SEEDS=1000..50000` tries other seeds.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use adp_compiler::Target;
 use adp_runtime::telemetry::{Input, Options, Orders, ReadError, Telemetry};
 use adp_runtime::{Artefact, Batch, Events, Jit, Order, Runner};
 use adp_tests::drive::{self, Frame};
-use adp_tests::model::{TICK, evaluate, fitted, generate, telemetry};
+use adp_tests::model::{TICK, evaluate, fitted, generate, seeds, telemetry};
 use fastrand::Rng;
-
-pub fn seeds(default: Range<u64>) -> Range<u64> {
-    std::env::var("ADP_SEEDS").map_or(default, |text| {
-        let (start, end) = text.split_once("..").expect("ADP_SEEDS is START..END");
-        start.parse().unwrap()..end.parse().unwrap()
-    })
-}
 
 fn from_csv(runner: &mut dyn Runner, artefact: &Artefact, csv: &str, orders: &mut Orders, events: &mut Events) {
     let options = Options { time_unit: "s".parse().ok(), ..Options::default() };

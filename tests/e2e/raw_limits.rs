@@ -50,6 +50,19 @@ fn many_limits_fit_in_a_few_kilobytes() {
 }
 
 #[test]
+fn a_table_and_its_state_share_the_ram() {
+    let limit = |n: usize| format!("limit l{n} on v {{ warning > {n}.1 V }}\n");
+    let window = "rule slow { warning when mean(v, 400 samples) > 1 V }\n";
+    let check = |limits: usize, rule: &str| {
+        let policy = format!("channel v: V\n{rule}{}", (0..limits).map(limit).collect::<String>());
+        crate::shell().write("p.adp", policy).adpc("check p.adp --target samd21")
+    };
+    assert_eq!([check(0, window).status, check(280, "").status], [0, 0]);
+    let both = check(280, window);
+    assert!(both.status == 1 && both.transcript().contains("with the table's copy"), "{both:?}");
+}
+
+#[test]
 fn check_reports_what_each_monitor_takes() {
     let outcome = crate::shell().example("p", "lysis_motor").adpc("check p.adp --target samd21");
     insta::assert_snapshot!(outcome.transcript());

@@ -7,10 +7,8 @@ use adp_runtime::telemetry::Orders;
 use adp_runtime::{Artefact, Engine, Events, Order, Runner};
 use adp_tests::drive;
 use adp_tests::model::evaluate::{self, TraceRow};
-use adp_tests::model::{TICK, Value, generate, telemetry};
+use adp_tests::model::{TICK, Value, generate, seeds, telemetry};
 use fastrand::Rng;
-
-use crate::differential::seeds;
 
 /// Moves an engine's traces to `rows`, in the reference evaluator's form.
 fn take(engine: &mut Engine, artefact: &Artefact, rows: &mut Vec<TraceRow>) {

@@ -196,6 +196,12 @@ pub struct Run {
     /// The engine [default: jit, or table for a board's artefact]
     #[arg(long, value_enum)]
     pub engine: Option<Engine>,
+    /// The emulator's qemu-system-arm [default: ADP_QEMU, or the one on PATH]
+    #[arg(long, value_name = "FILE")]
+    pub qemu: Option<PathBuf>,
+    /// The emulator's firmware [default: ADP_FIRMWARE, or the one beside adpc or built in its source]
+    #[arg(long, value_name = "FILE")]
+    pub firmware: Option<PathBuf>,
     /// How to write the events
     #[arg(long, value_enum, default_value_t = EventsFormat::Table)]
     pub format: EventsFormat,
@@ -369,6 +375,8 @@ pub enum Engine {
     Jit,
     /// The board's interpreter
     Table,
+    /// The board's firmware, in QEMU
+    Emulator,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

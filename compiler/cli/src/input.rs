@@ -15,7 +15,7 @@ pub fn load(
     spacecraft: Option<&str>,
     models: &Models,
 ) -> Result<Artefact, Failure> {
-    let (bytes, needs_table) = (adp_project::read(path)?, engine == Some(Engine::Table));
+    let (bytes, needs_table) = (adp_project::read(path)?, matches!(engine, Some(Engine::Table | Engine::Emulator)));
     let refused = |cause: &dyn std::fmt::Display| Failure::at(path, format_args!("this artefact is refused: {cause}"));
     if bytes.is_empty() {
         return Err(Failure::at(path, "the file is empty"));

@@ -1,8 +1,9 @@
 //! `adpc run`
 
+use adp_qemu::{Emulator, EmulatorEngine};
 use adp_runtime::report::{self, Format, Jsonl, Summary, Timeline};
 use adp_runtime::telemetry::{Clock, Orders, Telemetry};
-use adp_runtime::{Batch, Events, Runner};
+use adp_runtime::{Artefact, Batch, Events, Runner};
 
 use crate::args::{Engine, EventsFormat, Run};
 use crate::input::load;
@@ -11,7 +12,7 @@ use crate::{Failure, complain, data, prints_colour, say, warn};
 
 /// Takes batches to the engine, and keeps the text of its events.
 struct Replay<'p> {
-    runner: Box<dyn Runner>,
+    runner: Box<dyn Runner + 'p>,
     format: Box<dyn Format + 'p>,
     summary: Summary<'p>,
     clock: Clock,
@@ -41,21 +42,32 @@ pub fn format<'p>(format: EventsFormat, program: &'p adp_runtime::Program) -> Bo
     }
 }
 
+fn runner<'p>(args: &Run, artefact: &'p Artefact) -> Result<Box<dyn Runner + 'p>, Failure> {
+    if let (Some(Engine::Emulator), Some(table)) = (args.engine, artefact.table()) {
+        let engine = Emulator::find(args.qemu.clone(), args.firmware.clone())
+            .and_then(|emulator| EmulatorEngine::start(&emulator, artefact.program(), table.words()));
+        return Ok(Box::new(engine.map_err(|error| Failure::Input(error.to_string()))?));
+    }
+    if args.qemu.is_some() || args.firmware.is_some() {
+        return Err(Failure::Input("--qemu and --firmware are for --engine emulator".into()));
+    }
+    Ok(match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
+        Some(table) => match &args.checkpoint {
+            Some(path) => Box::new(adp_operate::log::resume(artefact, path)?),
+            None => Box::new(table),
+        },
+        None => {
+            Box::new(artefact.jit().map_err(|error| Failure::Input(format!("{error}; try --engine table")))?.start())
+        }
+    })
+}
+
 pub fn run(args: &Run) -> Result<(), Failure> {
     let engine = args.engine.or(args.checkpoint.is_some().then_some(Engine::Table));
     let artefact = load(&args.policy, engine, args.spacecraft.as_deref(), &args.models)?;
     let (program, commands) = (artefact.program(), args.commands.as_deref().map(data::open).transpose()?);
     let start = |clock| {
-        let runner: Box<dyn Runner> = match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
-            Some(table) => match &args.checkpoint {
-                Some(path) => Box::new(adp_operate::log::resume(&artefact, path)?),
-                None => Box::new(table),
-            },
-            None => Box::new(
-                artefact.jit().map_err(|error| Failure::Input(format!("{error}; try --engine table")))?.start(),
-            ),
-        };
-        let format = format(args.format, program);
+        let (runner, format) = (runner(args, &artefact)?, format(args.format, program));
         let orders =
             commands.as_ref().map(|input| Orders::read(input, program, clock)).transpose()?.unwrap_or_default();
         let (summary, text) = (Summary::new(program), format.heading().into());

@@ -15,6 +15,8 @@ pub struct Budget {
     pub flash_bytes: usize,
     /// For its state.
     pub ram_bytes: usize,
+    /// For both together.
+    pub together_bytes: usize,
     /// The most instructions in one step.
     pub step_instructions: u64,
     /// Whether its firmware has models and streaming thresholds.
@@ -24,11 +26,12 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The SAMD21G18: a quarter of its flash, so that two tables fit beside the firmware; all but 8 KiB of its RAM;
-    /// and 100 ms at 48 MHz, with two cycles an instruction.
+    /// The SAMD21G18, whose firmware runs a table from a copy in RAM. Its stack, a table's wiring and a frame leave
+    /// 19 KiB, which a board's file divides. A step has 100 ms at 48 MHz, with two cycles an instruction.
     pub const SAMD21: Self = Self {
-        flash_bytes: 64 << 10,
-        ram_bytes: 24 << 10,
+        flash_bytes: 19 << 10,
+        ram_bytes: 19 << 10,
+        together_bytes: 19 << 10,
         step_instructions: 2_400_000,
         models: true,
         transcendental: true,
@@ -56,9 +59,12 @@ impl Budget {
         });
         let flash = |node: &Node| program.network(node).map_or(0, |network| 4 * network.words.len() as u64);
         let ram = |node: &Node| 8 * past::state_words(node, node.count as usize) as u64;
-        let measures: [(_, _, _, &dyn Fn(&Node) -> u64); 3] = [
+        let does_each_fit = needs.ram_bytes <= self.ram_bytes && needs.flash_bytes <= self.flash_bytes;
+        let together = if does_each_fit { needs.ram_bytes + needs.flash_bytes } else { 0 };
+        let measures: [(_, _, _, &dyn Fn(&Node) -> u64); 4] = [
             ("bytes of RAM", needs.ram_bytes as u64, self.ram_bytes as u64, &ram),
             ("bytes of flash", needs.flash_bytes as u64, self.flash_bytes as u64, &flash),
+            ("bytes of RAM with the table's copy", together as u64, self.together_bytes as u64, &ram),
             ("instructions in a step", needs.instructions, self.step_instructions, &|node| cost::node(program, node)),
         ];
         let excesses =

@@ -55,7 +55,8 @@ impl Wiring {
         };
         let words: Vec<_> = parts.encode().collect();
         let image = Image::decode(&words)?;
-        if 4 * words.len() > file.flash_bytes.min(image::MAX_BYTES) {
+        if 4 * words.len() > file.flash_bytes.min(image::MAX_BYTES) || 8 * image.work_words(&verified) > file.ram_bytes
+        {
             return Err(ImageError::Memory);
         }
         described(file, |description| image.fit(&description, &verified))?;

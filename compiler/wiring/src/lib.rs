@@ -38,7 +38,8 @@ impl Board {
     pub fn target(&self) -> Target {
         let BoardFile { flash_bytes, ram_bytes, models, transcendental, .. } = self.file;
         let step_instructions = self.file.step_instructions();
-        let budget = Budget { flash_bytes, ram_bytes, step_instructions, models, transcendental };
+        let together_bytes = flash_bytes + ram_bytes;
+        let budget = Budget { flash_bytes, ram_bytes, together_bytes, step_instructions, models, transcendental };
         if self.strict { Target::Board(budget) } else { Target::Samd21 }
     }
 }

@@ -1,9 +1,9 @@
 //! Signatures of images, and authentication of commands.
 //!
 //! The ground keeps a secret seed. A board holds the public half of the signing key, so reading a board out does not
-//! let anyone sign, and a secret for commands, because a signature on each would take it a third of a second.
+//! let anyone sign, and a secret for commands, because a signature on each would take it about a second.
 
-use ed25519_compact::{KeyPair, PublicKey, Seed, Signature};
+use ed25519_compact::{KeyPair, Seed};
 use hmac_sha256::HMAC;
 
 /// The length of a command's tag.
@@ -78,9 +78,10 @@ impl Check {
         Some(Self { public, digest: hmac_sha256::Hash::hash(body), signature })
     }
 
-    /// Takes about 13 million instructions on a Cortex-M0, and 6 KiB of stack.
+    /// Takes about a second on a Cortex-M0, and under 3 KiB of stack.
+    #[inline(never)] // or its caller would keep that stack for good
     pub fn run(&self) -> Verdict {
-        let is_signed = PublicKey::new(self.public).verify(self.digest, &Signature::new(self.signature)).is_ok();
+        let is_signed = crate::signature::holds(&self.public, &self.digest, &self.signature);
         Verdict { signed: is_signed.then_some(self.digest) }
     }
 }

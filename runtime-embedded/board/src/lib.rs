@@ -27,6 +27,7 @@ mod saved;
 mod seal;
 #[cfg(feature = "sensor-model")]
 pub mod sensor_model;
+mod signature;
 #[cfg(feature = "sim")]
 pub mod sim;
 

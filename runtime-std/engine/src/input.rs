@@ -111,6 +111,9 @@ pub enum InputError {
     BadColumn(u32),
     #[error("the frames of group {0} do not rise, or are not in the batch")]
     BadFrames(usize),
+    /// An engine that runs elsewhere has failed, perhaps part of the way, and takes no more.
+    #[error("{0}")]
+    Engine(String),
 }
 
 #[inline]

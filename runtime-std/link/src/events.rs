@@ -29,7 +29,7 @@ pub struct EventReader<'p> {
     /// When each channel, by its latest valid sample or else the first frame, starts to age.
     fresh: Vec<Option<Time>>,
     /// The events whose values may be still to come, and those that have.
-    open: Vec<(Time, adp_board::Event, Vec<Option<Value>>)>,
+    open: Vec<(Time, adp_board::Event, Vec<Option<Cause>>)>,
 }
 
 impl<'p> EventReader<'p> {
@@ -82,7 +82,8 @@ impl<'p> EventReader<'p> {
                     let since = self.fresh.get(node).copied().flatten();
                     let stale = timeout > 0 && since.is_some_and(|since| time.saturating_sub(since) >= timeout);
                     let watched = self.samples.get(node).copied().filter(|_| !stale);
-                    Cause { value: reported.get(place).copied().flatten().or(watched).unwrap_or(Value::UNKNOWN), stale }
+                    let watched = Cause { value: watched.unwrap_or(Value::UNKNOWN), stale };
+                    reported.get(place).copied().flatten().unwrap_or(watched)
                 });
             events.push(time, event.monitor.into(), event.change, causes);
         }
@@ -93,11 +94,12 @@ impl<'p> EventReader<'p> {
         let causes = &self.program.monitors[usize::from(event.monitor)].causes;
         reported.resize(causes.len(), None);
         for sample in values.iter() {
-            let node = self.kept.get(usize::from(sample.channel));
-            if let (Some(Ok(place)), Reading::Value(value)) =
-                (node.map(|&it| causes.binary_search(&(it as u32))), sample.reading)
-            {
-                reported[place] = Some(value);
+            let Some(&node) = self.kept.get(usize::from(sample.channel)) else { continue };
+            let Ok(place) = causes.binary_search(&(node as u32)) else { continue };
+            let can_go_stale = node < self.program.channels.len() || self.program.nodes[node].op.is_gate();
+            match sample.reading {
+                Reading::Value(value) => reported[place] = Some(Cause { value, stale: false }),
+                Reading::Count(_) => reported[place].iter_mut().for_each(|cause| cause.stale = can_go_stale),
             }
         }
     }

@@ -168,3 +168,11 @@ pub type Order = (i64, usize, &'static str);
 
 /// A tick, and samples by channel. `None` is an invalid sample.
 pub type Row = (i64, Vec<(usize, Option<Value>)>);
+
+/// The seeds to try: `ADP_SEEDS=START..END`, or else these.
+pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    std::env::var("ADP_SEEDS").map_or(default, |text| {
+        let (start, end) = text.split_once("..").expect("ADP_SEEDS is START..END");
+        start.parse().unwrap()..end.parse().unwrap()
+    })
+}

@@ -90,6 +90,13 @@ struct App<'a, P> {
 impl<'a, P: Port> Board<'a, P> {
     /// Gives the outputs their levels from before the reset, and starts the table.
     pub fn new(port: P, description: &'a Description<'a>, memory: Memory<'a>) -> Self {
+        let mut board = Self::unstarted(port, description, memory);
+        board.start();
+        board
+    }
+
+    /// The first half of [`Self::new`]. With little stack, put the board in its place before [`Self::start`].
+    pub fn unstarted(port: P, description: &'a Description<'a>, memory: Memory<'a>) -> Self {
         let app = App {
             base: Base::new(port, description),
             engine: Engine::new(memory),
@@ -106,12 +113,17 @@ impl<'a, P: Port> Board<'a, P> {
             resend: Timer(0),
             chores: Timer(MINUTE_US),
         };
-        let mut board = Self { inbox: Deframer::default(), app };
-        board.app.boot();
-        board
+        Self { inbox: Deframer::default(), app }
+    }
+
+    /// The second half, to be called once and before all else.
+    #[inline(never)]
+    pub fn start(&mut self) {
+        self.app.boot();
     }
 
     /// Does what is due. Gives whether there is more to do at once.
+    // Its parts are not inlined, so that each takes stack only while it runs.
     pub fn poll(&mut self) -> bool {
         self.app.base.check_saved();
         self.app.base.end_pulses();
@@ -176,6 +188,7 @@ impl<P: Port> App<'_, P> {
     }
 
     /// One piece of the work that waits for flash. Gives whether there was any.
+    #[inline(never)]
     fn work(&mut self) -> bool {
         if self.chores.is_due(self.base.port.micros(), MINUTE_US) {
             self.do_chores();

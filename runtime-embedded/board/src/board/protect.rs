@@ -127,6 +127,7 @@ pub fn announce(event: table::Event, mut send: impl FnMut(Report)) {
 
 impl<P: Port> App<'_, P> {
     /// Takes the frame or the deadline that is due, and checks what may have been upset.
+    #[inline(never)]
     pub(super) fn protect(&mut self) {
         let is_scrub = self.scrub.is_due(self.base.port.micros(), SCRUB_US);
         if is_scrub {

@@ -57,7 +57,10 @@ impl Cost {
                 Wanted::Nodes(nodes) => &mut nodes.iter().map(|&node| node.into()),
                 Wanted::Kept => &mut table.kept_nodes(),
             };
-            let values = (0..=u16::MAX).zip(nodes).map(|(index, node)| Sample::value(index, view.value(node)));
+            let values = (0..=u16::MAX).zip(nodes).flat_map(|(index, node)| {
+                let mark = view.stale(node).then_some(Sample::count(index, 0));
+                [Some(Sample::value(index, view.value(node))), mark].into_iter().flatten()
+            });
             Packer::<SAMPLES_BYTES>::split(values, |values, _| {
                 if !values.0.is_empty() {
                     send_surely(base, Report::Values(values));

@@ -8,6 +8,7 @@ use crate::{Port, ina260};
 
 impl<P: Port> App<'_, P> {
     /// Takes a frame's payload, or `None` for a damaged frame.
+    #[inline(never)]
     pub(super) fn take(&mut self, payload: Option<&[u8]>) {
         let Some((command, proof)) = payload.and_then(Command::decode) else {
             return count(&mut self.base.counters.damaged_frames);
@@ -25,6 +26,7 @@ impl<P: Port> App<'_, P> {
         outcome.into_iter().for_each(|outcome| self.base.answer(counter, outcome));
     }
 
+    #[inline(never)]
     fn admit(&mut self, Command { counter, request }: &Command, proof: &Proof) -> Outcome {
         let description = self.base.description;
         let Some(keys) = description.access.keys().filter(|_| !request.is_query()) else { return Ok(()) };
@@ -120,6 +122,7 @@ impl<P: Port> App<'_, P> {
         }));
     }
 
+    #[inline(never)]
     fn send_monitors(&mut self, first: u16) -> Outcome {
         let run = self.engine.run().ok_or(Refusal::NoTable)?;
         let statuses = run.interpreter.statuses().skip(first.into()).take(SAMPLES_BYTES);
@@ -129,6 +132,7 @@ impl<P: Port> App<'_, P> {
     }
 
     /// Sends the next block of the log when the link is idle. Gives whether it did anything.
+    #[inline(never)]
     pub(super) fn advance_dump(&mut self) -> bool {
         let (base, Some((blocks, counter))) = (&mut self.base, &mut self.dump) else { return false };
         if !base.outbox.is_empty() {

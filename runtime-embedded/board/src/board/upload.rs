@@ -107,6 +107,7 @@ impl<P: Port> App<'_, P> {
         self.base.save().err().map(Err).or_else(|| self.defer(counter, Stage::Erasing(0)))
     }
 
+    #[inline(never)]
     pub(super) fn chunk(&mut self, image: u32, index: u16, bytes: &[u8]) -> Outcome {
         let (upload, offset) = (&self.base.saved().upload, usize::from(index) * CHUNK_BYTES);
         if !upload.is_of(image) {
@@ -145,6 +146,7 @@ impl<P: Port> App<'_, P> {
     }
 
     /// Does one piece of the job, and gives whether there was one.
+    #[inline(never)]
     pub(super) fn advance_upload(&mut self) -> bool {
         let is_ours = |job: &mut Job| !matches!(job.stage, Stage::ToCheck(_) | Stage::Checking(_));
         let Some(Job { counter, stage }) = self.job.take_if(is_ours) else { return false };
@@ -184,6 +186,7 @@ impl<P: Port> App<'_, P> {
         Ok((end < upload.length).then_some(Stage::Erasing(end)))
     }
 
+    #[inline(never)]
     fn sum(
         &mut self,
         at: u32,

@@ -55,7 +55,8 @@ pub enum Report<'a> {
     Frame { time: Time, samples: Samples<'a>, more: bool },
     /// The table has started and the link must feed its channels again. It is repeated until samples arrive.
     Resend { boot: u32, policy: u64 },
-    /// In a replay, the [wanted](super::Wanted) values at the event before, in as many reports as they need.
+    /// In a replay, the [wanted](super::Wanted) values at the event before, in as many reports as they need. A
+    /// value under which a channel is stale is followed by a count with the same number.
     Values(Samples<'a>),
     /// In a replay, the cost of a frame and of each deadline before it, by the port's counter and without reporting.
     Cost { steps: u32, worst: u32, total: u32 },

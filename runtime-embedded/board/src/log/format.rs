@@ -107,13 +107,15 @@ impl Draft {
 
     /// The block, padded as erased flash is. The draft is left empty.
     pub fn finish(&mut self, number: u32, boot: u32) -> [u8; BLOCK_BYTES] {
-        let Self { records, .. } = core::mem::take(self);
+        let records = &self.records;
         let mut block = [0xff; BLOCK_BYTES];
         let (header, mut digest) = ([number, boot].map(u32::to_le_bytes), crate::CRC.digest());
-        let body = [header.as_flattened(), &[records.len() as u8], &records];
+        let body = [header.as_flattened(), &[records.len() as u8], records];
         body.iter().for_each(|part| digest.update(part));
         let bytes = body.into_iter().flatten().copied().chain(digest.finalize().to_le_bytes());
         block.iter_mut().zip(bytes).for_each(|(place, byte)| *place = byte);
+        self.records.clear();
+        self.time = 0;
         block
     }
 }

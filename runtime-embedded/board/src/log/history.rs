@@ -156,6 +156,7 @@ impl Recorder<'_> {
         }
     }
 
+    #[inline(never)]
     fn checkpoint(&mut self, sink: &mut impl Sink, time: Time, state: &[u64]) {
         (self.history.since_checkpoint, self.history.is_chained) = (0, true);
         let head = Record::Checkpoint { policy: self.history.policy, clock: sink.clock(), words: state.len() as u32 };

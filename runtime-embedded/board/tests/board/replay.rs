@@ -19,7 +19,8 @@ fn a_replay_over_a_slow_link_gives_the_interpreters_events_and_values_and_touche
     bench.hardware().wire.byte_us = 20;
     let (writes, mut expected, mut time) = (bench.hardware().flash.operations, Vec::new(), -1000 * MS);
     let mut report = |it: table::Event, view: &View| {
-        let values: Vec<_> = table.kept_nodes().map(|node| Reading::Value(view.value(node))).collect();
+        let readings = |node| [Some(Reading::Value(view.value(node))), view.stale(node).then_some(Reading::Count(0))];
+        let values: Vec<_> = table.kept_nodes().flat_map(readings).flatten().collect();
         expected.push((it.time, Event { monitor: it.monitor, change: it.change }, values));
     };
     for _ in 0..400 {

@@ -1,0 +1,1 @@
+/* No interrupt of the part is used. */
