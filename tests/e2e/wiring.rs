@@ -95,3 +95,19 @@ fn a_limit_goes_on_the_alert_pin_only_where_it_keeps_its_meaning() {
         assert!(outcome.stdout.contains(&format!("ALERT of INA0 {alert}")), "{policy}\n{}", outcome.transcript());
     }
 }
+
+#[test]
+fn what_the_board_would_refuse_for_its_size_is_refused_by_check() {
+    for (safeguard, (room, less), cause) in [
+        ("", ("4 KiB", "300 B"), "bytes of flash, and the board `bench` has 300"),
+        ("", ("2 KiB", "200 B"), "bytes of RAM, and the board `bench` has 200"),
+        ("{ at most 60 in 1 h }", ("", ""), "words that survive a reset"),
+    ] {
+        let shell = bench(&format!(
+            "channel mode: int stale never\naction cut(rail: int) id 1 {safeguard}\naction tell() id 2 {safeguard}\n\
+             rule r {{ warning when mode == 1 on warning do tell() on warning do cut(0) }}"
+        ));
+        let outcome = shell.write("b.toml", BOARD.replace(room, less)).adpc("check p.adp --board b.toml");
+        assert!(outcome.status == 1 && outcome.stdout.contains(cause), "{}", outcome.transcript());
+    }
+}

@@ -17,6 +17,7 @@ pub fn image(artefact: &Artefact, board: &Board, key: Option<&Key>) -> Result<(U
     let wiring = Wiring::new(program, board).map_err(|misfits| {
         Error::Refused(misfits.iter().map(|it| format!("{}; {}", it.message, it.help)).collect::<Vec<_>>().join("\n"))
     })?;
+    wiring.shortfall(program, table.words(), file).map_or(Ok(()), |cause| Err(Error::Refused(cause)))?;
     let unfit = |error| Error::Refused(image_fault(error));
     let mut bytes = wiring.image(program, table.words(), file).map_err(unfit)?;
     match (key, file.public_key) {

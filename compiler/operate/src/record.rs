@@ -74,9 +74,10 @@ impl<'p> Recorder<'p> {
         mut show: impl FnMut(Shown),
     ) -> Result<(), Error> {
         let mut status = self.watch(client)?;
+        let start = status.time;
         let (mut reader, mut events) = (EventReader::new(self.program), Events::default());
         let (mut shown, mut last_frame, mut lost) = (Instant::now(), Instant::now(), client.lost);
-        while !self.span.zip(length).is_some_and(|((first, last), length)| last.saturating_sub(first) >= length) {
+        while self.span.zip(length).is_none_or(|((first, last), length)| last.saturating_sub(first) < length) {
             match typed.try_recv().as_deref().map(str::trim) {
                 Ok("quit") => break,
                 Ok(line) if line.contains('=') => {
@@ -86,7 +87,14 @@ impl<'p> Recorder<'p> {
                 Err(_) => {}
             }
             let heard = client.listen(Duration::from_millis(50))?;
-            let report = heard.as_ref().map(|heard| heard.message().report);
+            // A port can hold what the board said to an earlier recording.
+            let is_old = |report: &Report| match *report {
+                Report::Frame { time, .. } | Report::Event { time, .. } | Report::Status(Status { time, .. }) => {
+                    self.frames == 0 && time < start
+                }
+                _ => false,
+            };
+            let report = heard.as_ref().map(|heard| heard.message().report).filter(|report| !is_old(report));
             match &report {
                 Some(report) => reader.take(report, &mut events),
                 None => reader.finish(&mut events),
@@ -101,6 +109,7 @@ impl<'p> Recorder<'p> {
                     show(Shown::Line(status::notice(time, notice, None)));
                     may_have_restarted |= matches!(notice, Notice::Boot(_) | Notice::Started { .. });
                 }
+                Some(Report::Status(heartbeat)) => runs(&heartbeat, self.program)?,
                 Some(Report::Resend { boot, policy }) if policy == self.program.hash() && !self.sent.is_empty() => {
                     status.boot = boot;
                     names::send(client, &status, self.program, &self.sent.values().copied().collect::<Vec<_>>())?;

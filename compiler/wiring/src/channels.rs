@@ -74,9 +74,10 @@ fn feed(program: &Program, Board { file, strict }: &Board, index: usize) -> Boun
     } else if !strict || file.link_channels.contains(name) {
         return Ok(Feed::Link);
     } else {
-        let example =
-            file.sensors.first().map(|it| format!("name a sensor's channel, such as {:?}, or ", it.channels[0]));
-        let help = format!("{}add {name:?} to the `channels` of the board's `[link]`", example.unwrap_or_default());
+        let sampled = file.sensors.iter().flat_map(|it| &it.channels).chain(file.inputs.iter().map(|it| &it.name));
+        let nearest = sampled.min_by_key(|own| strsim::osa_distance(&own.to_lowercase(), &name.to_lowercase()));
+        let example = nearest.map(|own| format!("name one that it samples, such as {own:?}, or ")).unwrap_or_default();
+        let help = format!("{example}add {name:?} to the `channels` of the board's `[link]`");
         return Err((format!("nothing on the board `{}` feeds `{name}`", file.name), help));
     };
     timing(channel, program.nodes[index].imm, file).map(|()| feed)

@@ -33,6 +33,33 @@ pub fn described<T>(file: &BoardFile, with: impl FnOnce(Description) -> T) -> T 
 impl Wiring {
     /// The unsigned image of a program's table, checked as the board will check it.
     pub fn image(&self, program: &Program, table: &[u32], file: &BoardFile) -> Result<Vec<u8>, ImageError> {
+        let (words, ram_bytes) = self.encode(program, table, file)?;
+        let fits = 4 * words.len() <= file.flash_bytes.min(image::MAX_BYTES) && ram_bytes <= file.ram_bytes;
+        fits.then(|| words.into_iter().flat_map(u32::to_le_bytes).collect()).ok_or(ImageError::Memory)
+    }
+
+    /// Why a table that fits a board by itself does not with its wiring.
+    pub fn shortfall(&self, program: &Program, table: &[u32], file: &BoardFile) -> Option<String> {
+        let (words, ram_bytes) = match self.encode(program, table, file) {
+            Err(ImageError::Kept) => {
+                let room = image::KEPT_WORDS;
+                return Some(format!(
+                    "its latches and safeguards need more than the {room} words that survive a reset"
+                ));
+            }
+            encoded => encoded.ok()?,
+        };
+        let needs =
+            [("flash", 4 * words.len(), file.flash_bytes.min(image::MAX_BYTES)), ("RAM", ram_bytes, file.ram_bytes)];
+        let (what, bytes, room) = needs.into_iter().find(|(_, bytes, room)| bytes > room)?;
+        Some(format!(
+            "with its wiring, this policy needs {bytes} bytes of {what}, and the board `{}` has {room}",
+            file.name
+        ))
+    }
+
+    /// The image's words, and the bytes of RAM that it runs in.
+    fn encode(&self, program: &Program, table: &[u32], file: &BoardFile) -> Result<(Vec<u32>, usize), ImageError> {
         let verified = Table::verify(table).map_err(|_| ImageError::Table)?;
         let period_us = (file.period / 1_000) as u32;
         let feeds = (0..=u16::MAX).zip(program.channels.iter().zip(&self.feeds));
@@ -55,12 +82,9 @@ impl Wiring {
         };
         let words: Vec<_> = parts.encode().collect();
         let image = Image::decode(&words)?;
-        if 4 * words.len() > file.flash_bytes.min(image::MAX_BYTES) || 8 * image.work_words(&verified) > file.ram_bytes
-        {
-            return Err(ImageError::Memory);
-        }
         described(file, |description| image.fit(&description, &verified))?;
-        Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+        let ram_bytes = 8 * image.work_words(&verified);
+        Ok((words, ram_bytes))
     }
 
     fn drives(&self, program: &Program) -> Vec<Drive> {

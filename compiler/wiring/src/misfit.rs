@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use adp_compiler::Compiled;
-use adp_lang::{Code, Diagnostic, Options, Sources, limits};
+use adp_compiler::{Build, Compiled};
+use adp_lang::{Code, Diagnostic, FileId, Options, Sources, Span, limits};
 
 use crate::{Board, Wiring};
 
@@ -45,8 +45,21 @@ fn check(
     compiled: &mut Compiled,
     said: &mut HashSet<(u32, String)>,
 ) {
-    let build = compiled.build.as_ref().filter(|_| board.strict);
-    let Some(Err(misfits)) = build.map(|build| Wiring::new(&build.program, board)) else { return };
+    let Some(Build { program, board: Some(table), .. }) = compiled.build.as_ref().filter(|_| board.strict) else {
+        return;
+    };
+    let misfits = match Wiring::new(program, board).map(|wiring| wiring.shortfall(program, &table.table, &board.file)) {
+        Ok(None) => return,
+        Ok(Some(message)) => {
+            compiled.diagnostics.push(Diagnostic::new(
+                Code::DoesNotFit,
+                Span { file: FileId::ROOT, start: 0, end: 0 },
+                message,
+            ));
+            return compiled.build = None;
+        }
+        Err(misfits) => misfits,
+    };
     compiled.build = None;
     // A build keeps no spans, and only a failure needs them.
     let Some(policy) = adp_lang::check(sources, &Options { spacecraft, index: false }).policy else { return };

@@ -110,6 +110,11 @@ impl Image {
         };
         let (upload, wiring) = adp_operate::image(&artefact, board, key)?;
         say(format_args!("{} on the board `{}`:\n{wiring}", self.policy.display(), board.file.name));
+        if !board.strict {
+            warn(
+                "without --board, a channel that no sensor feeds waits for the link, and an unknown action drives no pin",
+            );
+        }
         Ok(upload)
     }
 }
@@ -144,7 +149,9 @@ fn upload(args: &args::Upload) -> Result<(), Failure> {
     }
     let (all, is_watched) = (upload.chunks().len(), io::stderr().is_terminal());
     let progress = |left| {
-        is_watched.then(|| say(format_args!("chunk {} of {all}\r", all.saturating_sub(left)))).unwrap_or_default()
+        if is_watched {
+            say(format_args!("chunk {} of {all}\r", all.saturating_sub(left)));
+        }
     };
     let how = match args.route.port.connect(key.as_ref())?.0.upload(&upload, progress)? {
         Uploaded::Already => "it did already".into(),
