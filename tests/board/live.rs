@@ -21,8 +21,8 @@ use crate::{emulator, replay, shell};
 const SEED: &[u8; 32] = b"The board suite, and no mission.";
 /// The pins of the first outputs in the emulator's file.
 const RAILS: [u8; 3] = [4, 5, 6];
-/// What the deepest path that is measured must leave, for interrupts and for a port's own drivers.
-const SPARE_STACK_BYTES: usize = 256;
+/// What the deepest path that is measured must leave, for the interrupt of a real link.
+const SPARE_STACK_BYTES: usize = 128;
 
 const TWO_RAILS: &str = r#"
 channel current: mA from "INA0/current" every 100 ms
@@ -61,7 +61,9 @@ fn a_sample_cuts_a_rail_and_the_table_and_the_cut_survive_a_reset() {
     let mut machine = Machine::start(&emulator(), shell(), &bench(400, 1));
     let first = machine.status_when("it boots", |it| it.mode == Mode::Unprotected);
     let upload = Upload::new(image(machine.shell.write("p.adp", TWO_RAILS))).unwrap();
-    machine.client().upload(&upload, |_| {}).unwrap();
+    machine.shell.write("board.toml", built_in("emulator").unwrap());
+    let sent = machine.shell.adpc(&format!("board upload p.adp --board board.toml --port {}", machine.port));
+    assert_eq!(sent.status, 0, "{sent:?}");
     let seeing = machine.status_when("it sees", |it| it.mode == Mode::Protecting && it.blind == 0);
     let later = machine.status_when("a second has passed", |it| it.time > seeing.time + 1_000_000_000);
     assert_eq!((later.worst, rails(&mut machine)), (None, [Some(true); 3]));

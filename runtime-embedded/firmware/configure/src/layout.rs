@@ -12,7 +12,7 @@ const MIN_LOG_BYTES: usize = 8 << 10;
 /// A multiple of every port's sector.
 const SECTOR_BYTES: usize = 1 << 10;
 /// The stack, which also holds the board itself. The board suite measures it, in a poll during a signature check.
-const STACK_BYTES: usize = 11 << 10;
+const STACK_BYTES: usize = 11_520;
 
 /// The flash after the firmware, and the regions within that.
 pub struct Layout {
