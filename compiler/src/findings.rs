@@ -28,6 +28,7 @@ pub fn json(findings: &[Finding]) -> String {
                 "severity": level(diagnostic),
                 "message": diagnostic.message,
                 "help": diagnostic.help,
+                "witness": diagnostic.witness,
                 "labels": diagnostic.labels.iter().map(|(span, text)| at(*span, json!({ "message": text }))).collect::<Value>(),
                 "fix": diagnostic.fix.as_ref().map(|fix| at(fix.span, json!({ "replacement": fix.text }))),
             }),

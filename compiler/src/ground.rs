@@ -18,12 +18,22 @@ const MAX_CAUSES: usize = 32;
 /// The place of a node that is not kept.
 const UNUSED: NodeId = NodeId::MAX;
 
-/// The program, and the source of each of its nodes. Each model's probe becomes the program's node.
-pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, Vec<Span>), Box<Diagnostic>> {
-    let graph = Graph::new(policy);
-    policy.models.iter_mut().flat_map(|model| &mut model.probe).for_each(|probe| *probe = graph.ids[*probe as usize]);
-    let enums: Vec<_> =
-        policy.enums.iter().map(|it| Enum { name: it.name.clone(), variants: it.variants.clone() }).collect();
+/// A program, and how it comes from its policy.
+pub(crate) struct Lowered {
+    pub program: Program,
+    /// The source of each of its nodes.
+    pub origins: Vec<Span>,
+    /// The new place of each of the policy's nodes that is kept.
+    pub ids: Vec<NodeId>,
+}
+
+/// With `asserting`, the conditions of assertions are kept as the last traces.
+pub(crate) fn lower(policy: &Policy, sources: &Sources, asserting: bool) -> Result<Lowered, Box<Diagnostic>> {
+    let conditions = policy.assertions.iter().filter(|_| asserting).flat_map(|it| &it.condition);
+    let traces: Vec<_> = policy.traces.iter().chain(conditions).collect();
+    let graph = Graph::new(policy, &traces);
+    let enums = &policy.enums[..policy.enums.len() - if asserting { 0 } else { policy.assertion_enums }];
+    let enums: Vec<_> = enums.iter().map(|it| Enum { name: it.name.clone(), variants: it.variants.clone() }).collect();
     let teller = Teller { sources, enums: &enums, ids: &graph.ids };
     let channels = policy.channels.iter().map(|it| Channel {
         name: it.name.clone(),
@@ -51,7 +61,7 @@ pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, 
     let monitors = policy.monitors.iter().map(|it| graph.monitor(it, &teller, &mut walker)).collect();
     let (channels, actions, commands) = (channels.collect(), actions.collect(), commands.collect());
     let parts = Parts {
-        traces: policy.traces.iter().map(|term| teller.term(term)).collect(),
+        traces: traces.iter().map(|term| teller.term(term)).collect(),
         networks: graph.networks,
         channels,
         actions,
@@ -62,7 +72,7 @@ pub(crate) fn lower(policy: &mut Policy, sources: &Sources) -> Result<(Program, 
         nodes: graph.nodes,
     };
     match Program::new(parts) {
-        Ok(program) => Ok((program, graph.origins)),
+        Ok(program) => Ok(Lowered { program, origins: graph.origins, ids: graph.ids }),
         Err(error) => {
             Err(Box::new(Diagnostic::new(Code::TooLarge, start(), format!("this policy cannot be run: {error}"))))
         }
@@ -112,7 +122,7 @@ struct Graph {
 }
 
 impl Graph {
-    fn new(policy: &Policy) -> Self {
+    fn new(policy: &Policy, traces: &[&policy::Term]) -> Self {
         let guards = policy.commands.iter().filter_map(|command| command.safeguards.requires);
         let roots = policy
             .monitors
@@ -124,7 +134,7 @@ impl Graph {
         let (mut walker, mut is_needed) = (Walker::new(&policy.nodes), vec![false; policy.nodes.len()]);
         let mut kept = walker.under(roots).to_vec();
         kept.iter().for_each(|&id| is_needed[id as usize] = true);
-        let traced = walker.under(policy.traces.iter().map(|term| term.node));
+        let traced = walker.under(traces.iter().map(|term| term.node));
         kept.extend(traced.iter().filter(|&&id| !is_needed[id as usize]));
         // Channels come first, and a monitor's state after all that this monitor and those before it can read.
         let mut stages = Vec::with_capacity(policy.nodes.len());

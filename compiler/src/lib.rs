@@ -14,9 +14,10 @@ pub mod findings;
 mod ground;
 mod story;
 
+use adp_embedded::NodeId;
 use adp_lang::index::Index;
 use adp_lang::policy::Test;
-use adp_lang::{Diagnostic, Options, Sources};
+use adp_lang::{Diagnostic, Options, Policy, Sources};
 use adp_program::Program;
 pub use board::{Board, Budget, table};
 use rustc_hash::FxHashSet;
@@ -56,9 +57,32 @@ pub struct Build {
     pub tests: Vec<Test>,
     /// Its models, for fitting.
     pub models: Vec<adp_lang::model::Model>,
+    /// What was checked, without its tests and models. Its nodes are numbered in their own way; its monitors, lines,
+    /// calls, channels and commands are numbered as the program's.
+    pub policy: Policy,
+    asserted: Option<(Program, Vec<Option<NodeId>>)>,
 }
 
 impl Build {
+    fn new(mut policy: Policy, sources: &Sources, target: Target) -> Result<Self, Vec<Diagnostic>> {
+        let lower = |asserting| ground::lower(&policy, sources, asserting).map_err(|error| vec![*error]);
+        let ground::Lowered { program, origins, ids } = lower(false)?;
+        let board =
+            (target != Target::Ground).then(|| board::lower(&program, &origins, target.budget())).transpose()?;
+        let asserted = (!policy.assertions.is_empty()).then(|| lower(true)).transpose()?.map(|lowered| {
+            let conditions = policy.assertions.iter().map(|it| it.condition.as_ref());
+            (lowered.program, conditions.map(|term| Some(lowered.ids[term?.node as usize])).collect())
+        });
+        let (tests, mut models) = (std::mem::take(&mut policy.tests), std::mem::take(&mut policy.models));
+        models.iter_mut().flat_map(|model| &mut model.probe).for_each(|probe| *probe = ids[*probe as usize]);
+        Ok(Self { program, board, tests, models, policy, asserted })
+    }
+
+    /// If there are assertions, the program with their conditions as its last traces, and the node of each one's.
+    pub fn asserted(&self) -> Option<(Program, Vec<Option<NodeId>>)> {
+        self.asserted.clone()
+    }
+
     /// The self-contained file. A table is followed by its program, in which the ground finds names and units; only
     /// the table goes to a board.
     pub fn artefact(&self) -> Vec<u8> {
@@ -83,16 +107,8 @@ pub struct Compiled {
 /// Checks a policy and lowers it.
 pub fn compile(sources: &Sources, target: Target, options: &Options) -> Compiled {
     let adp_lang::Checked { policy, mut diagnostics, spacecraft, index } = adp_lang::check(sources, options);
-    let build = policy.and_then(|mut policy| {
-        let lowered =
-            ground::lower(&mut policy, sources).map_err(|error| vec![*error]).and_then(|(program, origins)| {
-                let board = (target != Target::Ground)
-                    .then(|| board::lower(&program, &origins, target.budget()))
-                    .transpose()?;
-                Ok(Build { program, board, tests: policy.tests, models: policy.models })
-            });
-        lowered.map_err(|errors| diagnostics.extend(errors)).ok()
-    });
+    let build =
+        policy.and_then(|policy| Build::new(policy, sources, target).map_err(|errors| diagnostics.extend(errors)).ok());
     Compiled { build, diagnostics, spacecraft, index }
 }
 

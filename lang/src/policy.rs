@@ -6,7 +6,7 @@ use adp_embedded::{Node, NodeId, Raw, Time, Value};
 use adp_units::Unit;
 use rustc_hash::FxHashMap;
 
-use crate::Span;
+use crate::{Code, Diagnostic, Span};
 
 /// A policy without errors.
 #[derive(Debug, Default)]
@@ -35,6 +35,49 @@ pub struct Policy {
     pub tests: Vec<Test>,
     /// What is to be traced. No two have the same text.
     pub traces: Vec<Term>,
+    /// What must never happen, as declared.
+    pub assertions: Vec<Assertion>,
+    /// How many enums, at the end of their list, only assertions need.
+    pub assertion_enums: usize,
+    /// The findings of a review that are to be let pass.
+    pub allowances: Vec<Allowance>,
+    /// For a review: a warning for each declaration in the policy's own file that nothing uses.
+    pub unused: Vec<Diagnostic>,
+}
+
+/// An `assert`.
+#[derive(Debug)]
+pub struct Assertion {
+    /// Its title, or else its text.
+    pub title: String,
+    /// Where it is written.
+    pub span: Span,
+    /// The actions that may not all be taken in one step, each with these arguments or with any.
+    pub actions: Vec<(usize, Option<Vec<Value>>)>,
+    /// With actions, they may not be taken while this is true or unknown. Without any, it may not be true.
+    pub condition: Option<Term>,
+}
+
+/// An `allow`.
+#[derive(Debug)]
+pub struct Allowance {
+    /// What it allows.
+    pub code: Code,
+    /// Where it is written.
+    pub span: Span,
+    /// The text in which it allows that.
+    pub regions: Vec<Span>,
+    /// Whether that is a whole file, and not some declarations.
+    pub is_file: bool,
+}
+
+impl Allowance {
+    /// Whether it lets a finding pass: one in its file, or one that points to its declaration.
+    pub fn covers(&self, finding: &Diagnostic) -> bool {
+        let remarks = finding.labels.iter().map(|(span, _)| span).filter(|_| !self.is_file);
+        finding.code == self.code
+            && remarks.chain([&finding.span]).any(|span| self.regions.iter().any(|region| region.contains(*span)))
+    }
 }
 
 /// The type of a value.
@@ -76,6 +119,8 @@ pub struct Channel {
     pub radix: Option<u8>,
     /// What its name stands for: the samples after calibration and the checks of validity.
     pub reading: Option<Term>,
+    /// The ends of its `range` in the reading's type, and where that is written.
+    pub range: Option<([Value; 2], Span)>,
     /// The packet that it arrives in.
     pub packet: Option<usize>,
     /// The text after `from`.
@@ -102,6 +147,8 @@ pub enum Staleness {
 pub struct Action {
     /// Its name.
     pub name: String,
+    /// Its name in the declaration.
+    pub span: Span,
     /// The number by which a board knows it.
     pub id: u32,
     /// Each parameter's name and type.
@@ -115,6 +162,8 @@ pub struct Command {
     pub safeguards: Safeguards,
     /// The text of what it requires.
     pub requires: String,
+    /// Whether it is declared `irreversible`.
+    pub irreversible: bool,
     /// The higher goes first.
     pub priority: i64,
     /// The commands that it may not be taken with in one step.
@@ -134,6 +183,8 @@ pub struct Monitor {
     pub subject: Option<Term>,
     /// The conditions of a limit's `when` blocks.
     pub guards: Vec<Term>,
+    /// Whether it has an `otherwise`, even an empty one.
+    pub has_otherwise: bool,
     /// Its bounds or conditions.
     pub conditions: Vec<Condition>,
     /// The severities that it names, rising.

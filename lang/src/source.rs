@@ -46,6 +46,11 @@ impl Span {
         Self { start: self.end, ..self }
     }
 
+    /// Whether another lies within it.
+    pub fn contains(self, other: Self) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+
     /// Its bytes.
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize

@@ -70,6 +70,7 @@ impl<'s> Checker<'s> {
         self.actions.declarations.push(declaration);
         self.policy.actions.push(Action {
             name: declaration.name.text.into(),
+            span: declaration.name.span,
             id: number.unwrap_or(0) as u32,
             parameters,
         });
@@ -130,6 +131,7 @@ impl<'s> Checker<'s> {
             let mut command = Command {
                 safeguards: Safeguards::default(),
                 requires: String::new(),
+                irreversible: false,
                 priority: 0,
                 conflicts: Vec::new(),
             };
@@ -206,6 +208,7 @@ impl<'s> Checker<'s> {
         command: &mut Command,
         rivals: &mut Vec<Rival>,
     ) -> Checked<()> {
+        command.irreversible |= matches!(safeguard, Safeguard::Irreversible);
         let own = &mut command.safeguards;
         match safeguard {
             Safeguard::Requires(condition) => {

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use adp_embedded::{Node, NodeId, Op, Raw, Time};
+use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
 use adp_units::{Ratio, Unit};
-use num_traits::{One, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::scope::{EntityId, GLOBAL, Key, Space, State, Thing};
 use super::value::{Form, Points, Val};
@@ -155,6 +155,7 @@ impl<'s> Checker<'s> {
                 raw,
                 radix,
                 reading: None,
+                range: None,
                 packet,
                 from,
                 every,
@@ -251,16 +252,19 @@ impl<'s> Checker<'s> {
             }
         }
         let mut val = Val { channel: Some(index), ..Val::declared(ty.clone(), Form::Node(node), span) };
-        for (_, option) in options {
+        for (written, option) in options {
             match option {
                 ChannelOption::Range(low, high) => {
+                    let mut ends = Vec::new();
                     for (comparison, edge) in [(Comparison::AtLeast, low), (Comparison::AtMost, high)] {
                         let edge = self.expr(edge)?;
                         let within = self
                             .constant(&edge, "the end of a range")
-                            .and_then(|_| self.compare(comparison, val.clone(), edge, span))?;
+                            .and_then(|_| self.compare(comparison, val.clone(), edge.clone(), span))?;
+                        ends.push(self.range_end(&val, edge, comparison)?);
                         conditions.push(self.node(&within)?);
                     }
+                    self.policy.channels[index].range = Some(([ends[0], ends[1]], *written));
                 }
                 ChannelOption::Valid(condition) => conditions.push(self.validity(index, &val, condition)?),
                 _ => {}
@@ -285,13 +289,26 @@ impl<'s> Checker<'s> {
         Ok(val)
     }
 
+    /// The last value of a reading's type that passes a comparison with an end of its range.
+    fn range_end(&mut self, reading: &Val, end: Val, comparison: Comparison) -> Checked<Value> {
+        let (span, exact) = (end.span, self.constant_for(reading, end, "the end of a range")?);
+        if !reading.is_int() {
+            return self.rounded(&exact, false, span);
+        }
+        let whole = if comparison == Comparison::AtLeast { exact.ceil() } else { exact.floor() };
+        Ok(Value::int(whole.to_i64().unwrap_or(if whole.is_negative() { i64::MIN } else { i64::MAX })))
+    }
+
     /// In its own `valid when`, a channel's name is the sample that is being judged.
     fn validity(&mut self, index: usize, sample: &Val, condition: &'s Expr<'s>) -> Checked<NodeId> {
         let (span, scope) = (self.policy.channels[index].span, self.new_scope(self.scope, condition.span, None)?);
         let entity =
             self.entity(self.policy.channels[index].name.clone(), span, State::Done(Ok(Thing::Value(sample.clone()))));
         self.bind(scope, Space::Value, Token { text: self.sources.snippet(span), span }, entity)?;
-        self.within(scope, |checker| checker.condition(condition).and_then(|val| checker.node(&val)))
+        let outer = self.uses.own.replace(span);
+        let node = self.within(scope, |checker| checker.condition(condition).and_then(|val| checker.node(&val)));
+        self.uses.own = outer;
+        node
     }
 
     /// Whether a real is the number of one of an enum's variants.

@@ -45,7 +45,7 @@ impl<'s> Checker<'s> {
                     ));
                 }
                 Ok(target) => {
-                    self.note_use(span, Span::new(target, 0..0));
+                    self.note_reference(span, Span::new(target, 0..0));
                     if !std::mem::replace(&mut seen[target.index()], true) {
                         stack.push((target, files[target.index()].iter()));
                     }
@@ -85,6 +85,7 @@ impl<'s> Checker<'s> {
                     self.entities[entity].state = State::Done(Ok(Thing::Monitor(self.monitors.len())));
                     self.monitors.push((declaration, self.scope, self.entities[entity].label.clone()));
                 }
+                (Kind::Assert { .. }, _) => self.assertions.push((declaration, self.scope)),
                 _ => {}
             }
         }
@@ -93,6 +94,7 @@ impl<'s> Checker<'s> {
     /// Gives a declaration's name an entity; for a packet, each of its channels' names.
     fn declare(&mut self, declaration: &'s Declaration<'s>) -> Vec<EntityId> {
         let (name, declared) = (declaration.name, State::Declared(declaration));
+        self.allowing.extend((!declaration.allows.is_empty()).then_some(declaration));
         let (space, word, state) = match &declaration.kind {
             Kind::Channel { .. } => (Space::Value, "channel", declared),
             Kind::Const(_) => (Space::Value, "const", declared),
@@ -112,12 +114,17 @@ impl<'s> Checker<'s> {
                 });
                 return channels.collect::<Vec<_>>().into_iter().flat_map(|channel| self.declare(channel)).collect();
             }
-            Kind::For { .. } => return Vec::new(),
+            Kind::For { .. } | Kind::Assert { .. } => return Vec::new(),
             Kind::Broken => {
                 let text = self.sources.snippet(declaration.span);
                 let has_names_inside = ["enum", "for", "packet"].iter().any(|word| text.starts_with(word));
                 let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|_| has_names_inside);
                 self.broken.extend(words.chain([name.text]));
+                return Vec::new();
+            }
+            Kind::Allow if self.scope != GLOBAL => {
+                let rule = "an `allow` stands in a monitor or an action, on a channel, or at the top of a file";
+                self.is_only(declaration, rule, |_| false);
                 return Vec::new();
             }
             _ if self.scope != GLOBAL => {
@@ -127,7 +134,12 @@ impl<'s> Checker<'s> {
             Kind::Enum(_) => (Space::Type, "enum", declared),
             Kind::Unit(_) => (Space::Type, "unit", declared),
             Kind::Action { .. } => (Space::Action, "action", declared),
-            Kind::Import(_) | Kind::Spacecraft(_) | Kind::Test { .. } | Kind::Override(_) | Kind::Amendment(_) => {
+            Kind::Import(_)
+            | Kind::Spacecraft(_)
+            | Kind::Test { .. }
+            | Kind::Override(_)
+            | Kind::Amendment(_)
+            | Kind::Allow => {
                 return Vec::new();
             }
         };
@@ -164,7 +176,7 @@ impl<'s> Checker<'s> {
                     self.unknown(constant, "the policy has no constant", Space::Value);
                     continue;
                 };
-                self.note_use(constant.span, self.entities[own].span);
+                self.note_reference(constant.span, self.entities[own].span);
                 if let Some(first) = seen.insert((name.text, constant.text), constant.span) {
                     self.duplicate(constant.span, first, &format!("a `{}` for `{}`", constant.text, name.text));
                 } else if self.options.spacecraft == Some(name.text) {

@@ -116,6 +116,7 @@ impl<'s> Checker<'s> {
         span: Span,
     ) -> Checked<Thing<'s>> {
         let (arms, mut last, mut open) = (parts.as_chunks::<2>().0, &parts[parts.len() - 1], Vec::new());
+        parts.iter().for_each(|part| self.uses.mention(part));
         for [condition, value] in arms {
             let condition = self.condition(condition)?;
             match condition.exact() {

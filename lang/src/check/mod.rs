@@ -5,7 +5,9 @@
 //! silence, so that one mistake gives one message.
 
 mod action;
+mod allow;
 mod arithmetic;
+mod assertion;
 mod builtin;
 mod call;
 mod channel;
@@ -23,6 +25,7 @@ mod replace;
 mod scope;
 mod test;
 mod trace;
+mod unused;
 mod value;
 
 use adp_units::Unit;
@@ -77,6 +80,11 @@ struct Checker<'s> {
 
     /// The monitors in order, each with its scope and its full name.
     monitors: Vec<(&'s Declaration<'s>, ScopeId, String)>,
+    /// The assertions, each with its scope.
+    assertions: Vec<(&'s Declaration<'s>, ScopeId)>,
+    /// The declarations that have an `allow`, some more than once.
+    allowing: Vec<&'s Declaration<'s>>,
+    uses: unused::Uses<'s>,
     /// The signals and the models.
     signals: Vec<EntityId>,
     actions: action::Actions<'s>,
@@ -118,6 +126,9 @@ pub(crate) fn policy<'s>(
         overrides: FxHashMap::default(),
         amendments: FxHashMap::default(),
         monitors: Vec::new(),
+        assertions: Vec::new(),
+        allowing: Vec::new(),
+        uses: unused::Uses::default(),
         signals: Vec::new(),
         actions: action::Actions::default(),
         work: 0,
@@ -135,8 +146,13 @@ pub(crate) fn policy<'s>(
     }
     checker.check_monitors();
     checker.finish_actions();
+    checker.uses.in_tests = true;
     checker.check_tests(&files[0]);
+    checker.uses.in_tests = false;
     checker.check_traces(traced);
+    checker.check_assertions();
+    checker.check_allows(files);
+    checker.find_unused(files);
     if checker.monitors.is_empty()
         && !sources.models().is_fitting
         && !sources.has_traces()

@@ -48,7 +48,7 @@ impl<'s> Checker<'s> {
                 }
                 if let Kind::Amendment(options) = &new.kind {
                     self.amendments.insert(new.name.text, options);
-                    self.note_use(new.name.span, old.name.span);
+                    self.note_reference(new.name.span, old.name.span);
                 } else if inside.is_empty() {
                     self.note_use(old.name.span, new.name.span);
                     *place = new;

@@ -234,6 +234,12 @@ impl<'s> Checker<'s> {
     }
 
     pub(super) fn note_use(&mut self, name: Span, declared: Span) {
+        self.uses.note(name, declared);
+        self.note_reference(name, declared);
+    }
+
+    /// Notes for the editor a name that stands for a declaration, but makes no use of it.
+    pub(super) fn note_reference(&mut self, name: Span, declared: Span) {
         if self.options.index {
             self.index.references.insert((name, declared));
         }

@@ -4,7 +4,7 @@
 macro_rules! codes {
     ($($(#[doc = $doc:literal])+ $id:literal $name:ident,)*) => {
         /// The stable identity of a kind of diagnostic. Errors start with `E` and warnings with `W`.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Code {
             $($(#[doc = $doc])+ $name,)*
         }
@@ -33,6 +33,11 @@ impl Code {
     /// Whether it stops a policy from being used.
     pub fn is_error(self) -> bool {
         self.id().starts_with('E')
+    }
+
+    /// Whether it is a finding of the review, which a policy can run with.
+    pub fn is_review(self) -> bool {
+        self.id()[1..].starts_with("07")
     }
 
     /// One line on what it means.
@@ -283,6 +288,112 @@ codes! {
     /// ```
     "E0601" Unfitted,
 
+    /// A monitor, or one of its severities, can never be reached.
+    ///
+    /// Its conditions contradict each other, or its bound lies beyond what the sensor can report.
+    /// ```adp
+    /// channel bus: V every 1 s range 0 V .. 5 V
+    /// limit high on bus { critical > 6 V }
+    /// ```
+    "E0701" NeverReached,
+    /// A severity is reached whatever the telemetry says.
+    ///
+    /// Often `or` stands where `and` was meant.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// rule odd { warning when bus > 3 V or bus < 5 V }
+    /// ```
+    "E0702" AlwaysReached,
+    /// An alarm can never clear.
+    ///
+    /// Its hysteresis leaves no good value. To keep an alarm until an operator resets it, write `latch`.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// limit rail on bus { warning outside 3.2 V .. 3.4 V hysteresis 0.2 V }
+    /// ```
+    "E0703" NeverClears,
+    /// A range starts above its end.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// limit rail on bus { warning outside 3.4 V .. 3.2 V }
+    /// ```
+    "E0704" InvertedRange,
+    /// A condition cannot last as long as `persist` asks.
+    ///
+    /// `changed` is true for an instant, and `once` for its own duration.
+    /// ```adp
+    /// channel resets: int stale never
+    /// rule rebooted { warning when changed(resets) persist 5 s }
+    /// ```
+    "E0705" CannotPersist,
+    /// A rule counts the samples of a channel that its condition can do without.
+    ///
+    /// If that channel falls silent, the fault is never raised.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// channel spare: V every 1 s
+    /// rule low { warning when bus < 3 V or spare < 3 V persist 3 samples of spare }
+    /// ```
+    "E0706" CountsWrongChannel,
+    /// Two actions that conflict can fire in one step, and neither has the higher priority.
+    ///
+    /// The order of the source would then decide which is taken.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// action open() id 1 { conflicts with close cooldown 1 min }
+    /// action close() id 2 { cooldown 1 min }
+    /// limit high on bus { critical > 5 V persist 3 samples on critical do open() }
+    /// limit higher on bus { critical > 6 V persist 3 samples on critical do close() }
+    /// ```
+    "E0707" NoPriority,
+    /// An irreversible action can fire on a model's score alone.
+    ///
+    /// A score says that telemetry is unusual, not that it is dangerous. Ask for a physical limit too.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// action fire() id 1 { irreversible }
+    /// model usual = autoencoder(bus, window: 4 samples)
+    /// rule odd { critical when usual.score > usual.threshold persist 5 s on critical do fire() }
+    /// ```
+    "E0708" IrreversibleOnScore,
+    /// An irreversible action can fire on a saturated sensor.
+    ///
+    /// A broken wire or a short reads as the end of the scale. Give the channel a `range` that leaves the ends out.
+    /// ```adp
+    /// channel bus: V every 1 s raw u8 calibrate polynomial [0 V, 0.1 V]
+    /// action fire() id 1 { irreversible }
+    /// limit high on bus { critical > 20 V persist 3 samples on critical do fire() }
+    /// ```
+    "E0709" IrreversibleOnSaturation,
+    /// An irreversible action can fire on one sample.
+    ///
+    /// That includes one followed by silence, when a rule's `persist` is shorter than the time to go stale, and one from
+    /// before a change of mode.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// action fire() id 1 { irreversible }
+    /// limit high on bus { critical > 5 V on critical do fire() }
+    /// ```
+    "E0710" IrreversibleOnOneSample,
+    /// A latch can set before its guard is known.
+    ///
+    /// It would then stay set in a mode that it was not meant for.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// channel testing: bool every 1 s
+    /// limit low on bus { critical < 3 V inhibited when testing latch }
+    /// ```
+    "E0711" LatchBeforeGuard,
+    /// An assertion does not hold.
+    ///
+    /// The `test` under the message is the shortest telemetry that breaks it. This finding cannot be allowed.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// limit low on bus { warning < 3 V }
+    /// assert never state(low) == nominal and bus < 3.1 V
+    /// ```
+    "E0712" Refuted,
+
     /// `stale` is asked of a channel that never goes stale.
     /// ```adp
     /// channel mode: int stale never
@@ -294,4 +405,104 @@ codes! {
     /// channel bus: V
     /// ```
     "W0102" NoMonitors,
+
+    /// An action can fire on one sample.
+    ///
+    /// One corrupt reading is then enough. Add `persist N samples`.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// action cut() id 1 { cooldown 1 min }
+    /// limit high on bus { critical > 5 V on critical do cut() }
+    /// ```
+    "W0701" OneSample,
+    /// In some mode a limit has no bounds.
+    ///
+    /// Entering that mode clears the alarm and fires `on nominal`. Write `otherwise {}` if that is meant.
+    /// ```adp
+    /// enum Mode { OFF, ON }
+    /// channel mode: Mode stale never
+    /// channel bus: V every 1 s
+    /// limit low on bus { when mode == ON { warning < 3 V } }
+    /// ```
+    "W0702" ModeWithoutLimits,
+    /// A monitor that acts gives no protection while its guard is unknown.
+    ///
+    /// Add a bound that holds in every mode, or respond to `blind`.
+    /// ```adp
+    /// channel armed: bool every 1 s
+    /// channel bus: V every 1 s
+    /// action cut() id 1 { cooldown 1 min }
+    /// limit high on bus {
+    ///     when armed { critical > 5 V }
+    ///     otherwise { critical > 1 V }
+    ///     persist 3 samples
+    ///     on critical do cut()
+    /// }
+    /// ```
+    "W0703" UnknownGuard,
+    /// A `when` never applies, because an earlier one is true whenever it is.
+    /// ```adp
+    /// channel rate: Hz every 1 s
+    /// channel bus: V every 1 s
+    /// limit low on bus {
+    ///     when rate > 1 Hz { warning < 3 V }
+    ///     when rate > 5 Hz { warning < 4 V }
+    ///     otherwise {}
+    /// }
+    /// ```
+    "W0704" ShadowedWhen,
+    /// A severity is never the state, because a higher one is always raised with it.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// limit high on bus { warning > 6 V critical > 5 V }
+    /// ```
+    "W0705" HiddenSeverity,
+    /// A threshold is finer than the sensor can resolve.
+    /// ```adp
+    /// channel bus: V every 1 s raw u8 calibrate polynomial [0 V, 0.1 V]
+    /// limit high on bus { warning > 5 V hysteresis 1 mV }
+    /// ```
+    "W0706" FinerThanResolution,
+    /// A channel goes stale no later than its next sample is due.
+    ///
+    /// The least jitter then blinds its monitors.
+    /// ```adp
+    /// channel bus: V every 1 s stale after 1 s
+    /// limit low on bus { warning < 3 V }
+    /// ```
+    "W0707" StaleTooSoon,
+    /// A response can repeat without bound.
+    ///
+    /// A value that hovers at the limit fires it again and again. Give the action a `cooldown` or a budget, or the
+    /// monitor a `latch`.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// action reboot() id 1
+    /// limit low on bus { critical < 3 V persist 3 samples on critical do reboot() }
+    /// ```
+    "W0708" UnboundedRepeats,
+    /// Nothing uses a declaration.
+    ///
+    /// Only the policy's own file is looked at, and only if the policy has monitors.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// const LOW = 3 V
+    /// limit low on bus { warning < 3.1 V }
+    /// ```
+    "W0709" Unused,
+    /// An assertion could be neither proved nor refuted.
+    ///
+    /// The message says how far the search went.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// limit low on bus { warning < 3 V }
+    /// assert never max(bus, 500 samples) < min(bus, 400 samples)
+    /// ```
+    "W0710" Undecided,
+    /// An `allow` matches no finding.
+    /// ```adp
+    /// channel bus: V every 1 s
+    /// limit low on bus { warning < 3 V allow W0701 "the sensor filters its readings" }
+    /// ```
+    "W0711" NeedlessAllow,
 }

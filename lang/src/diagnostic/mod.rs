@@ -22,6 +22,8 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// An edit that does it.
     pub fix: Option<Fix>,
+    /// A `test` block that shows it.
+    pub witness: Option<String>,
 }
 
 /// A replacement for some source text.
@@ -36,7 +38,7 @@ pub struct Fix {
 impl Diagnostic {
     /// A diagnostic with only a message.
     pub fn new(code: Code, span: Span, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), span, labels: Vec::new(), help: None, fix: None }
+        Self { code, message: message.into(), span, labels: Vec::new(), help: None, fix: None, witness: None }
     }
 
     /// Adds a remark on a place.
@@ -55,6 +57,11 @@ impl Diagnostic {
         Self { fix: Some(Fix { span, text: text.into() }), ..self.help(help) }
     }
 
+    /// Adds a `test` block that shows it.
+    pub fn witness(self, test: impl Into<String>) -> Self {
+        Self { witness: Some(test.into()), ..self }
+    }
+
     /// Offers the candidate nearest to the misspelt `word` at `span`, if one is near.
     pub(crate) fn suggest<'a>(self, span: Span, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         let lower = word.to_lowercase();
@@ -71,9 +78,14 @@ impl Diagnostic {
         }
     }
 
-    /// The message and the help, for where there is room for one text only.
+    /// The message, the help and the witness, for where there is room for one text only.
     pub fn full_text(&self) -> String {
-        self.help.iter().fold(self.message.clone(), |text, help| format!("{text}\nhelp: {help}"))
+        self.with_witness(self.help.iter().fold(self.message.clone(), |text, help| format!("{text}\nhelp: {help}")))
+    }
+
+    /// Nothing stands before the witness's lines, so that they can be pasted.
+    fn with_witness(&self, text: String) -> String {
+        self.witness.iter().fold(text, |text, test| format!("{text}\n\n{}", test.trim_end()))
     }
 
     /// Whether it stops the policy from being used.

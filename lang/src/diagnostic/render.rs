@@ -55,7 +55,7 @@ impl Diagnostic {
             (Some(help), None) => vec![main.element(Level::HELP.message(help.as_str()))],
             (None, _) => vec![main],
         };
-        if colour { Renderer::styled() } else { Renderer::plain() }.render(&groups)
+        self.with_witness(if colour { Renderer::styled() } else { Renderer::plain() }.render(&groups))
     }
 }
 

@@ -17,6 +17,19 @@ pub struct Declaration<'s> {
     pub name: Token<'s>,
     pub span: Span,
     pub kind: DeclarationKind<'s>,
+    /// Those that stand directly in it; for an `allow` at the top of a file, itself.
+    pub allows: Vec<Allow<'s>>,
+}
+
+#[derive(Debug)]
+pub struct Allow<'s> {
+    pub span: Span,
+    pub code: Token<'s>,
+    /// The path after `in`.
+    pub file: Option<(Span, String)>,
+    /// The name after `for`.
+    pub subject: Option<Token<'s>>,
+    pub reason: (Span, String),
 }
 
 impl Declaration<'_> {
@@ -82,6 +95,16 @@ pub enum DeclarationKind<'s> {
         spacecraft: Option<Token<'s>>,
         steps: Vec<(Span, Step<'s>)>,
     },
+    /// The name is the keyword.
+    Assert {
+        title: Option<String>,
+        /// A condition, or one or more actions.
+        never: Vec<Expr<'s>>,
+        /// From `while` on, and the condition there.
+        during: Option<(Span, Expr<'s>)>,
+    },
+    /// The name is the keyword.
+    Allow,
     /// A declaration that takes the place of another with its name.
     Override(Box<Declaration<'s>>),
     /// In an override, options that replace a channel's own.

@@ -25,6 +25,8 @@ const DECLARATIONS: &[&str] = &[
     "test",
     "model",
     "override",
+    "assert",
+    "allow",
 ];
 const SEVERITIES: &[&str] = &["watch", "warning", "distress", "critical", "severe"];
 
@@ -68,6 +70,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::TEST
         | Rule::MODEL
         | Rule::OVERRIDE
+        | Rule::ASSERT
         | Rule::EOI => return ("a declaration".into(), words(DECLARATIONS)),
         Rule::severity => return ("a severity".into(), words(SEVERITIES)),
         Rule::block => return ("`when`".into(), words(&["when", "otherwise"])),
@@ -99,6 +102,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         Rule::name | Rule::variant | Rule::parameter => "a name",
         Rule::unit => "a type or unit",
         Rule::string => "a name in double quotes",
+        Rule::reason => "a reason in double quotes",
         Rule::OPEN | Rule::arguments => "`(`",
         Rule::CLOSE => "`)`",
         Rule::OPEN_BRACE => "`{`",
@@ -180,11 +184,14 @@ pub(super) fn describe(error: &Error<Rule>, text: &str, file: FileId, offset: us
         phrases.retain(|phrase| !implied.contains(&phrase.as_str()));
     }
     if rules.contains(&Rule::CHANNEL) || rules.contains(&Rule::next_declaration) {
-        phrases.retain(|phrase| phrase != "`for`");
+        phrases.retain(|phrase| phrase != "`for`" && phrase != "`allow`");
+    }
+    if rules.contains(&Rule::reason) {
+        phrases = vec![expectation(Rule::reason).0];
     }
     if rules.contains(&Rule::CALIBRATE) {
         phrases.retain(|phrase| {
-            !["`from`", "`every`", "`stale`", "`raw`", "`radix`", "`calibrate`", "`range`", "`valid`"]
+            !["`from`", "`every`", "`stale`", "`raw`", "`radix`", "`calibrate`", "`range`", "`valid`", "`allow`"]
                 .contains(&phrase.as_str())
         });
         phrases.push("an option of the channel".into());

@@ -1,10 +1,9 @@
 //! The formatter. It sets indentation and spacing, and gives each statement of a longer block its own line. It keeps
 //! every token and comment, and the writer's line breaks inside a statement.
 
-use pest::Parser;
 use pest::iterators::Pair;
 
-use super::{Grammar, Rule, parse, skip_trivia};
+use super::{Rule, first_declaration, parse, skip_trivia};
 use crate::{Code, Diagnostic, FileId, Sources, Span};
 
 const INDENT: usize = 4;
@@ -47,7 +46,7 @@ pub fn format(sources: &Sources) -> Result<String, Vec<Diagnostic>> {
 fn tokens(text: &str) -> Option<Vec<Token<'_>>> {
     let (mut tokens, mut offset) = (Vec::new(), skip_trivia(text, 0));
     while offset < text.len() {
-        let pair = Grammar::parse(Rule::declaration, &text[offset..]).ok()?.next()?;
+        let pair = first_declaration(&text[offset..]).ok()?;
         collect(pair, Rule::declaration, true, offset, &mut tokens);
         offset = skip_trivia(text, tokens.last().map(|last| last.start + last.text.len())?);
     }

@@ -6,6 +6,7 @@ mod error;
 pub(crate) mod format;
 
 use pest::Parser;
+use pest::iterators::Pair;
 
 use self::ast::{Declaration, DeclarationKind, Expr, Token};
 use self::grammar::{Grammar, Rule};
@@ -28,11 +29,9 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
     let mut declarations = Vec::new();
     let mut offset = skip_trivia(text, 0);
     while offset < text.len() {
-        let parsed = Grammar::parse(Rule::declaration, &text[offset..])
+        let parsed = first_declaration(&text[offset..])
             .map_err(|error| Box::new(error::describe(&error, text, file, offset)))
-            .and_then(|mut pairs| {
-                build::Builder { file, offset }.declaration(pairs.next().expect("a declaration is one pair"))
-            });
+            .and_then(|pair| build::Builder { file, offset }.declaration(pair));
         match parsed {
             Ok(declaration) => {
                 offset = skip_trivia(text, declaration.span.end as usize);
@@ -51,6 +50,14 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
     declarations
 }
 
+/// The declaration that `text` starts with. An `allow` at the very start of a line is the file's, even after a channel.
+fn first_declaration(text: &str) -> Result<Pair<'_, Rule>, pest::error::Error<Rule>> {
+    let pair = Grammar::parse(Rule::declaration, text)?.next().expect("a declaration is one pair");
+    let options = (pair.as_rule() == Rule::channel).then(|| pair.clone().into_inner()).into_iter().flatten();
+    let mut allows = options.filter(|option| option.as_rule() == Rule::allow).map(|allow| allow.as_span().start());
+    allows.find(|&start| text[..start].ends_with('\n')).map_or(Ok(pair), |end| first_declaration(&text[..end]))
+}
+
 /// A file that is one expression.
 pub(crate) fn parse_expression(sources: &Sources, file: FileId) -> Result<Expr<'_>, Box<Diagnostic>> {
     let text = sources.text(file);
@@ -63,7 +70,7 @@ pub(crate) fn parse_expression(sources: &Sources, file: FileId) -> Result<Expr<'
 }
 
 /// The words that have a meaning somewhere.
-pub const KEYWORDS: &str = "action after and at between blind by calibrate channel clear conflicts const cooldown critical \
+pub const KEYWORDS: &str = "action after allow and assert at between blind by calibrate channel clear conflicts const cooldown critical \
     curve disable disabled distress do else enable enabled enum every expect false fn followed for from hysteresis id if import in \
     inhibited inside invalid irreversible latch limit model most never no nominal not of on or otherwise outside override packet persist \
     polynomial priority radix range raw released replay requires reset rule samples severe shadow sighted signal since spacecraft \
@@ -99,7 +106,12 @@ fn broken(text: &str, file: FileId, offset: usize) -> Option<Declaration<'_>> {
     let start = skip_trivia(text, offset + matched(Rule::name, &text[offset..])?);
     let bytes = start..start + matched(Rule::name, &text[start..])?;
     let name = Token { span: Span::new(file, bytes.clone()), text: &text[bytes] };
-    Some(Declaration { name, span: Span::new(file, offset..text.len()), kind: DeclarationKind::Broken })
+    Some(Declaration {
+        name,
+        span: Span::new(file, offset..text.len()),
+        kind: DeclarationKind::Broken,
+        allows: Vec::new(),
+    })
 }
 
 /// The first declaration that starts a later line than the one at `offset`, and is not indented further.

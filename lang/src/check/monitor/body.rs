@@ -17,6 +17,7 @@ pub(super) struct Body<'s> {
     pub settings: Vec<(Span, &'s Setting<'s>, Option<Severity>)>,
     pub responses: Vec<(Span, &'s ast::Response<'s>)>,
     pub inhibitors: Vec<(Span, &'s Item<'s>)>,
+    pub has_otherwise: bool,
     pub shadow: bool,
     pub disabled: bool,
 }
@@ -36,7 +37,7 @@ impl<'s> Body<'s> {
 
 impl<'s> Checker<'s> {
     pub(super) fn body(&mut self, is_limit: bool, items: &'s [(Span, Item<'s>)], name: Span) -> Checked<Body<'s>> {
-        let (mut body, mut otherwise, mut sound) = (Body::default(), false, true);
+        let (mut body, mut sound) = (Body::default(), true);
         if items.len() > 2 * limits::MONITOR_ITEMS {
             return self.too_long(name);
         }
@@ -54,7 +55,7 @@ impl<'s> Checker<'s> {
                     };
                     if !is_limit {
                         misplaced(self, head, "a rule has no blocks", "join the guard to the condition with `and`");
-                    } else if otherwise {
+                    } else if body.has_otherwise {
                         misplaced(
                             self,
                             head,
@@ -74,7 +75,7 @@ impl<'s> Checker<'s> {
                     }
                     body.lines.extend(lines.iter().map(|line| (body.guards.len() as u8 + 1, line)));
                     body.guards.extend(guard);
-                    otherwise |= guard.is_none();
+                    body.has_otherwise |= guard.is_none();
                 }
                 Item::Setting(Setting::Hysteresis(_), _) if !is_limit => {
                     misplaced(

@@ -96,6 +96,7 @@ impl<'s> Checker<'s> {
             inhibit: inhibit.map(|it| it.1).unwrap_or_default(),
             subject,
             guards,
+            has_otherwise: body.has_otherwise,
             conditions,
             levels,
             calls,

@@ -19,8 +19,20 @@ fn inside(parts: Parts<'_>) -> impl Iterator<Item = Pair<'_, Rule>> {
         .filter(|pair| !matches!(pair.as_rule(), Rule::OPEN_BRACE | Rule::CLOSE_BRACE))
 }
 
+/// The same without any `allow`.
+fn statements(parts: Parts<'_>) -> impl Iterator<Item = Pair<'_, Rule>> {
+    inside(parts).filter(|pair| pair.as_rule() != Rule::allow)
+}
+
 impl Builder {
     pub fn declaration<'s>(&self, pair: Pair<'s, Rule>) -> Built<Declaration<'s>> {
+        let allows = match pair.as_rule() {
+            Rule::allow => vec![self.allow(pair.clone())?],
+            Rule::channel | Rule::action | Rule::limit | Rule::rule_monitor => {
+                parts(pair.clone()).all(&[Rule::allow]).map(|pair| self.allow(pair)).collect::<Built<_>>()?
+            }
+            _ => Vec::new(),
+        };
         let (rule, span, mut parts) = (pair.as_rule(), self.span(&pair), parts(pair));
         let body = |parts: Parts<'s>| inside(parts).map(|pair| self.declaration(pair)).collect::<Built<Vec<_>>>();
         if rule == Rule::repetition {
@@ -29,13 +41,19 @@ impl Builder {
                 name: each.variable,
                 span,
                 kind: DeclarationKind::For { each, body: body(parts)? },
+                allows,
             });
         }
         if rule == Rule::replacement {
             let inner = self.declaration(parts.0.next_back().expect("the grammar requires a declaration"))?;
-            return Ok(Declaration { name: inner.name, span, kind: DeclarationKind::Override(Box::new(inner)) });
+            return Ok(Declaration {
+                name: inner.name,
+                span,
+                kind: DeclarationKind::Override(Box::new(inner)),
+                allows,
+            });
         }
-        let name = match parts.take(&[Rule::name, Rule::string]) {
+        let name = match parts.take(&[Rule::name, Rule::string, Rule::ASSERT, Rule::ALLOW]) {
             title if title.as_rule() == Rule::string => Token { text: title.as_str(), span: self.span(&title) },
             name => self.token(name)?,
         };
@@ -79,19 +97,42 @@ impl Builder {
             Rule::action => DeclarationKind::Action {
                 parameters: self.parameters(&mut parts)?,
                 id: self.required(&mut parts)?,
-                safeguards: self.spanned(inside(parts), Self::safeguard)?,
+                safeguards: self.spanned(statements(parts), Self::safeguard)?,
             },
             Rule::test => DeclarationKind::Test {
                 title: unquote(name.text),
                 spacecraft: self.word(&mut parts, Rule::name)?,
                 steps: self.spanned(inside(parts), Self::step)?,
             },
+            Rule::assertion => DeclarationKind::Assert {
+                title: parts.find(&[Rule::string]).map(|title| unquote(title.as_str())),
+                never: self.all(Parts(parts.0.clone()))?,
+                during: self
+                    .spanned(parts.all(&[Rule::during]), |it, pair| it.required(&mut super::parts(pair)))?
+                    .pop(),
+            },
+            Rule::allow => DeclarationKind::Allow,
             _ => DeclarationKind::Monitor {
                 subject: (rule == Rule::limit).then(|| self.required(&mut parts)).transpose()?,
-                items: self.spanned(inside(parts), Self::item)?,
+                items: self.spanned(statements(parts), Self::item)?,
             },
         };
-        Ok(Declaration { name, span, kind })
+        Ok(Declaration { name, span, kind, allows })
+    }
+
+    fn allow<'s>(&self, pair: Pair<'s, Rule>) -> Built<Allow<'s>> {
+        let (span, mut parts) = (self.span(&pair), parts(pair));
+        let quoted = |pair| {
+            let string = super::parts(pair).take(&[Rule::string]);
+            (self.span(&string), unquote(string.as_str()))
+        };
+        Ok(Allow {
+            span,
+            code: self.name(&mut parts)?,
+            file: parts.find(&[Rule::allowed_in]).map(quoted),
+            subject: parts.find(&[Rule::allowed_for]).map(|pair| self.name(&mut super::parts(pair))).transpose()?,
+            reason: quoted(parts.take(&[Rule::reason])),
+        })
     }
 
     fn spanned<'s, T>(
