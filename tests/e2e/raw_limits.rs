@@ -52,7 +52,7 @@ fn many_limits_fit_in_a_few_kilobytes() {
 #[test]
 fn a_table_and_its_state_share_the_ram() {
     let limit = |n: usize| format!("limit l{n} on v {{ warning > {n}.1 V }}\n");
-    let window = "rule slow { warning when mean(v, 400 samples) > 1 V }\n";
+    let window = "rule slow { warning when mean(v, 1500 samples) > 1 V }\n";
     let check = |limits: usize, rule: &str| {
         let policy = format!("channel v: V\n{rule}{}", (0..limits).map(limit).collect::<String>());
         crate::shell().write("p.adp", policy).adpc("check p.adp --target samd21")
