@@ -264,7 +264,7 @@ codes! {
     /// The policy does not fit the target's memory.
     /// ```adp
     /// channel bus: V every 1 s
-    /// rule low { warning when mean(bus, 10_000 samples) < 3 V }
+    /// rule low { warning when mean(bus, 2_600 samples) < 3 V }
     /// ```
     "E0502" DoesNotFit,
     /// The policy and the board's file disagree.
