@@ -61,7 +61,8 @@ impl Budget {
         let ram = |node: &Node| 8 * past::state_words(node, node.count as usize) as u64;
         let does_each_fit = needs.ram_bytes <= self.ram_bytes && needs.flash_bytes <= self.flash_bytes;
         let together = if does_each_fit { needs.ram_bytes + needs.flash_bytes } else { 0 };
-        let measures: [(_, _, _, &dyn Fn(&Node) -> u64); 4] = [
+        type Share<'a> = &'a dyn Fn(&Node) -> u64;
+        let measures: [(_, _, _, Share); 4] = [
             ("bytes of RAM", needs.ram_bytes as u64, self.ram_bytes as u64, &ram),
             ("bytes of flash", needs.flash_bytes as u64, self.flash_bytes as u64, &flash),
             ("bytes of RAM with the table's copy", together as u64, self.together_bytes as u64, &ram),

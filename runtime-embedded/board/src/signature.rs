@@ -55,6 +55,7 @@ fn is_weak(point: &EdwardsPoint) -> bool {
 
 /// Adds a point, or else doubles. The curve's addition is complete, so it serves for both.
 #[inline(never)]
+#[expect(clippy::op_ref, reason = "by value, both points would be copied to the stack")]
 fn add(sum: &mut EdwardsPoint, point: Option<&EdwardsPoint>) {
     *sum = &*sum + point.unwrap_or(sum);
 }
