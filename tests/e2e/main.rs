@@ -19,6 +19,7 @@ mod models;
 mod order;
 mod packets;
 mod project;
+mod proofs;
 mod raw_limits;
 mod responses;
 mod reuse;

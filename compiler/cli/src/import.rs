@@ -23,7 +23,7 @@ pub enum Import {
         /// The table; `-` is standard input
         path: PathBuf,
         #[command(flatten)]
-        reading: data::Reading,
+        reading: Box<data::Reading>,
     },
 }
 

@@ -27,6 +27,8 @@ pub struct Board {
     pub cost: Cost,
     /// What the board that it was built for has.
     pub budget: Option<Budget>,
+    /// For each of the program's nodes, its number in the table if it is there.
+    pub numbers: Vec<Option<u32>>,
     /// What each monitor takes.
     pub shares: Vec<Share>,
 }
@@ -49,7 +51,7 @@ pub fn table(program: &Program) -> Result<Board, String> {
         Table::verify(&written.words).map_err(|error| format!("this policy cannot be run: {error}"))?.memory_words();
     let (instructions, shares) = cost::of(program, &plan, &written.own_words);
     let cost = Cost { flash_bytes: 4 * written.words.len(), ram_bytes: 8 * memory, instructions };
-    Ok(Board { table: written.words, cost, budget: None, shares })
+    Ok(Board { table: written.words, cost, budget: None, numbers: plan.numbers, shares })
 }
 
 /// The table for a board, with whatever stands in its way traced to the source. `origins` is by node.

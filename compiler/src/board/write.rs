@@ -1,13 +1,12 @@
 //! The words of a table.
 
 use adp_embedded::model::network;
-use adp_embedded::monitor::{Test, Wait};
 use adp_embedded::table::channel::{Band, Kind};
 use adp_embedded::table::monitor::{self, Bounds, Entry};
 use adp_embedded::table::record::{self, Claim};
 use adp_embedded::table::{self, Header, Sections};
 use adp_embedded::{Node, NodeId};
-use adp_program::{Command, Monitor, Program};
+use adp_program::{Command, Program};
 use rustc_hash::FxHashMap;
 
 use super::fold::{self, Plan};
@@ -84,7 +83,8 @@ fn monitors(program: &Program, plan: &Plan, out: &mut Sections<Vec<u32>>) -> Res
     let (mut numbers, mut starts, mut pool) = (FxHashMap::default(), Vec::new(), Vec::new());
     let (mut entries, mut own_words, mut place) = (Vec::new(), Vec::new(), 0);
     for planned in &plan.monitors {
-        let (own, before) = (renumbered(&planned.monitor, plan), pool.len() + starts.len());
+        let (own, before) =
+            (planned.monitor.renumbered(|node| plan.numbers[node as usize].unwrap_or(0)), pool.len() + starts.len());
         let subject = own.subject.map_or(0, |subject| subject.node);
         let width = match fold::counts(program, subject).filter(|_| planned.is_folded) {
             Some(counts) if *counts.start() < 0 => Bounds::Signed,
@@ -119,19 +119,4 @@ fn monitors(program: &Program, plan: &Plan, out: &mut Sections<Vec<u32>>) -> Res
         .collect();
     out.pool = starts.into_iter().map(|start| start + shapes).chain(pool).collect();
     Ok(own_words)
-}
-
-/// With the table's numbers for nodes.
-fn renumbered(monitor: &Monitor, plan: &Plan) -> Monitor {
-    let mut own = monitor.clone();
-    let tests = own
-        .lines
-        .iter_mut()
-        .filter_map(|line| if let Test::Holds(nodes) = &mut line.test { Some(nodes) } else { None });
-    let waits = own.levels.iter_mut().flat_map(|level| [&mut level.persist, &mut level.clear]);
-    let counted = waits.filter_map(|wait| if let Wait::Samples { of, .. } = wait { Some(of) } else { None });
-    let others =
-        own.subject.iter_mut().map(|subject| &mut subject.node).chain(&mut own.guards).chain(&mut own.controls.inhibit);
-    tests.flatten().chain(counted).chain(others).for_each(|node| *node = plan.numbers[*node as usize].unwrap_or(0));
-    own
 }

@@ -50,7 +50,7 @@ fn sqrt_by_bits(x: f64) -> f64 {
         (rest, bit) = (rest << 1, bit >> 1);
     }
     // No root lies halfway between two reals, so its next bit decides.
-    f64::from_bits((root + 1) / 2 + (((power + 1021) as u64 / 2) << MANTISSA))
+    f64::from_bits(root.div_ceil(2) + (((power + 1021) as u64 / 2) << MANTISSA))
 }
 
 fn modulo_by_bits(a: i64, b: i64) -> Option<i64> {

@@ -90,6 +90,11 @@ impl<W: AsRef<[u32]>> Table<W> {
         Ok(Self { layout: Layout::of(words.as_ref())?, words })
     }
 
+    /// The same table, without its being verified again.
+    pub fn borrowed(&self) -> Table<&[u32]> {
+        Table { words: self.words(), layout: self.layout }
+    }
+
     /// Its header.
     pub fn header(&self) -> Header {
         self.layout.header

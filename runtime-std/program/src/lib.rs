@@ -7,7 +7,7 @@ mod verify;
 use std::ops::Deref;
 
 use adp_embedded::arbiter::Safeguards;
-use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject};
+use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject, Test, Wait};
 use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
 pub use encoding::{MAGIC, VERSION};
 use serde::{Deserialize, Serialize};
@@ -195,7 +195,7 @@ pub struct Call {
 }
 
 /// The words that explain a monitor's events. No engine reads them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Story {
     /// Its doc comment.
     pub doc: String,
@@ -248,6 +248,27 @@ pub struct Term {
     pub ty: Type,
     /// Its source text.
     pub text: String,
+}
+
+impl Monitor {
+    /// The same monitor with other numbers for the nodes that it reads. Its story and its causes keep theirs.
+    pub fn renumbered(&self, number: impl Fn(NodeId) -> NodeId) -> Self {
+        let mut own = self.clone();
+        let tests = own
+            .lines
+            .iter_mut()
+            .filter_map(|line| if let Test::Holds(nodes) = &mut line.test { Some(nodes) } else { None });
+        let waits = own.levels.iter_mut().flat_map(|level| [&mut level.persist, &mut level.clear]);
+        let counted = waits.filter_map(|wait| if let Wait::Samples { of, .. } = wait { Some(of) } else { None });
+        let others = own
+            .subject
+            .iter_mut()
+            .map(|subject| &mut subject.node)
+            .chain(&mut own.guards)
+            .chain(&mut own.controls.inhibit);
+        tests.flatten().chain(counted).chain(others).for_each(|node| *node = number(*node));
+        own
+    }
 }
 
 impl Spec for Monitor {

@@ -20,7 +20,7 @@ pub(super) fn push(node: &Node, state: &mut [u64], x: f64) -> Option<f64> {
         return None;
     }
     let (mean, count) = (mean(window), window.len() as f64);
-    let deviation = libm::sqrt(window.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count);
+    let deviation = crate::op::exact::sqrt(window.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count);
     if !deviation.is_finite() {
         return None;
     }
@@ -81,7 +81,7 @@ impl Cut {
     /// How much calmer the window is without the runs, for how little is taken out.
     fn merit(&self, mean: f64, deviation: f64, count: f64) -> f64 {
         let shift = self.sum / self.kept;
-        let calmer = libm::sqrt(greater(0.0, self.squares / self.kept - shift * shift));
+        let calmer = crate::op::exact::sqrt(greater(0.0, self.squares / self.kept - shift * shift));
         let runs = self.runs as f64;
         (-shift / mean.abs() + 1.0 - calmer / deviation) / (count - self.kept + runs * runs)
     }

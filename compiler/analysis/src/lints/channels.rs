@@ -1,0 +1,31 @@
+//! Channels whose declarations work against them.
+
+use adp_lang::policy::{Staleness, Type};
+use adp_lang::{Code, Diagnostic};
+
+use super::Findings;
+use crate::Subject;
+use crate::search::duration;
+
+pub(super) fn review(subject: &Subject, findings: &mut Findings) {
+    for channel in &subject.policy.channels {
+        if let (Some(period), Staleness::After(timeout)) = (channel.every, channel.staleness)
+            && timeout <= period
+        {
+            let when = if timeout == period { "whenever a sample is a little late" } else { "before every sample" };
+            let message = format!(
+                "`{}` comes every {} and goes stale after {}, so it does {when}",
+                channel.name,
+                duration(period),
+                duration(timeout)
+            );
+            let help = format!("leave out `stale after` to get three periods, {}", duration(period.saturating_mul(3)));
+            findings.add(Diagnostic::new(Code::StaleTooSoon, channel.span, message).help(help));
+        }
+        let is_int = matches!(channel.reading.as_ref().map_or(&channel.ty, |reading| &reading.ty), Type::Int);
+        if let Some((_, span)) = channel.range.filter(|([low, high], _)| low.key(is_int) > high.key(is_int)) {
+            let message = format!("this range runs backwards, so no sample of `{}` is valid", channel.name);
+            findings.add(Diagnostic::new(Code::InvertedRange, span, message).help("write the lower end first"));
+        }
+    }
+}
