@@ -135,3 +135,26 @@ fn mangled_policies_never_panic() {
     }
     assert!(errors > 3_000);
 }
+
+#[test]
+fn a_long_file_is_parsed_as_in_one_pass() {
+    // Lines that only look like declarations stand at every place where the text might be cut.
+    let unit = |n: usize| {
+        format!(
+            "signal s{n} = 1 +\nlimit // a name\n/*\nchannel hidden{n}: V\n*/\nchannel c{n}: V\nallow W0701 \"r\"\n\
+             limit m{n} on c{n} {{ warning > {n}.5 V }}\n"
+        )
+    };
+    let text = |broken: usize| {
+        let units = (0..2_500).map(|n| if n == broken { unit(n).replace("warning >", "warning ?") } else { unit(n) });
+        units.fold("const limit = 1\n".to_owned(), |text, unit| text + &unit)
+    };
+    let policy = adp_lang::check(&Sources::single("", text(usize::MAX)), &Default::default()).policy.unwrap();
+    assert!(policy.monitors.iter().map(|it| it.name.clone()).eq((0..2_500).map(|n| format!("m{n}"))));
+    assert_eq!((policy.channels.len(), policy.allowances.len()), (2_500, 2_500));
+    for broken in [3, 2_400] {
+        let (sources, diagnostics) = diagnose(&text(broken));
+        let lines: Vec<_> = diagnostics.iter().map(|it| sources.line(it.span) as usize).collect();
+        assert_eq!(lines, [9 + 8 * broken]);
+    }
+}

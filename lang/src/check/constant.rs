@@ -14,7 +14,11 @@ use crate::{Code, Diagnostic, Span, limits};
 
 /// Rounds to the nearest binary64, ties to even.
 pub(super) fn nearest_real(value: &Ratio) -> f64 {
-    value.to_f64().unwrap_or(f64::NAN)
+    let small = |part: &num_bigint::BigInt| part.to_i32().map(f64::from);
+    match (small(value.numer()), small(value.denom())) {
+        (Some(numerator), Some(denominator)) => numerator / denominator,
+        _ => value.to_f64().unwrap_or(f64::NAN),
+    }
 }
 
 impl<'s> Checker<'s> {

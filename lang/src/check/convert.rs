@@ -139,7 +139,9 @@ impl Checker<'_> {
     pub(super) fn constant_for(&mut self, target: &Val, val: Val, what: &str) -> Checked<Ratio> {
         let exact = self.constant(&val, what)?;
         self.same_kind(target, &val)?;
-        if !val.is_numeric() {
+        // Most bounds are written in their subject's unit, and have nothing to convert or to decide.
+        let is_plain = |it: &Val| it.decided().is_some_and(Ratio::is_zero);
+        if !val.is_numeric() || is_plain(target) && is_plain(&val) && target.unit().agrees_with(&val.unit()) {
             return Ok(exact);
         }
         let (_, val) = self.alike(target.clone(), val)?;

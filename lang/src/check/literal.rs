@@ -14,10 +14,26 @@ use crate::{Code, Diagnostic, Span};
 /// The largest decimal exponent. Binary64 ends near 308.
 const MAX_EXPONENT: u32 = 400;
 
+/// A plain decimal such as `3.30`, reduced in machine words: the greatest common divisor of big ones is slow.
+fn short_decimal(digits: &str) -> Option<Ratio> {
+    let (whole, fraction) = digits.split_once('.')?;
+    let mut scale = 10_u64.checked_pow(fraction.len() as u32)?;
+    let mut all = whole.parse::<u64>().ok()?.checked_mul(scale)?.checked_add(fraction.parse().ok()?)?;
+    for prime in [2, 5] {
+        while all % prime == 0 && scale % prime == 0 {
+            (all, scale) = (all / prime, scale / prime);
+        }
+    }
+    Some(Ratio::new_raw(all.into(), scale.into()))
+}
+
 /// The exact value of a number, and whether it is spelt as an integer.
 fn number(digits: &str) -> Option<(Ratio, bool)> {
     if let Ok(small) = digits.parse::<u64>() {
         return Some((Ratio::from_integer(small.into()), true));
+    }
+    if let Some(short) = short_decimal(digits) {
+        return Some((short, false));
     }
     let digits = digits.replace('_', "");
     for (prefix, radix) in [("0x", 16), ("0b", 2)] {

@@ -1,5 +1,6 @@
 //! Text to a tree. A declaration with an error is reported and skipped, and parsing goes on at the next one.
 
+mod ahead;
 pub(crate) mod ast;
 mod build;
 mod error;
@@ -22,17 +23,24 @@ mod grammar {
 
 pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Vec<Diagnostic>) -> Vec<Declaration<'s>> {
     let text = sources.text(file);
-    if let Err(diagnostic) = check_size(text, file) {
-        report(diagnostics, *diagnostic);
-        return Vec::new();
-    }
+    let mut pieces = match check_size(text, file) {
+        Ok(lines) => ahead::pieces(text, file, &lines).into_iter().peekable(),
+        Err(diagnostic) => {
+            report(diagnostics, *diagnostic);
+            return Vec::new();
+        }
+    };
     let mut declarations = Vec::new();
     let mut offset = skip_trivia(text, 0);
     while offset < text.len() {
-        let parsed = first_declaration(&text[offset..])
-            .map_err(|error| Box::new(error::describe(&error, text, file, offset)))
-            .and_then(|pair| build::Builder { file, offset }.declaration(pair));
-        match parsed {
+        if let Some(mut piece) = pieces.next_if(|piece| piece.start <= offset) {
+            if piece.start == offset {
+                declarations.append(&mut piece.declarations);
+                offset = piece.end;
+            }
+            continue;
+        }
+        match declaration_at(text, file, offset) {
             Ok(declaration) => {
                 offset = skip_trivia(text, declaration.span.end as usize);
                 declarations.push(declaration);
@@ -48,6 +56,11 @@ pub(crate) fn parse<'s>(sources: &'s Sources, file: FileId, diagnostics: &mut Ve
         }
     }
     declarations
+}
+
+fn declaration_at(text: &str, file: FileId, offset: usize) -> Result<Declaration<'_>, Box<Diagnostic>> {
+    let pair = first_declaration(&text[offset..]).map_err(|error| error::describe(&error, text, file, offset))?;
+    build::Builder { file, offset }.declaration(pair)
 }
 
 /// The declaration that `text` starts with. An `allow` at the very start of a line is the file's, even after a channel.
@@ -98,7 +111,9 @@ fn matched(rule: Rule, text: &str) -> Option<usize> {
 }
 
 fn skip_trivia(text: &str, offset: usize) -> usize {
-    offset + matched(Rule::trivia, &text[offset..]).unwrap_or(0)
+    let rest = text[offset..].trim_start_matches([' ', '\n']);
+    let is_word = rest.starts_with(|c: char| c.is_ascii_alphabetic());
+    text.len() - rest.len() + if is_word { 0 } else { matched(Rule::trivia, rest).unwrap_or(0) }
 }
 
 /// The declaration from `offset` to the end of `text`, if it gets as far as its name.
@@ -127,17 +142,18 @@ fn next_declaration(text: &str, offset: usize) -> usize {
     end
 }
 
-/// Refuses what would take the parser too long, or too deep.
-fn check_size(text: &str, file: FileId) -> Result<(), Box<Diagnostic>> {
+/// Refuses what would take the parser too long, or too deep. Gives some lines at which the text can be cut.
+fn check_size(text: &str, file: FileId) -> Result<Vec<usize>, Box<Diagnostic>> {
     let refuse = |code, bytes, message: String| Err(Box::new(Diagnostic::new(code, Span::new(file, bytes), message)));
     if text.len() > limits::SOURCE_BYTES {
         return refuse(Code::TooLarge, 0..0, format!("the file is larger than {} MiB", limits::SOURCE_BYTES >> 20));
     }
     let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 0usize);
+    let (mut lines, mut next_cut) = (Vec::new(), ahead::PIECE_BYTES);
     let line_end = |from: usize| text[from..].find(['\n', '\r']).map_or(text.len(), |length| from + length);
     while at < bytes.len() {
         match bytes[at..] {
-            [b'/', b'/', ..] => at = line_end(at),
+            [b'/', b'/', ..] => at = line_end(at) - 1,
             [b'/', b'*', ..] => match text[at + 2..].find("*/") {
                 Some(length) => at += length + 3,
                 None => return refuse(Code::Syntax, at..at + 2, "this comment is never closed with `*/`".into()),
@@ -154,9 +170,13 @@ fn check_size(text: &str, file: FileId) -> Result<(), Box<Diagnostic>> {
             }
             [b'(' | b'[' | b'{', ..] => depth += 1,
             [b')' | b']' | b'}', ..] => depth = depth.saturating_sub(1),
+            [b'\n', ..] if at >= next_cut && depth == 0 && ahead::can_start(&text[at + 1..]) => {
+                lines.push(at + 1);
+                next_cut = at + ahead::PIECE_BYTES;
+            }
             _ => {}
         }
         at += 1;
     }
-    Ok(())
+    Ok(lines)
 }
