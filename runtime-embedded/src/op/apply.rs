@@ -18,13 +18,19 @@ impl Op {
             _ => {}
         }
         match (a.0, if self.arity() > 1 { b.0 } else { Some(0) }) {
-            (Some(a), Some(b)) => self.of_known(a, b, c),
+            (Some(a), Some(b)) => self.of_known(a, b, Some(&c)),
             _ => Value::UNKNOWN,
         }
     }
 
+    /// Whether it is a function of two known operands, or of one, and otherwise unknown.
+    #[inline(always)]
+    pub(crate) fn needs_both(self) -> bool {
+        !matches!(self, Op::And | Op::Or | Op::Known | Op::Select | Op::IntSelect | Op::TruthSelect | Op::Bits)
+    }
+
     #[inline]
-    fn of_known(self, a: u64, b: u64, c: Value) -> Value {
+    pub(crate) fn of_known(self, a: u64, b: u64, c: Option<&Value>) -> Value {
         let ([x, y], [m, n]) = ([a, b].map(f64::from_bits), [a as i64, b as i64]);
         let (left, right) = if matches!(self, Op::Lt | Op::Le | Op::Eq) { (real_key(x), real_key(y)) } else { (m, n) };
         Value::real(match self {
@@ -39,7 +45,7 @@ impl Op {
             Op::IntAbs if m >= 0 => return Value::int(m),
             Op::IntNeg | Op::IntAbs => return m.checked_neg().into(),
             Op::IntMod => return exact::modulo(m, n).into(),
-            Op::Bits => return c.as_int().and_then(|width| bits(a, n, width)).into(),
+            Op::Bits => return c.and_then(|width| bits(a, n, width.as_int()?)).into(),
             Op::ToInt => {
                 return (real_key(i64::MIN as f64)..real_key(i64::MAX as f64))
                     .contains(&real_key(x))

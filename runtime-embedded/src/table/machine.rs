@@ -135,9 +135,14 @@ impl<'a> Machine<'a> {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn apply(&mut self, id: NodeId, op: Op, [a, b, c]: [NodeId; 3]) {
         let view = &mut self.view;
-        let flags = (view.flags(a) | view.flags(b) | view.flags(c)) & PASSING;
+        let (first, second) = (view.flags(a), view.flags(b));
+        let flags = (first | second | view.flags(c)) & PASSING;
         if !self.is_first && flags & (SAMPLED | LAPSED | TOUCHED) == 0 {
             return view.set_flags(id, flags | view.flags(id) & KNOWN);
+        }
+        if first & second & KNOWN != 0 && op.needs_both() {
+            let (a, b) = (view.word(a, first), view.word(b, second));
+            return view.set(id, op.of_known(a, b, None), flags);
         }
         let mut values = [view.value(a); 3];
         if b != a {

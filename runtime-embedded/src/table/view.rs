@@ -30,6 +30,13 @@ impl View<'_> {
         self.flags.get(node as usize).copied().unwrap_or(0)
     }
 
+    /// The bits of a known node with these flags.
+    #[inline(always)]
+    pub(super) fn word(&self, node: NodeId, flags: u8) -> u64 {
+        let word = self.values.get(node as usize).copied().unwrap_or(0);
+        if flags & NARROW == 0 { word } else { widened(word as u16, flags & SIGNED != 0) as u64 }
+    }
+
     #[inline(always)]
     pub(super) fn set_flags(&mut self, node: NodeId, flags: u8) {
         if let Some(own) = self.flags.get_mut(node as usize) {
@@ -37,7 +44,7 @@ impl View<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, node: NodeId, value: Value, flags: u8) {
         if let Some(word) = self.values.get_mut(node as usize) {
             *word = value.0.unwrap_or(0);
@@ -51,10 +58,7 @@ impl Signals for View<'_> {
     #[cfg_attr(target_os = "none", inline(never))]
     fn value(&self, node: NodeId) -> Value {
         let flags = self.flags(node);
-        let word = self.values.get(node as usize).copied().filter(|_| flags & KNOWN != 0);
-        Value(
-            word.map(|word| if flags & NARROW == 0 { word } else { widened(word as u16, flags & SIGNED != 0) as u64 }),
-        )
+        Value((flags & KNOWN != 0).then(|| self.word(node, flags)))
     }
 
     #[inline(always)]

@@ -73,26 +73,29 @@ fn nominal_limit() -> f64 {
     (frame(176) - frame(16)) as f64 / 160.0
 }
 
-/// A whole step from raw voltage and current to a rule on the score of their product, the worst of many.
-fn autoencoder() -> u64 {
+/// A whole step, the worst of many: from a raw current to its score; or from two raw samples to a rule on their product's.
+fn autoencoder(is_power: bool) -> u64 {
+    let voltage = "channel v: V raw u16 calibrate polynomial [0 V, 1.25 mV] every 100 ms\nrule r { critical when m.score > 2 * m.threshold }";
+    let (input, more) = if is_power { ("v * i", voltage) } else { ("i", "") };
     let policy = format!(
-        "channel i: mA {INA260}\nchannel v: V raw u16 calibrate polynomial [0 V, 1.25 mV] every 100 ms
-         model m = autoencoder(v * i, window: 50 samples, layers: [16, 4], precision: int8, epochs: 5)
-         rule r {{ critical when m.score > 2 * m.threshold }}"
+        "channel i: mA {INA260}\nmodel m = autoencoder({input}, window: 50 samples, layers: [16, 4], precision: int8, epochs: 5)\n{more}"
     );
     let (mut sources, random) = (Sources::single("", &policy), &mut Rng::with_seed(1));
+    sources.trace("score", "m.score");
     let build = |sources: &Sources| compile(sources, Target::Samd21, &Default::default()).build.unwrap();
     let counts: Vec<_> = (0..600).map(|frame| [80 + frame % 9 + random.i64(0..4), 7200 + random.i64(0..20)]).collect();
     let mut rows = Rows::default();
-    (0..)
-        .zip(&counts)
-        .for_each(|(time, [i, v])| rows.push(time, time == 0, [(i * v) as f64 * 1.25 * 1.25e-3].into_iter()));
+    (0..).zip(&counts).for_each(|(time, [i, v])| {
+        rows.push(time, time == 0, [1.25 * *i as f64 * if is_power { 1.25e-3 * *v as f64 } else { 1.0 }].into_iter())
+    });
     sources.models_mut().is_fitting = true;
     let fitted = adp_fit::fit(&build(&sources).models[0], &rows, 0, &mut |_| {}).unwrap().fitted;
     sources.models_mut().fitted.insert("m".into(), Ok(fitted));
     sources.models_mut().is_fitting = false;
-    let frames: Vec<_> =
-        (0..).zip(counts).map(|(frame, own)| (frame * PERIOD, (0..).zip(own.map(Sample::Int)).collect())).collect();
+    let frames: Vec<_> = (0..)
+        .zip(counts)
+        .map(|(frame, own)| (frame * PERIOD, (0..=u32::from(is_power)).zip(own.map(Sample::Int)).collect()))
+        .collect();
     *count(&build(&sources).program, &frames, &policy).0[60..].iter().max().unwrap()
 }
 
@@ -145,9 +148,9 @@ fn random_policies(seed: u64) -> Vec<(Vec<u64>, u64)> {
 }
 
 fn main() {
-    let (limit, model) = (nominal_limit(), autoencoder());
+    let (limit, [model, power]) = (nominal_limit(), [false, true].map(autoencoder));
     println!(
-        "a nominal limit check: {limit:.1} instructions\nthe int8 autoencoder, from raw samples to a rule: {model}"
+        "a nominal limit check: {limit:.1} instructions\nthe int8 autoencoder, from a raw sample to its score: {model}; from two to a rule: {power}"
     );
     let seeds = std::env::args().nth(2).map_or(60, |seeds| seeds.parse().unwrap());
     for (name, runs) in

@@ -62,11 +62,9 @@ impl<'a> Scribe<'a> {
         let seen = seen.flat_map(|step| {
             step.events.into_iter().map(move |(monitor, change)| (step.time, monitors.get(monitor).copied(), change))
         });
-        let is_in_cone = |event: &Event| monitors.binary_search(&(part, event.monitor as usize)).is_ok();
-        let real = events
-            .iter()
-            .filter(is_in_cone)
-            .map(|event| (event.time, Some((part, event.monitor as usize)), event.change));
+        let is_in_cone = |event: &Event| monitors.binary_search(&(part, event.monitor)).is_ok();
+        let real =
+            events.iter().filter(is_in_cone).map(|event| (event.time, Some((part, event.monitor)), event.change));
         if !real.eq(seen.filter(|(_, monitor, _)| monitor.is_some_and(|(own, _)| own == part))) {
             return None;
         }
@@ -76,7 +74,7 @@ impl<'a> Scribe<'a> {
         self.inputs(&mut out, &own, rig.period);
         let mut kinds: Vec<(String, Vec<Time>)> = Vec::new();
         for event in events.iter() {
-            let monitor = &program.monitors[event.monitor as usize];
+            let monitor = &program.monitors[event.monitor];
             let what = match event.change {
                 Change::Action { response } => {
                     report::command(program, &monitor.calls[usize::from(response)]).to_string()
