@@ -9,7 +9,7 @@ use adp_runtime::{Severity, Time};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::data::Reading;
+use crate::data::{Between, Reading};
 use crate::packets::Decode;
 
 /// Check, build and run spacecraft detection policies.
@@ -35,6 +35,8 @@ pub enum Command {
     Run(Run),
     /// Print the values of signals, scores or any expressions over recorded telemetry
     Trace(Trace),
+    /// Explain why a monitor fired at some time, or did not
+    Why(crate::why::Why),
     /// Print CCSDS space packets as CSV, by an XTCE database
     Decode(Decode),
     /// Fit a policy's models and their thresholds to nominal recordings
@@ -150,6 +152,9 @@ pub struct Fit {
     /// Print a limit for each `range` model, as text to review
     #[arg(long)]
     pub limits: bool,
+    /// Also write an HTML page with the scores and thresholds on this data
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     /// Whose constants to use and whose models these are, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
@@ -208,6 +213,11 @@ pub struct Run {
     /// Exit with 1 if a monitor reaches this severity, or never has the data to judge
     #[arg(long, value_name = "SEVERITY", value_parser = severity())]
     pub fail_on: Option<Severity>,
+    /// Also write an HTML page with the timeline, plots and the causes of each alarm
+    #[arg(long, value_name = "FILE", conflicts_with = "checkpoint")]
+    pub report: Option<PathBuf>,
+    #[command(flatten)]
+    pub period: Between,
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
@@ -236,6 +246,8 @@ pub struct Trace {
     /// How to write the values
     #[arg(long, value_enum, default_value_t = TraceFormat::Csv)]
     pub format: TraceFormat,
+    #[command(flatten)]
+    pub period: Between,
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
@@ -280,6 +292,9 @@ pub struct Eval {
     /// How to write the results
     #[arg(long, value_enum, default_value_t = ScoresFormat::Table)]
     pub format: ScoresFormat,
+    /// Also write an HTML page with the labels, alarms and plots of each recording
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     /// Whose constants to use, if the policy declares spacecraft
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Input, Options, TimeUnit};
+use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Input, Moment, Options, Period, TimeUnit};
 use clap::Args;
 
 use crate::Failure;
@@ -42,7 +42,28 @@ pub struct Reading {
     packets: PacketOptions,
 }
 
+#[derive(Debug, Args)]
+pub struct Between {
+    /// Show nothing before this time, in seconds or as a date. Earlier data still fills windows and raises alarms
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    from: Option<Moment>,
+    /// Show nothing after this time
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    to: Option<Moment>,
+}
+
+impl Between {
+    pub fn get(&self) -> Period {
+        Period { from: self.from, to: self.to }
+    }
+}
+
 impl Reading {
+    /// The database that packets are read by.
+    pub fn database(&self) -> Option<&PathBuf> {
+        self.packets.xtce.as_ref()
+    }
+
     pub fn options(&self) -> Result<Options, Failure> {
         Ok(Options {
             time_column: self.time_column.clone(),

@@ -1,27 +1,38 @@
 //! `adpc eval`
 
 use adp_eval::{EvalError, Evaluation, Labels, Settings};
+use adp_report::{Data, Label, Report};
+use adp_runtime::telemetry::Telemetry;
 
 use crate::args::{Eval, ScoresFormat};
 use crate::data::open;
-use crate::input::load;
+use crate::input::load_with_sources;
+use crate::report::{Page, policy};
 use crate::traced::traced;
 use crate::{Failure, print, warn};
 
 pub fn run(args: &Eval) -> Result<(), Failure> {
-    let artefact = match &args.score {
+    let inputs = args.data.iter().chain([&args.labels]).chain(args.reading.database());
+    let page = Page::new(args.report.as_deref(), inputs)?;
+    let (artefact, sources) = match &args.score {
         Some(expression) => {
-            traced(&args.policy, "--score", std::slice::from_ref(expression), args.spacecraft.as_deref(), &args.models)?
+            let expressions = std::slice::from_ref(expression);
+            let (artefact, sources) =
+                traced(&args.policy, "--score", expressions, args.spacecraft.as_deref(), &args.models)?;
+            (artefact, Some(sources))
         }
-        None => load(&args.policy, None, args.spacecraft.as_deref(), &args.models)?,
+        None => load_with_sources(&args.policy, None, args.spacecraft.as_deref(), &args.models)?,
     };
+    page.iter().try_for_each(|page| page.spare_policy(&args.policy, sources.as_ref(), &args.models))?;
+    let (name, options) = (args.policy.display().to_string(), args.reading.options()?);
+    let mut report = Report::new(&format!("Evaluation of {name}"), args.data.len());
     let settings = Settings {
         severity: args.severity,
         monitors: args.monitors.clone(),
         grace: args.grace,
         score: args.score.clone(),
         seed: args.seed,
-        reading: args.reading.options()?,
+        reading: options.clone(),
     };
     let mut evaluation = Evaluation::new(&artefact, settings).map_err(|error| Failure::at(&args.policy, error))?;
 
@@ -29,14 +40,32 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         Labels::read(&open(&args.labels)?)?.tagged(&args.tag).map_err(|cause| Failure::at(&args.labels, cause))?;
     let labels = labels.of(&args.data, &args.labels).map_err(|error| Failure::at(&args.labels, error))?;
     for (path, labels) in args.data.iter().zip(&labels) {
-        evaluation.add(&open(path)?, labels, |warning| warn(warning)).map_err(|error| match error {
+        let inputs = [open(path)?];
+        evaluation.add(&inputs[0], labels, |warning| warn(warning)).map_err(|error| match error {
             EvalError::Data(error) => error.into(),
             EvalError::Label(_) => Failure::at(&args.labels, error),
             _ => Failure::at(path, error),
         })?;
+        if page.is_some() {
+            let labels = evaluation.last_outcomes().map(|(it, is_caught)| Label {
+                start: it.start,
+                end: it.end,
+                text: it.tag.clone(),
+                is_caught: Some(is_caught),
+            });
+            let data = Data::new(Telemetry { inputs: &inputs, options: &options });
+            report.replay(
+                &[policy(&name, &artefact, sources.as_ref())],
+                &Data { labels: &labels.collect::<Vec<_>>(), ..data },
+            )?;
+        }
     }
     if labels.iter().all(Vec::is_empty) {
         warn(format_args!("{}: no row names any of these files, so they are taken as nominal", args.labels.display()));
+    }
+    if let Some(page) = page {
+        report.text("Figures", &evaluation.table());
+        page.write(report)?;
     }
     print(&match args.format {
         ScoresFormat::Table => evaluation.table(),

@@ -1,12 +1,13 @@
 //! `adpc inject`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use adp_eval::inject::{Fault, Recipe, Size, inject};
 use adp_runtime::telemetry::{Sheet, counted};
 
 use crate::args::Inject;
 use crate::data::open;
+use crate::output::destination;
 use crate::{Failure, print, warn};
 
 pub fn run(args: &Inject) -> Result<(), Failure> {
@@ -44,13 +45,4 @@ pub fn run(args: &Inject) -> Result<(), Failure> {
     adp_project::replace(&args.output, &injected.text)?;
     adp_project::replace(&args.labels, injected.labels(&name).as_bytes())?;
     print(&injected.table())
-}
-
-/// Where a file would be written, past any links, whether or not it is there yet.
-fn destination(path: &Path) -> Result<PathBuf, Failure> {
-    let name = path.file_name().filter(|_| path != "-" && !path.is_dir());
-    let name = name.ok_or_else(|| Failure::at(path, "name a file to write"))?;
-    path.canonicalize()
-        .or_else(|_| Path::new(".").join(path.with_file_name("")).canonicalize().map(|folder| folder.join(name)))
-        .map_err(|error| Failure::at(path, error))
 }

@@ -14,12 +14,15 @@ mod help;
 mod import;
 mod inject;
 mod input;
+mod output;
 mod packets;
+mod report;
 mod run;
 mod spool;
 mod test;
 mod trace;
 mod traced;
+mod why;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -103,6 +106,7 @@ pub fn main() -> ExitCode {
         Command::Header(args) => header::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Trace(args) => trace::run(&args),
+        Command::Why(args) => why::run(&args),
         Command::Decode(args) => packets::decode(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Inject(args) => inject::run(&args),

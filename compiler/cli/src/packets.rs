@@ -35,7 +35,7 @@ pub struct Decode {
 pub struct PacketOptions {
     /// The data is CCSDS space packets, which this XTCE database describes
     #[arg(long, value_name = "FILE")]
-    xtce: Option<PathBuf>,
+    pub xtce: Option<PathBuf>,
     /// Use only the packets with this APID; may be repeated
     #[arg(long, value_name = "N", requires = "xtce", value_delimiter = ',', value_parser = value_parser!(u16).range(..2047))]
     apid: Vec<u16>,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use adp_compiler::Target;
+use adp_lang::Sources;
 use adp_runtime::Artefact;
 
 use crate::args::Models;
@@ -15,7 +16,7 @@ pub fn traced(
     expressions: &[String],
     spacecraft: Option<&str>,
     models: &Models,
-) -> Result<Artefact, Failure> {
+) -> Result<(Artefact, Sources), Failure> {
     let bytes = adp_project::read(path)?;
     if Artefact::is_meant(&bytes) {
         return Err(Failure::at(
@@ -32,5 +33,5 @@ pub fn traced(
     if program.traces.is_empty() {
         return Err(Failure::at(path, format_args!("it has no signals or models; say what to trace with {option}")));
     }
-    Artefact::new(program, None).map_err(|error| Failure::at(path, error))
+    Ok((Artefact::new(program, None).map_err(|error| Failure::at(path, error))?, sources))
 }

@@ -153,6 +153,11 @@ impl<'p> Evaluation<'p> {
         Ok(())
     }
 
+    /// The labels that lie in the last recording, each with whether an alarm caught it.
+    pub fn last_outcomes(&self) -> impl Iterator<Item = (&Label, bool)> {
+        self.recordings.last().into_iter().flat_map(|it| &it.events).map(|(label, delay)| (label, delay.is_some()))
+    }
+
     pub(crate) fn total<T: std::iter::Sum>(&self, part: impl Fn(&Scored) -> T) -> T {
         self.recordings.iter().map(part).sum()
     }

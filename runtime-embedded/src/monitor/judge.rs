@@ -20,7 +20,7 @@ fn and_below(bits: u8) -> u8 {
 
 /// Calls `each` with the index and the value of every line that applies. Gives `false` if a guard was unknown.
 #[cfg_attr(not(target_os = "none"), inline(always))]
-fn applicable(
+pub(super) fn applicable(
     spec: &impl Spec,
     signals: &impl Signals,
     raised: u8,

@@ -2,6 +2,7 @@
 //!
 //! A `limit` and a `rule` are the same machine. A limit has a subject, whose samples alone move its runs on.
 
+pub mod inspect;
 mod judge;
 mod machine;
 mod parts;

@@ -40,6 +40,11 @@ pub fn explain(program: &Program, event: &Event) -> String {
     }
 }
 
+/// A node's value in an event's step, if the event carries enough to tell.
+pub fn value_in(program: &Program, event: &Event, node: NodeId) -> Option<Value> {
+    Scene { program, monitor: program.monitors.get(event.monitor)?, event, budget: MAX_OPERATORS }.value(node)
+}
+
 /// A call's action with its arguments, such as `cut_power(3)`.
 pub fn command(program: &Program, call: &Call) -> String {
     let action = &program.actions[call.action as usize];
@@ -151,7 +156,7 @@ impl Scene<'_> {
         {
             let bound = line.map_or("", |(words, _)| &words.bound);
             let Some(value) = self.value(subject.node) else { return format!("{} {bound}", subject.text) };
-            let mut text = format!("{} = {}", subject.text, self.show(subject, value, bound));
+            let mut text = format!("{} = {}", subject.text, show_beside(self.program, &subject.ty, value, bound));
             let Some((_, logic)) = line else { return text };
             text = format!("{text}{} {bound}", if falling { ", still" } else { "" });
             return match usize::from(logic.block).checked_sub(1).map(|block| story.guards.get(block)) {
@@ -203,22 +208,27 @@ impl Scene<'_> {
         let (operator, left) = (&operators[usize::from(wanted)], &clause.left);
         let (a, b) = (self.value(left.node)?, self.value(right.node)?);
         let is_constant = self.program.nodes[right.node as usize].op.info().class == Class::Constant;
-        let rounded = |term: &Term, value| format!("{:.DIGITS$}", term.ty.show(value, &self.program.enums));
-        let (a, b) = (self.show(left, a, &rounded(right, b)), self.show(right, b, &rounded(left, a)));
+        let [a, b] = show_sides(self.program, [(left, a), (right, b)]);
         Some(match is_constant {
             true if operator == "==" => format!("{} = {a}", left.text),
             true => format!("{} = {a} {operator} {b}", left.text),
             false => format!("{} = {a} {operator} {} = {b}", left.text, right.text),
         })
     }
+}
 
-    /// A value in few digits, or in all if those would make it look like something in `beside`.
-    fn show(&self, term: &Term, value: Value, beside: &str) -> String {
-        let shown = term.ty.show(value, &self.program.enums);
-        Some(format!("{shown:.DIGITS$}"))
-            .filter(|short| !format!(" {beside}").contains(&format!(" {short}")))
-            .unwrap_or_else(|| shown.to_string())
-    }
+/// A value in few digits, or in all if those would make it look like something in `beside`.
+pub fn show_beside(program: &Program, ty: &Type, value: Value, beside: &str) -> String {
+    let shown = ty.show(value, &program.enums);
+    Some(format!("{shown:.DIGITS$}"))
+        .filter(|short| !format!(" {beside}").contains(&format!(" {short}")))
+        .unwrap_or_else(|| shown.to_string())
+}
+
+/// The two sides of a comparison, each in enough digits to tell it from the other.
+pub fn show_sides(program: &Program, sides: [(&Term, Value); 2]) -> [String; 2] {
+    let [a, b] = sides.map(|(term, value)| format!("{:.DIGITS$}", term.ty.show(value, &program.enums)));
+    [(sides[0], b), (sides[1], a)].map(|((term, value), beside)| show_beside(program, &term.ty, value, &beside))
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -4,6 +4,7 @@ mod csv;
 mod explain;
 mod jsonl;
 mod packets;
+mod standing;
 mod summary;
 mod timeline;
 mod traces;
@@ -12,9 +13,10 @@ use adp_embedded::monitor::{Change, Severity};
 use adp_program::Monitor;
 use anstyle::{AnsiColor, Style};
 pub use csv::{EventsCsv, csv_cell, is_formula};
-pub use explain::{command, explain};
+pub use explain::{command, explain, show_beside, show_sides, value_in};
 pub use jsonl::Jsonl;
 pub use packets::list_packets;
+pub use standing::{Kept, Standing};
 pub use summary::Summary;
 pub use timeline::Timeline;
 pub use traces::TraceWriter;
@@ -34,13 +36,18 @@ pub trait Format {
     fn write(&mut self, out: &mut String, clock: Clock, event: &Event);
 }
 
+/// A time for people: a date, or seconds with their unit.
+pub fn instant(clock: Clock, time: crate::Time) -> String {
+    format!("{}{}", clock.show(time), if clock == Clock::Relative { " s" } else { "" })
+}
+
 /// Whether an event's explanation says more than its other fields do.
 fn has_why(event: &Event) -> bool {
     matches!(event.change, Change::Blind | Change::Alarm { .. } | Change::Withheld { .. } | Change::Inhibited)
 }
 
 /// The line of an event's response, or of the bound or condition that holds, or else of its monitor.
-fn source_line(monitor: &Monitor, event: &Event) -> u32 {
+pub fn source_line(monitor: &Monitor, event: &Event) -> u32 {
     let own = match event.change {
         Change::Alarm { line, .. } => line.and_then(|it| Some(monitor.story.lines.get(usize::from(it))?.source_line)),
         other => other.response().and_then(|it| Some(monitor.calls.get(usize::from(it))?.source_line)),

@@ -8,7 +8,7 @@ use anstyle::Style;
 
 use super::{BLIND, counted, state_style};
 use crate::Event;
-use crate::telemetry::{Clock, Recording};
+use crate::telemetry::{Clock, Playback, Recording};
 
 /// With more monitors than this, those that were nominal throughout are only counted.
 const MAX_LISTED: usize = 100;
@@ -52,6 +52,13 @@ impl<'p> Summary<'p> {
         }
     }
 
+    /// Counts the state that an alarm from before the period leaves, but not the alarm.
+    pub fn inherit(&mut self, event: &Event) {
+        if let Change::Alarm { to, .. } = event.change {
+            self.monitors[event.monitor].worst = self.monitors[event.monitor].worst.max(to);
+        }
+    }
+
     /// The highest state that any monitor reached, other than in shadow.
     pub fn worst(&self) -> Option<Severity> {
         self.monitors
@@ -63,11 +70,11 @@ impl<'p> Summary<'p> {
     }
 
     /// Each monitor's final state and history, and whatever never had data. With ANSI colours.
-    pub fn render(&self, statuses: &[Status], recording: &Recording) -> String {
+    pub fn render(&self, statuses: &[Status], recording: &Recording, playback: &Playback) -> String {
         let clock = recording.clock();
         let total = |part: fn(&History) -> u64| self.monitors.iter().map(part).sum();
-        let mut out = counted(recording.frames(), "frame");
-        if let Some((first, last)) = recording.span() {
+        let mut out = counted(playback.frames(), "frame");
+        if let Some((first, last)) = playback.span() {
             let unit = if clock == Clock::Relative { " s" } else { "" };
             _ = write!(out, " from {}{unit} to {}{unit}", clock.show(first), clock.show(last));
         }
@@ -118,7 +125,10 @@ fn describe(history: &History, status: &Status) -> (Style, String, String) {
         };
     let notes = [
         (!status.has_seen).then(|| "it never had the data to judge".into()),
-        history.worst.map(|worst| format!("{}, worst {}", counted(history.alarms, "alarm"), worst.name())),
+        history.worst.map(|worst| match history.alarms {
+            0 => format!("{} at the start", worst.name()),
+            alarms => format!("{}, worst {}", counted(alarms, "alarm"), worst.name()),
+        }),
         (history.actions > 0).then(|| counted(history.actions, "action")),
         (history.withheld > 0).then(|| format!("{} withheld", counted(history.withheld, "action"))),
         (history.inhibitions > 0).then(|| format!("inhibited {}", counted(history.inhibitions, "time"))),

@@ -6,7 +6,7 @@ use adp_embedded::monitor::{Change, Severity};
 use adp_program::Program;
 use anstyle::Style;
 
-use super::{BLIND, Format, explain, state_style};
+use super::{BLIND, Format, explain, instant, state_style};
 use crate::Event;
 use crate::telemetry::Clock;
 
@@ -42,7 +42,7 @@ impl<'p> Timeline<'p> {
 
 impl Format for Timeline<'_> {
     fn write(&mut self, out: &mut String, clock: Clock, event: &Event) {
-        let time = format!("{}{}", clock.show(event.time), if clock == Clock::Relative { " s" } else { "" });
+        let time = instant(clock, event.time);
         if self.time_width == 0 {
             self.time_width = time.len().max(if clock == Clock::Relative { 11 } else { 24 });
             self.row(out, Style::new(), ["time", "monitor", "event", "detail"]);

@@ -17,6 +17,8 @@ pub struct TraceWriter<'p> {
     clock: Clock,
     /// For JSON Lines, each term's key.
     keys: Option<Vec<String>>,
+    /// Each term's last value among the rows that were passed over.
+    passed: Vec<Value>,
 }
 
 /// The brackets keep a signal named `time` apart from the times.
@@ -27,13 +29,13 @@ fn name(term: &Term) -> &str {
 impl<'p> TraceWriter<'p> {
     /// CSV, in which unknown is `NaN` and a term without a point has an empty cell.
     pub fn csv(program: &'p Program, clock: Clock) -> Self {
-        Self { program, clock, keys: None }
+        Self { program, clock, keys: None, passed: vec![Value::UNKNOWN; program.traces.len()] }
     }
 
     /// JSON Lines, in which unknown is `null` and a term without a point has no key.
     pub fn jsonl(program: &'p Program, clock: Clock) -> Self {
         let keys = program.traces.iter().map(|term| Json::from(name(term)).to_string());
-        Self { program, clock, keys: Some(keys.collect()) }
+        Self { keys: Some(keys.collect()), ..Self::csv(program, clock) }
     }
 
     /// What goes first, even if there are no rows.
@@ -50,6 +52,21 @@ impl<'p> TraceWriter<'p> {
             out.extend([",", &csv_cell(&header)]);
         }
         out + "\n"
+    }
+
+    /// Notes rows that are not to be written.
+    pub fn pass_over(&mut self, traces: &Traces) {
+        for (passed, column) in self.passed.iter_mut().zip(&traces.columns).filter(|(_, it)| !it.rows.is_empty()) {
+            *passed = column.value(column.rows.len() - 1);
+        }
+    }
+
+    /// The values that those rows leave standing at a time, for people.
+    pub fn standing(&self, start: crate::Time) -> String {
+        let terms = self.program.traces.iter().zip(&self.passed);
+        let lines =
+            terms.map(|(term, &value)| format!("  {} = {}\n", term.text, term.ty.show(value, &self.program.enums)));
+        format!("already standing just before {}:\n{}", super::instant(self.clock, start), lines.collect::<String>())
     }
 
     /// Appends every row.

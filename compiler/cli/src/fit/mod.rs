@@ -1,5 +1,6 @@
 //! `adpc fit`
 
+mod report;
 mod samples;
 
 use std::io::{self, IsTerminal};
@@ -12,12 +13,16 @@ use adp_runtime::{Artefact, Rows};
 
 use self::samples::replay;
 use crate::args::Fit;
+use crate::report::Page;
 use crate::{Failure, files, print_part, say};
 
 pub fn run(args: &Fit) -> Result<(), Failure> {
     let folder = ModelFolder::of(&args.policy, args.models.folder.as_deref());
     folder.lock()?;
     let mut sources = files::sources(&args.policy, &args.models)?;
+    let page = Page::new(args.report.as_deref(), args.data.iter().chain(&args.tags).chain(args.reading.database()))?;
+    page.iter().try_for_each(|page| page.spare_policy(&args.policy, Some(&sources), &args.models))?;
+    let (mut scores, mut said) = (Vec::new(), String::new());
     (sources.models_mut().is_fitting, sources.models_mut().fitted) = (true, Default::default());
     let (mut done, mut limits) = (Vec::new(), String::new());
     // A model that reads another waits for the round after that one's.
@@ -44,7 +49,8 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
                     format_args!("what `{name}` reads changes as the models are fitted"),
                 ));
             }
-            let (pinned, fitted) = fit(args, model, &rows[network], &data)?;
+            let (pinned, fitted) = fit(args, model, &rows[network], &data, &mut said)?;
+            scores.extend(adp_report::Score::of(model, &fitted));
             limits.extend(adp_fit::limit_text(model, &fitted).filter(|_| args.limits).map(|text| text + "\n"));
             sources.models_mut().fitted.insert(name.clone(), Ok(fitted.clone()));
             done.push((name, pinned, fitted));
@@ -58,10 +64,20 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
     }
     folder.save(done)?;
     say(format_args!("wrote {}\n", folder.path.join(adp_models::LOCK).display()));
+    if let Some(page) = page {
+        page.write(report::report(args, &scores, &said)?)?;
+    }
     print_part(limits.strip_suffix('\n').unwrap_or_default())
 }
 
-fn fit(args: &Fit, model: &Model, rows: &Rows, data: &[adp_models::Recording]) -> Result<(Pinned, Fitted), Failure> {
+/// What it says of the model is also added to `said`.
+fn fit(
+    args: &Fit,
+    model: &Model,
+    rows: &Rows,
+    data: &[adp_models::Recording],
+    said: &mut String,
+) -> Result<(Pinned, Fitted), Failure> {
     let (is_watched, mut shown) = (io::stderr().is_terminal(), 0);
     let mut progress = |share: f64| {
         if is_watched && std::mem::replace(&mut shown, (100.0 * share) as u32) != shown {
@@ -73,8 +89,10 @@ fn fit(args: &Fit, model: &Model, rows: &Rows, data: &[adp_models::Recording]) -
             .map_err(|cause| Failure::Input(format!("`{}` cannot be fitted: {cause}", model.name)))?;
     let constants: Vec<_> = fitted.constants.iter().map(|(name, value)| format!("{name} {}", *value as f32)).collect();
     let source = if held_out > 0 { format!("windows, and {held_out} held out") } else { "samples".into() };
-    say(format_args!("{}: {} from {fitted_on} {source}\n", model.name, constants.join(", ")));
-    notes.iter().for_each(|note| say(format_args!("  {note}\n")));
+    let mut text = format!("{}: {} from {fitted_on} {source}\n", model.name, constants.join(", "));
+    text.extend(notes.iter().map(|note| format!("  {note}\n")));
+    say(&text);
+    said.push_str(&text);
 
     let pinned = Pinned {
         about: model.text.clone(),

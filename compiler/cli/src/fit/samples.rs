@@ -49,7 +49,7 @@ pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>,
 }
 
 /// The chosen parts of each file.
-fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
+pub fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
     let Some(path) = &args.tags else {
         let part = |ends: &[String]| match [0, 1].map(|end| Clock::recognise(ends[end].as_bytes())) {
             [Some(start), Some(end)] if start.1 <= end.1 => Ok([start, end]),

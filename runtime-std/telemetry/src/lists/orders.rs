@@ -1,6 +1,7 @@
 //! A file of operators' commands: `time,command,monitor`.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use adp_embedded::Time;
 use adp_embedded::monitor::Order;
@@ -42,6 +43,11 @@ impl Orders {
         Ok(orders.map_err(|error| error.within(input))?.into_iter().collect())
     }
 
+    /// The same if there is a file, and else none.
+    pub fn read_if(input: Option<&Input>, program: &Program, clock: Clock) -> Result<Self, ReadError> {
+        input.map_or(Ok(Self::default()), |input| Self::read(input, program, clock))
+    }
+
     /// Gives a runner the orders up to and at a time.
     pub fn give(&mut self, runner: &mut dyn Runner, until: Time, events: &mut Events) -> Result<(), InputError> {
         while let Some((time, monitor, order)) = self.0.pop_front_if(|(time, ..)| *time <= until) {
@@ -52,17 +58,25 @@ impl Orders {
 
     /// Gives a runner a batch, and before each frame the orders up to its time.
     pub fn run(&mut self, runner: &mut dyn Runner, batch: &Batch, events: &mut Events) -> Result<(), InputError> {
-        let mut done = 0;
-        while let Some(&(time, ..)) =
-            self.0.front().filter(|(time, ..)| batch.times.last().is_some_and(|last| time <= last))
-        {
+        self.run_part(runner, batch, 0..batch.times.len(), events)
+    }
+
+    pub(crate) fn run_part(
+        &mut self,
+        runner: &mut dyn Runner,
+        batch: &Batch,
+        Range { start: mut done, end }: Range<usize>,
+        events: &mut Events,
+    ) -> Result<(), InputError> {
+        let last = batch.times[done..end].last();
+        while let Some(&(time, ..)) = self.0.front().filter(|(time, ..)| last.is_some_and(|last| time <= last)) {
             let before = batch.times.partition_point(|&frame| frame < time).max(done);
             if before > done {
                 runner.part_of(batch, std::mem::replace(&mut done, before)..before, events)?;
             }
             self.give(runner, time, events)?;
         }
-        runner.part_of(batch, done..batch.times.len(), events)
+        runner.part_of(batch, done..end, events)
     }
 
     /// How many have not been given, because they are later than every frame so far.

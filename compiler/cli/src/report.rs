@@ -1,0 +1,70 @@
+//! `--report FILE`, for every command that has it.
+
+use std::path::{Path, PathBuf};
+
+use adp_lang::Sources;
+use adp_project::ModelFolder;
+use adp_report::{Policy, Report};
+use adp_runtime::Artefact;
+
+use crate::args::Models;
+use crate::output::destination;
+use crate::{Failure, say};
+
+/// Where a report goes.
+pub struct Page<'a> {
+    path: &'a Path,
+    place: PathBuf,
+}
+
+impl<'a> Page<'a> {
+    /// Checks the place before any work is done. It may be none of the `inputs`.
+    pub fn new<'i>(
+        path: Option<&'a Path>,
+        inputs: impl IntoIterator<Item = &'i PathBuf>,
+    ) -> Result<Option<Self>, Failure> {
+        let Some(path) = path else { return Ok(None) };
+        let page = Self { path, place: destination(path)? };
+        inputs.into_iter().try_for_each(|input| page.spare(input))?;
+        Ok(Some(page))
+    }
+
+    /// Nor may it be a policy's import, or among its models.
+    pub fn spare_policy(&self, path: &Path, sources: Option<&Sources>, models: &Models) -> Result<(), Failure> {
+        self.spare(path)?;
+        let Some(sources) = sources else { return Ok(()) };
+        sources.files().try_for_each(|file| self.spare(Path::new(sources.name(file))))?;
+        let folder = ModelFolder::of(path, models.folder.as_deref()).path;
+        let is_model = self.place.extension().is_some_and(|it| it == "onnx") || self.place.ends_with(adp_models::LOCK);
+        match folder.canonicalize() {
+            Ok(folder) if is_model && self.place.starts_with(&folder) => Err(self.refusal()),
+            _ => Ok(()),
+        }
+    }
+
+    fn spare(&self, input: &Path) -> Result<(), Failure> {
+        let input = (if input == "-" { Path::new("/dev/stdin") } else { input }).canonicalize();
+        if input.is_ok_and(|input| input == self.place) { Err(self.refusal()) } else { Ok(()) }
+    }
+
+    fn refusal(&self) -> Failure {
+        Failure::at(self.path, "an input is never overwritten; give --report another name")
+    }
+
+    pub fn write(self, report: Report) -> Result<(), Failure> {
+        adp_project::replace(self.path, report.html().as_bytes())?;
+        say(format_args!("wrote {}\n", self.path.display()));
+        Ok(())
+    }
+}
+
+/// A policy that has no scores to mark.
+pub fn policy<'a>(name: &'a str, artefact: &'a Artefact, sources: Option<&'a Sources>) -> Policy<'a> {
+    Policy { name, artefact, sources, scores: &[] }
+}
+
+impl From<adp_report::Error> for Failure {
+    fn from(error: adp_report::Error) -> Self {
+        Self::Input(error.to_string())
+    }
+}

@@ -1,0 +1,43 @@
+//! `adpc why`
+
+use std::path::PathBuf;
+
+use adp_runtime::telemetry::{Moment, Telemetry};
+use clap::Args;
+
+use crate::args::Models;
+use crate::data::{self, Reading};
+use crate::input::load;
+use crate::{Failure, print, warn};
+
+#[derive(Debug, Args)]
+pub struct Why {
+    /// An .adp file, or an artefact from `adpc build`
+    #[arg(value_name = "POLICY|ARTEFACT")]
+    policy: PathBuf,
+    /// The files of one recording, merged by time; `-` is standard input
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// The monitor's name, as in its events
+    monitor: String,
+    /// The time to explain, in seconds or as a date
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    at: Moment,
+    /// A CSV file of operators' commands, with the columns time, command and monitor
+    #[arg(long, value_name = "FILE")]
+    commands: Option<PathBuf>,
+    /// Whose constants to use, if the policy declares spacecraft
+    #[arg(long, value_name = "NAME")]
+    spacecraft: Option<String>,
+    #[command(flatten)]
+    models: Models,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(args: &Why) -> Result<(), Failure> {
+    let artefact = load(&args.policy, None, args.spacecraft.as_deref(), &args.models)?;
+    let commands = args.commands.as_deref().map(data::open).transpose()?;
+    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options()? };
+    print(&adp_why::why(&artefact, (telemetry, commands.as_ref()), &args.monitor, args.at, |warning| warn(warning))?)
+}
