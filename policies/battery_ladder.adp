@@ -14,14 +14,20 @@ const CAPACITY = 5.2 Ah
 const LOW = [-10 degC: 6.6 V, 10 degC: 7.0 V, 25 degC: 7.1 V]
 const HIGHEST = [0 degC: 8.2 V, 10 degC: 8.4 V, 40 degC: 8.4 V, 50 degC: 8.2 V]
 
-action shed(load: Load) id 1 { priority 1 }
+action shed(load: Load) id 1 {
+    priority 1
+    allow W0708 "a load falls off again only after `restore`, which has a budget"
+}
 action restore(load: Load) id 2 {
     requires voltage > 7.4 V
     conflicts with shed(load)
     at most 3 in 24 h // a battery that keeps falling back needs a person
 }
-action stop_charging() id 3
-action enter_safe_mode() id 4 { requires not manoeuvring }
+action stop_charging() id 3 { allow W0708 "the charger may start again, and each overcharge must be stopped" }
+action enter_safe_mode() id 4 {
+    requires not manoeuvring
+    cooldown 10 min
+}
 
 /// The battery is running low.
 limit low on voltage {
@@ -50,6 +56,10 @@ limit overcharge on voltage {
 
 /// Much of the charge has been drawn since the battery was last full.
 rule depth_of_discharge { watch when integral(current, voltage > 8.3 V) > 60 % * CAPACITY }
+
+assert "no load comes back on a low battery" never restore while voltage < 7.4 V
+assert "a manoeuvre is never interrupted" never enter_safe_mode while manoeuvring
+assert never shed(RADIO) with restore(RADIO)
 
 test "a deep sag climbs the whole ladder, and recovery comes down it" {
     from 0 s to 12 min: voltage = 7.8 V, current = 1 A, temperature = 20 degC, manoeuvring = false

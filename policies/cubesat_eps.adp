@@ -29,7 +29,7 @@ packet housekeeping every 5 s {
     channel battery_temperature: degC from "Tbatt (℃)"
 }
 
-action shed_loads() id 1
+action shed_loads() id 1 { allow W0708 "it repeats only after the battery has regained 300 mV, and must then" }
 
 signal sunlit = any(volts[face] > LIT for face in Face)
 

@@ -11,8 +11,12 @@ channel heater_current: mA every 2 s
 action heater_off() id 1 {
     priority 1
     conflicts with heater_on
+    allow W0708 "switching off is always safe"
 }
-action heater_on() id 2 { requires not majority(t > SHUT_OFF for t in line) }
+action heater_on() id 2 {
+    requires not majority(t > SHUT_OFF for t in line)
+    cooldown 1 min
+}
 action use_spare_heater() id 3 { irreversible }
 
 /// Two of the three sensors say that the line is too hot.
@@ -42,6 +46,9 @@ for n in 0 .. 2 {
         warning when held(abs(line[n] - median(line)) > 8 degC, 20 s) or dropout(line[n], 20 s)
     }
 }
+
+assert "a hot line is never heated" never heater_on while majority(t > SHUT_OFF for t in line)
+assert never heater_on with heater_off
 
 test "two hot sensors switch off, although the third is broken" {
     from 0 s to 60 s: line = 30 degC, commanded = true, heater_current = 400 mA

@@ -10,8 +10,8 @@ channel current: mA every 100 ms
 
 const RAIL_ON = 3 V
 
-action cut_power(rail: int) id 16
-action enter_safe_mode() id 17
+action cut_power(rail: int) id 16 { allow W0708 "every fault must be cut, and this policy never restores the rail" }
+action enter_safe_mode() id 17 { allow W0708 "asking for safe mode again changes nothing" }
 
 /// The motor draws more than it should, or next to nothing: it is jammed, shorted or disconnected.
 limit motor_current on current {

@@ -26,7 +26,7 @@ signal drag = ewma(abs(TORQUE_CONSTANT * motor_current - INERTIA * slope(speed, 
 
 action unload_momentum() id 1 { cooldown 10 min }
 action power_cycle() id 2 { at most 2 in 1 h }
-action wheel_off() id 3
+action wheel_off() id 3 { allow W0708 "a wheel that is too fast must be stopped every time" }
 
 limit overspeed on abs(speed) {
     warning > 80 % * FASTEST

@@ -59,7 +59,7 @@ pub struct Assertion {
 }
 
 /// An `allow`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Allowance {
     /// What it allows.
     pub code: Code,

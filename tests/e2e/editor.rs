@@ -483,3 +483,19 @@ fn the_textmate_grammar_knows_every_keyword() {
     let no_units = keywords(&["not_a_unit", "next_declaration", "severity_word"].map(rule).concat());
     assert_eq!(missing(no_units, std::slice::from_ref(&grammar["repository"]["quantity"])), [""; 0]);
 }
+
+#[test]
+fn the_review_shows_with_its_witness_and_assertions_follow_a_rename() {
+    let mut editor = Editor::new();
+    let policy = "channel v: V every 1 s\naction |cut() id 1 { cooldown 1 s }\n\
+        limit high on v { critical > 5 V persist 2 samples on critical do cut() }\n\
+        assert never cut while v > 6 V\nallow W0702 for cut \"r\"\n\
+        template spare(x: V) { assert never cut while x > 1 V }\n";
+    editor.set("p.adp", &policy.replace('|', ""));
+    assert_eq!(
+        editor.problems(),
+        ["p.adp: assert never cut while v > 6 V", "p.adp: allow W0702 for cut \"r\"", "p.adp: spare"]
+    );
+    assert!(string(&editor.diagnostics["p.adp"][0]["message"]).contains("\n    expect cut() at 1 s\n"));
+    assert_eq!(editor.rename(policy, "trip").unwrap(), policy.replace('|', "").replace("cut", "trip"));
+}

@@ -38,10 +38,23 @@ fn every_example_is_clean_is_formatted_and_passes_its_tests() {
         let is_exempt = name == "smap_msl.adp";
         assert!(!name.ends_with(".adp") || is_exempt || listed.contains(&name), "{name} is not in adp.toml");
     }
-    for words in ["check --target samd21 --format github", "fmt --check", "fmt --check std/std.adp", "test"] {
+    for words in
+        ["check --deny warnings --target samd21 --format github", "fmt --check", "fmt --check std/std.adp", "test"]
+    {
         let output = shell().command(words.split(' ')).current_dir(repo("policies")).output().unwrap();
         let stdout = String::from_utf8(output.stdout).unwrap();
         assert!(output.status.success() && (stdout.is_empty() || words == "test"), "{words}: {stdout}");
+    }
+}
+
+#[test]
+fn the_example_that_is_fitted_for_each_channel_is_clean_once_it_is() {
+    let shell = shell();
+    let rows: String = (0..1_000).map(|n| format!("{n},{}\n", n * n % 23)).collect();
+    shell.copy("p.adp", repo("policies/smap_msl.adp")).write("d.csv", format!("time,value\n{rows}"));
+    for words in ["fit p.adp d.csv", "check p.adp --deny warnings"] {
+        let outcome = shell.adpc(words);
+        assert_eq!(outcome.status, 0, "{}", outcome.transcript());
     }
 }
 

@@ -334,3 +334,13 @@ fn a_mangled_database_is_refused_or_gives_a_policy_that_checks() {
     }
     assert!(imported > 1000, "{imported}");
 }
+
+#[test]
+fn a_finding_in_the_database_is_listed_and_allowed() {
+    let shell = crate::shell();
+    let items = "APPEND_ITEM DOOR 1 UINT\nSTATE SHUT 0 RED\nSTATE OPEN 1 RED\nAPPEND_ITEM SPARE 7 UINT";
+    let said = shell.write("t.txt", format!("TELEMETRY A B BIG_ENDIAN\n{items}")).import("cosmos t.txt --all-channels");
+    assert!(said.contains("kept as it is, although `DOOR` is critical whenever it has data"), "{said}");
+    let text = shell.read(POLICY);
+    assert!(text.contains("\n    allow E0702 ") && text.contains("\nallow W0709 "), "{text}");
+}

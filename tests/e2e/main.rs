@@ -1,6 +1,8 @@
 //! The suites that need nothing but this repository, linked as one binary.
 
+mod allowing;
 mod artefacts;
+mod asserting;
 mod board;
 mod command_line;
 mod csv;
@@ -18,11 +20,13 @@ mod lysis;
 mod models;
 mod order;
 mod packets;
+mod pipeline;
 mod project;
 mod proofs;
 mod raw_limits;
 mod responses;
 mod reuse;
+mod review;
 mod spreadsheets;
 mod tables;
 mod testing;

@@ -6,7 +6,7 @@ use crate::shell;
 fn a_new_project_checks_tests_and_builds_from_any_of_its_folders() {
     let shell = shell();
     assert_eq!(shell.write("deep/er/notes.txt", "").adpc("init").status, 0);
-    for words in ["check", "fmt --check", "test --require-coverage", "build"] {
+    for words in ["check --deny warnings", "fmt --check", "test --require-coverage", "build"] {
         let output = shell.command(words.split(' ')).current_dir(shell.path("deep/er")).output().unwrap();
         assert!(output.status.success(), "{words}: {output:?}");
     }

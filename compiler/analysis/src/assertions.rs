@@ -1,10 +1,11 @@
 //! Proves an assertion, refutes it, or says how far it has looked.
 
-use adp_embedded::NodeId;
 use adp_embedded::monitor::{Change, Severity};
+use adp_embedded::{Node, NodeId, Op};
 use adp_lang::policy::Assertion;
 use adp_lang::{Code, Diagnostic};
 use adp_runtime::report::counted;
+use rustc_hash::FxHashSet;
 
 use crate::Subject;
 use crate::cone::{Cone, Part};
@@ -100,17 +101,30 @@ pub(crate) fn decide(subject: &Subject, assertion: &Assertion, condition: Option
 fn is_guarded(Subject { program, .. }: &Subject, case: &Responses, condition: Option<NodeId>) -> bool {
     let commands: Vec<_> =
         case.iter().filter_map(|&(monitor, nth)| program.monitors[monitor].calls[nth].command).collect();
+    let requires = commands.iter().filter_map(|&own| program.commands[own as usize].safeguards.requires);
+    if requires.clone().any(|node| condition.is_some_and(|condition| denies(&program.nodes, node, condition))) {
+        return true;
+    }
     let mut logic = Logic::new(program);
-    let mut goals: Vec<_> = commands
-        .iter()
-        .filter_map(|&own| program.commands[own as usize].safeguards.requires)
-        .map(|node| logic.value(node))
-        .collect();
+    let mut goals: Vec<_> = requires.map(|node| logic.value(node)).collect();
     if let Some(condition) = condition.map(|node| logic.value(node)) {
         goals.push(if case.is_empty() { condition } else { logic.is_not(condition, false) });
     }
     let conflicts = |a: u32, b: u32| program.commands[a as usize].conflicts.contains(&b);
     matches!(commands[..], [a, b] if conflicts(a, b) && conflicts(b, a)) || logic.solve(goals) == Answer::Never
+}
+
+/// Whether a guard says `not CONDITION` in so many words, which needs no search however large the condition is.
+fn denies(nodes: &[Node], guard: NodeId, condition: NodeId) -> bool {
+    let (mut waiting, mut seen) = (vec![guard], FxHashSet::default());
+    while let Some(node) = waiting.pop().map(|id| &nodes[id as usize]) {
+        match node.op {
+            Op::Not if node.args[0] == condition => return true,
+            Op::And => waiting.extend(node.operands().iter().filter(|&&operand| seen.insert(operand))),
+            _ => {}
+        }
+    }
+    false
 }
 
 fn refuted(

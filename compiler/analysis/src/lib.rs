@@ -5,6 +5,7 @@
 
 mod assertions;
 pub mod cone;
+mod fleet;
 mod lints;
 pub mod logic;
 pub mod search;
@@ -14,6 +15,7 @@ use adp_compiler::Build;
 use adp_lang::{Diagnostic, Policy};
 use adp_program::Program;
 
+pub use self::fleet::{Proofs, gate};
 use self::search::Scribe;
 
 /// What a review found.

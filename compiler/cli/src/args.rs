@@ -97,6 +97,8 @@ pub struct Check {
     #[arg(long, value_enum, default_value_t = FindingsFormat::Human)]
     pub format: FindingsFormat,
     #[command(flatten)]
+    pub deny: Deny,
+    #[command(flatten)]
     pub models: Models,
 }
 
@@ -118,7 +120,16 @@ pub struct Build {
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
     #[command(flatten)]
+    pub deny: Deny,
+    #[command(flatten)]
     pub models: Models,
+}
+
+#[derive(Debug, Args)]
+pub struct Deny {
+    /// Fail on any warning too [default: as adp.toml says, for the project's policies]
+    #[arg(long = "deny", value_name = "WHAT", value_parser = ["warnings"])]
+    pub what: Option<String>,
 }
 
 #[derive(Debug, Default, Args)]

@@ -21,12 +21,14 @@ pub fn run(args: &Build) -> Result<(), Failure> {
     }
     let entry = &files::policies_on(std::slice::from_ref(policy), args.target, args.board.as_deref())?[0];
     let board = files::board(entry, entry.targets[0])?;
-    write(output, &files::compile_on(&sources, board.as_ref(), args.spacecraft.as_deref())?, board.as_ref())
+    let denies = files::denies_warnings(&args.deny, std::slice::from_ref(policy))?;
+    write(output, &files::compile_on(&sources, board.as_ref(), args.spacecraft.as_deref(), denies)?, board.as_ref())
 }
 
 /// Every policy for each of its targets and spacecraft, as `build/POLICY[.SPACECRAFT].TARGET`.
 fn project(args: &Build) -> Result<(), Failure> {
     let (folder, mut written) = (files::project()?.folder.join("build"), BTreeSet::new());
+    let denies = files::denies_warnings(&args.deny, &[])?;
     fs::create_dir_all(&folder).map_err(|error| Failure::at(&folder, error))?;
     each(files::policies_on(&[], args.target, args.board.as_deref())?, |entry| {
         let (sources, stem) =
@@ -34,8 +36,11 @@ fn project(args: &Build) -> Result<(), Failure> {
         for target in &entry.targets {
             let board = files::board(&entry, *target)?;
             let builds = match &args.spacecraft {
-                Some(name) => vec![(Some(name.clone()), files::compile_on(&sources, board.as_ref(), Some(name)))],
-                None => files::fleet(&sources, board.as_ref())
+                Some(name) => {
+                    vec![(Some(name.clone()), files::compile_on(&sources, board.as_ref(), Some(name), denies))]
+                }
+                None => files::fleet(&sources, board.as_ref(), denies)
+                    .0
                     .into_iter()
                     .map(|(name, it)| (name, files::built(&sources, it)))
                     .collect(),

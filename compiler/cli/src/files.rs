@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use adp_analysis::Proofs;
 use adp_compiler::{Build, Compiled};
 use adp_lang::{Diagnostic, Options, Sources};
-use adp_project::{Entry, MANIFEST, Project, Target};
+use adp_project::{Denied, Entry, MANIFEST, Project, Target};
 use adp_runtime::Artefact;
 use adp_wiring::Board;
 
-use crate::args::Models;
-use crate::{Failure, say};
+use crate::args::{Deny, Models};
+use crate::{Failure, complain, say};
+
+pub const DENIED: &str = "warnings are denied: mend each, or `allow` it with a reason";
 
 pub fn project() -> Result<Project, Failure> {
     let missing = || {
@@ -35,12 +38,23 @@ pub fn board(entry: &Entry, target: Target) -> Result<Option<Board>, Failure> {
     Ok((target != Target::Ground).then(|| adp_project::board(entry.board.as_deref())).transpose()?)
 }
 
-/// A policy compiled for each of its spacecraft, for a board or else the ground.
-pub fn fleet(sources: &Sources, board: Option<&Board>) -> Vec<(Option<String>, Compiled)> {
-    match board {
+/// Whether warnings fail the policies that are `named`, or else the project's.
+pub fn denies_warnings(deny: &Deny, named: &[PathBuf]) -> Result<bool, Failure> {
+    Ok(deny.what.is_some() || named.is_empty() && project()?.deny == Some(Denied::Warnings))
+}
+
+/// A policy compiled and reviewed for each of its spacecraft, for a board or else the ground.
+pub fn fleet(
+    sources: &Sources,
+    board: Option<&Board>,
+    denies_warnings: bool,
+) -> (Vec<(Option<String>, Compiled)>, Proofs) {
+    let mut fleet = match board {
         Some(board) => adp_wiring::compile_fleet(sources, board, false),
         None => adp_compiler::compile_fleet(sources, adp_compiler::Target::Ground, false),
-    }
+    };
+    let proofs = adp_analysis::gate(&mut fleet, denies_warnings);
+    (fleet, proofs)
 }
 
 /// The policies that are named, or else the project's. `target` replaces the project's targets.
@@ -84,6 +98,12 @@ pub fn built(sources: &Sources, compiled: Compiled) -> Result<Build, Failure> {
             sources.text(file)
         )));
     }
+    if compiled.build.is_none()
+        && !compiled.diagnostics.is_empty()
+        && !compiled.diagnostics.iter().any(Diagnostic::is_error)
+    {
+        complain(DENIED);
+    }
     compiled.build.ok_or(Failure::Check)
 }
 
@@ -92,10 +112,43 @@ pub fn compile(sources: &Sources, target: adp_compiler::Target, spacecraft: Opti
     chosen(sources, adp_compiler::compile(sources, target, &Options { spacecraft, index: false }), spacecraft)
 }
 
+/// The same for a policy that is to be deployed, which must also pass its review.
+pub fn compile_reviewed(
+    sources: &Sources,
+    target: adp_compiler::Target,
+    spacecraft: Option<&str>,
+) -> Result<Build, Failure> {
+    reviewed(sources, adp_compiler::compile(sources, target, &Options { spacecraft, index: false }), spacecraft, false)
+}
+
 /// The same for a board, or else the ground.
-pub fn compile_on(sources: &Sources, board: Option<&Board>, spacecraft: Option<&str>) -> Result<Build, Failure> {
-    let Some(board) = board else { return compile(sources, adp_compiler::Target::Ground, spacecraft) };
-    chosen(sources, adp_wiring::compile(sources, board, &Options { spacecraft, index: false }), spacecraft)
+pub fn compile_on(
+    sources: &Sources,
+    board: Option<&Board>,
+    spacecraft: Option<&str>,
+    denies_warnings: bool,
+) -> Result<Build, Failure> {
+    let options = Options { spacecraft, index: false };
+    let compiled = match board {
+        Some(board) => adp_wiring::compile(sources, board, &options),
+        None => adp_compiler::compile(sources, adp_compiler::Target::Ground, &options),
+    };
+    reviewed(sources, compiled, spacecraft, denies_warnings)
+}
+
+fn reviewed(
+    sources: &Sources,
+    compiled: Compiled,
+    spacecraft: Option<&str>,
+    denies_warnings: bool,
+) -> Result<Build, Failure> {
+    if compiled.build.is_some() {
+        check_spacecraft(sources, &compiled.spacecraft, spacecraft)?;
+    }
+    let mut fleet = [(spacecraft.map(str::to_owned), compiled)];
+    adp_analysis::gate(&mut fleet, denies_warnings);
+    let [(_, compiled)] = fleet;
+    built(sources, compiled)
 }
 
 fn chosen(sources: &Sources, compiled: Compiled, spacecraft: Option<&str>) -> Result<Build, Failure> {

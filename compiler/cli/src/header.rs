@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::args::{Engine, Models};
-use crate::input::load;
-use crate::{Failure, print};
+use crate::input::load_by;
+use crate::{Failure, files, print};
 
 #[derive(Debug, Args)]
 pub struct Header {
@@ -24,7 +24,8 @@ pub struct Header {
 }
 
 pub fn run(args: &Header) -> Result<(), Failure> {
-    let artefact = load(&args.policy, Some(Engine::Table), args.spacecraft.as_deref(), &args.models)?;
+    let (artefact, _) =
+        load_by(files::compile_reviewed, &args.policy, Some(Engine::Table), args.spacecraft.as_deref(), &args.models)?;
     let stem = || args.policy.file_stem().unwrap_or_default().to_string_lossy().replace(['-', '.', ' '], "_");
     let header = artefact.c_header(&args.prefix.clone().unwrap_or_else(stem));
     print(&header.map_err(|error| Failure::at(&args.policy, error))?)

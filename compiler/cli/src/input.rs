@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adp_compiler::Target;
+use adp_compiler::{Build, Target};
 use adp_lang::Sources;
 use adp_runtime::Artefact;
 
@@ -26,6 +26,17 @@ pub fn load_with_sources(
     spacecraft: Option<&str>,
     models: &Models,
 ) -> Result<(Artefact, Option<Sources>), Failure> {
+    load_by(files::compile, path, engine, spacecraft, models)
+}
+
+/// The same, with a policy compiled in some other way.
+pub fn load_by(
+    compile: fn(&Sources, Target, Option<&str>) -> Result<Build, Failure>,
+    path: &Path,
+    engine: Option<Engine>,
+    spacecraft: Option<&str>,
+    models: &Models,
+) -> Result<(Artefact, Option<Sources>), Failure> {
     let (bytes, needs_table) = (adp_project::read(path)?, matches!(engine, Some(Engine::Table | Engine::Emulator)));
     let refused = |cause: &dyn std::fmt::Display| Failure::at(path, format_args!("this artefact is refused: {cause}"));
     if bytes.is_empty() {
@@ -33,7 +44,7 @@ pub fn load_with_sources(
     }
     if !Artefact::is_meant(&bytes) {
         let sources = files::sources_of(path, &bytes, models)?;
-        let build = files::compile(&sources, if needs_table { Target::Table } else { Target::Ground }, spacecraft)?;
+        let build = compile(&sources, if needs_table { Target::Table } else { Target::Ground }, spacecraft)?;
         let artefact = Artefact::new(build.program, build.board.map(|board| board.table));
         return Ok((artefact.map_err(|error| refused(&error))?, Some(sources)));
     }

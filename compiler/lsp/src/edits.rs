@@ -88,8 +88,9 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
         edits.values().rev().for_each(|(span, new)| text.replace_range(span.range(), new));
         Some(text)
     };
-    // A model that awaits its fit hides no name.
-    let is_mistake = |it: &adp_lang::Diagnostic| it.is_error() && it.code != adp_lang::Code::Unfitted;
+    // A model that awaits its fit hides no name, and nor does a finding of the review.
+    let is_mistake =
+        |it: &adp_lang::Diagnostic| it.is_error() && !it.code.is_review() && it.code != adp_lang::Code::Unfitted;
     let shape = |analyses: &[Rc<Analysis>]| -> Vec<_> {
         let numbered = |analysis: &Rc<Analysis>| {
             let places: BTreeMap<Span, usize> = analysis.index.symbols.keys().copied().zip(0..).collect();

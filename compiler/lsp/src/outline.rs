@@ -136,7 +136,7 @@ impl<'s> Outline<'s> {
                     let is_joined = || all[at - 2].span.end + back(1).len() as u32 == token.span.start;
                     let role = match (back(2), back(1)) {
                         (_, last) if is_keyword(token.text) && !is_name_here(last, all.get(at + 1)) => continue,
-                        ("withheld", "by") | (_, "raw") => continue,
+                        ("withheld", "by") | (_, "raw" | "allow") => continue,
                         (_, "->") | (":", "const") => Role::Type,
                         (_, ":") if is_typed => Role::Type,
                         (_, "*" | "/" | "·") if symbol.map(|it| it + 2) == Some(at) && is_joined() => Role::Type,
@@ -145,6 +145,7 @@ impl<'s> Outline<'s> {
                         _ if is_label && let Some(Open { kind: "(", after, .. }) = inner => Role::ArgumentOf(after),
                         (title, "for") if title.starts_with('"') => Role::Spacecraft,
                         (_, "do" | "with") => Role::Action,
+                        (_, "never") if is_action(&all[at + 1..]) => Role::Action,
                         _ if text(at + 1) == "(" => Role::Called,
                         ("state", "(") | ("inhibited", "by") => Role::Monitor,
                         (_, "expect" | "no" | "enable" | "disable" | "reset") => Role::Monitor,
@@ -180,6 +181,12 @@ fn declarer(tokens: &[Token]) -> Option<&'static str> {
         _ => matches!(next, ":" | "=" | "{" | "(" | "[" | "on" | "every" | "stale" | "from"),
     };
     fits.then_some(word)
+}
+
+/// Whether the name after `never` is an action's: only then can `with` or `while` follow it and its arguments.
+fn is_action(after: &[Token]) -> bool {
+    let call = after.iter().position(|it| it.text == ")").filter(|_| after[0].text == "(").map_or(0, |at| at + 1);
+    after.get(call).is_some_and(|it| matches!(it.text, "with" | "while"))
 }
 
 fn is_keyword(word: &str) -> bool {

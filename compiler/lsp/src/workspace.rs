@@ -24,7 +24,9 @@ pub struct Analysis {
 impl Analysis {
     fn new(sources: Sources, target: Target) -> Self {
         let (mut diagnostics, mut index) = (Vec::new(), Index::default());
-        for (_, mut compiled) in adp_compiler::compile_fleet(&sources, target, true) {
+        let mut fleet = adp_compiler::compile_fleet(&sources, target, true);
+        adp_analysis::gate(&mut fleet, false);
+        for (_, mut compiled) in fleet {
             diagnostics.append(&mut compiled.diagnostics);
             index.append(compiled.index);
         }

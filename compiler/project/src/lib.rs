@@ -7,5 +7,5 @@ mod models;
 
 pub use board::board;
 pub use files::{FileError, load, read, read_text, replace};
-pub use manifest::{Entry, MANIFEST, Project, Target, init};
+pub use manifest::{Denied, Entry, MANIFEST, Project, Target, init};
 pub use models::ModelFolder;

@@ -18,9 +18,19 @@ pub struct Project {
     /// The folder of its `adp.toml`.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// What fails a check or a build of its policies, besides errors.
+    pub deny: Option<Denied>,
     /// Each `[[policy]]`.
     #[serde(rename = "policy")]
     pub policies: Vec<Entry>,
+}
+
+/// The value of `deny`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Denied {
+    /// Any warning.
+    Warnings,
 }
 
 /// A policy of a project.

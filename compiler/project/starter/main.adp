@@ -2,7 +2,7 @@ import "std"
 
 channel bus: V every 1 s
 
-action shed_loads() id 1
+action shed_loads() id 1 { cooldown 1 min }
 
 /// The bus is about to brown out.
 limit low_bus on bus {

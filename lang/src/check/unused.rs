@@ -90,8 +90,10 @@ impl<'s> Checker<'s> {
         let (mut stack, mut brought) =
             (Vec::from_iter(self.sources.imported(FileId::ROOT, path)), FxHashSet::default());
         while let Some(file) = stack.pop() {
-            for declaration in brought.insert(file).then(|| outside_templates(&files[file.index()])).unwrap_or_default()
-            {
+            if !brought.insert(file) {
+                continue;
+            }
+            for declaration in outside_templates(&files[file.index()]) {
                 match &declaration.kind {
                     Kind::Import(path) => stack.extend(self.sources.imported(file, path)),
                     Kind::Monitor { .. }

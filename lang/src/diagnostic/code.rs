@@ -358,7 +358,8 @@ codes! {
     "E0708" IrreversibleOnScore,
     /// An irreversible action can fire on a saturated sensor.
     ///
-    /// A broken wire or a short reads as the end of the scale. Give the channel a `range` that leaves the ends out.
+    /// A broken wire or a short reads as the end of the scale. Leave the ends out with `valid when`, or have a second
+    /// sensor agree.
     /// ```adp
     /// channel bus: V every 1 s raw u8 calibrate polynomial [0 V, 0.1 V]
     /// action fire() id 1 { irreversible }
@@ -375,13 +376,14 @@ codes! {
     /// limit high on bus { critical > 5 V on critical do fire() }
     /// ```
     "E0710" IrreversibleOnOneSample,
-    /// A latch can set before its guard is known.
+    /// A latch can set before its guard holds.
     ///
-    /// It would then stay set in a mode that it was not meant for.
+    /// A transient is then remembered, and acted on as soon as the guard does hold. Put the guard in the monitor too.
     /// ```adp
     /// channel bus: V every 1 s
-    /// channel testing: bool every 1 s
-    /// limit low on bus { critical < 3 V inhibited when testing latch }
+    /// channel separated: bool stale never
+    /// action shed() id 1 { requires separated }
+    /// limit low on bus { critical < 3 V persist 3 samples latch on critical do shed() }
     /// ```
     "E0711" LatchBeforeGuard,
     /// An assertion does not hold.

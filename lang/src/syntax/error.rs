@@ -102,6 +102,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         Rule::name | Rule::variant | Rule::parameter => "a name",
         Rule::unit => "a type or unit",
         Rule::string => "a name in double quotes",
+        Rule::title => "a title in double quotes",
         Rule::reason => "a reason in double quotes",
         Rule::OPEN | Rule::arguments => "`(`",
         Rule::CLOSE => "`)`",

@@ -75,8 +75,11 @@ fn write(workload: &Workload, folder: &Path) -> std::io::Result<()> {
 fn mission(packets: usize, count: usize) {
     let policy = workload::mission(packets);
     let sources = adp_lang::Sources::single("mission.adp", policy.as_str());
-    let (check, _) =
-        best(|_| assert!(adp_compiler::compile(&sources, Target::Ground, &Default::default()).build.is_some()));
+    let (check, _) = best(|_| {
+        let mut fleet = adp_compiler::compile_fleet(&sources, Target::Ground, false);
+        adp_analysis::gate(&mut fleet, false);
+        assert!(fleet[0].1.build.is_some());
+    });
     let (build, _) = best(|_| drop(drive::artefact(&policy, Target::Ground).jit()));
 
     let (mut random, mut frames) = (fastrand::Rng::with_seed(1), vec![(0, vec![(0, Sample::Real(1.0))])]);

@@ -29,7 +29,7 @@ pub(super) fn repeats(Subject { program, policy, .. }: &Subject, findings: &mut 
             };
             if !is_latched
                 && safeguards.is_none_or(|it| it.budget == 0 && it.cooldown == 0)
-                && !std::mem::replace(&mut is_reported[call.action as usize], true)
+                && !is_reported[call.action as usize]
             {
                 let action = &policy.actions[call.action as usize];
                 let message = format!(
@@ -38,7 +38,7 @@ pub(super) fn repeats(Subject { program, policy, .. }: &Subject, findings: &mut 
                 );
                 let finding = Diagnostic::new(Code::UnboundedRepeats, own.span, message)
                     .label(action.span, "this has no cooldown and no budget");
-                findings
+                is_reported[call.action as usize] = findings
                     .add(finding.help("give the action a `cooldown` or an `at most N in D`, or `latch` the monitor"));
             }
         }
@@ -175,8 +175,12 @@ impl Case<'_> {
         for (monitor, severity) in latches {
             let (own, latched) = (cone.monitor(0, self.index), cone.monitor(0, monitor));
             let Some(frames) = stale_latch(&rig, &values, (latched, severity), (own, nth)) else { continue };
-            let Some(test) = self.subject.scribe.test("a transient is latched before its guard", &rig, 0, &frames)
-            else {
+            let Some(test) = self.subject.scribe.test(
+                &format!("a latched transient takes {} in {}", self.command(nth), self.source.name),
+                &rig,
+                0,
+                &frames,
+            ) else {
                 continue;
             };
             let source = &self.subject.policy.monitors[monitor];

@@ -115,7 +115,17 @@ impl Case<'_> {
             if is_irreversible { format!("{} cannot be undone, and", self.command(nth)) } else { self.command(nth) },
         );
         let (how, help) = match way {
-            Way::Alone => (String::new(), "ask for more with `persist`".to_owned()),
+            Way::Alone
+                if self.monitor.levels.iter().all(|it| it.severity != severity || it.persist == Wait::Time(0)) =>
+            {
+                (String::new(), format!("ask for more with a `persist` for `{}`", severity.name()))
+            }
+            Way::Alone => (
+                String::new(),
+                format!(
+                    "one sample keeps the condition true for all of its `persist`: count more `samples of {name}` than one can affect, or judge a `median`"
+                ),
+            ),
             Way::BeforeSilence => {
                 let timeout = duration(cone.program.nodes[channel].imm);
                 (
@@ -137,7 +147,12 @@ impl Case<'_> {
         let mut finding =
             Diagnostic::new(code, span, format!("{what} can be taken on one sample{how}{example}")).help(help);
         if is_irreversible {
-            finding.witness = self.subject.scribe.test("one sample is enough", &rig, 0, &frames);
+            finding.witness = self.subject.scribe.test(
+                &format!("one sample is enough for {} in {}", self.command(nth), self.source.name),
+                &rig,
+                0,
+                &frames,
+            );
         }
         if finding.witness.is_some() == is_irreversible {
             self.report(finding);

@@ -4,49 +4,23 @@ mod acting;
 mod bounds;
 mod channels;
 mod conflicts;
+mod findings;
 mod glitch;
 mod reach;
 mod shape;
 
 use adp_embedded::monitor::{Severity, Trigger};
 use adp_embedded::{NodeId, Op};
-use adp_lang::{Code, Diagnostic, Span, policy};
+use adp_lang::{Diagnostic, Span, policy};
 use adp_program::Monitor;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use self::findings::Findings;
 use crate::Subject;
 use crate::logic::{Answer, Id, Judged, Logic, Origin, Valuation};
 
-/// The most warnings of one kind. Past them, it is no longer looked for.
-const MAX_WARNINGS: usize = 100;
 /// So many monitors are one thread's work at a time. It does not depend on the machine, so neither do the findings.
 const SHARE: usize = 6000;
-
-/// What has been found. One place has one finding of a kind, however many monitors a loop makes of it.
-#[derive(Default)]
-struct Findings {
-    all: Vec<Diagnostic>,
-    places: FxHashSet<(Span, &'static str)>,
-    counts: FxHashMap<&'static str, usize>,
-    /// How many have been offered.
-    offered: usize,
-}
-
-impl Findings {
-    fn wants(&self, code: Code, span: Span) -> bool {
-        !self.places.contains(&(span, code.id()))
-            && (code.is_error() || self.counts.get(code.id()).is_none_or(|&count| count < MAX_WARNINGS))
-    }
-
-    fn add(&mut self, finding: Diagnostic) {
-        self.offered += 1;
-        if self.wants(finding.code, finding.span) {
-            self.places.insert((finding.span, finding.code.id()));
-            *self.counts.entry(finding.code.id()).or_default() += 1;
-            self.all.push(finding);
-        }
-    }
-}
 
 /// One monitor under review.
 struct Case<'a> {
@@ -61,7 +35,7 @@ struct Case<'a> {
 
 pub(crate) fn all(subject: &Subject) -> Vec<Diagnostic> {
     let share = |first: usize| {
-        let (mut findings, mut sound) = (Findings::default(), FxHashSet::default());
+        let (mut findings, mut sound) = (Findings::new(subject), FxHashSet::default());
         for (index, monitor) in subject.program.monitors.iter().enumerate().skip(first).take(SHARE) {
             let (source, shape) = (&subject.policy.monitors[index], shape::of(subject, index));
             if shape.as_ref().is_some_and(|shape| sound.contains(shape)) {
@@ -74,7 +48,7 @@ pub(crate) fn all(subject: &Subject) -> Vec<Diagnostic> {
         }
         findings.all
     };
-    let mut findings = Findings::default();
+    let mut findings = Findings::new(subject);
     std::thread::scope(|scope| {
         let others: Vec<_> = (SHARE..subject.program.monitors.len())
             .step_by(SHARE)
@@ -85,19 +59,24 @@ pub(crate) fn all(subject: &Subject) -> Vec<Diagnostic> {
         acting::repeats(subject, &mut findings);
         let others =
             others.into_iter().flat_map(|other| other.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)));
-        share(0).into_iter().chain(others).for_each(|finding| findings.add(finding));
+        share(0).into_iter().chain(others).for_each(|finding| _ = findings.add(finding));
     });
     findings.all
 }
 
 impl<'a> Case<'a> {
-    /// What follows from a mistake is not reported with it.
+    /// What follows from a mistake is not reported with it, unless it is allowed.
     fn review(&mut self) {
+        let (tests, own) =
+            (Vec::from_iter(self.judged.tests.iter().map(|[test, _]| *test)), &self.subject.policy.channels);
+        if self.channels(&tests).iter().any(|(it, _)| channels::inverted_range(&own[*it as usize]).is_some()) {
+            return;
+        }
         let steps: [fn(&mut Self); 3] = [Self::inverted_ranges, Self::reach, Self::persistence];
-        let before = self.findings.offered;
+        let before = self.findings.standing;
         for step in steps {
             step(self);
-            if self.findings.offered > before {
+            if self.findings.standing > before {
                 return;
             }
         }

@@ -40,7 +40,9 @@ impl Case<'_> {
             if self.findings.offered > before {
                 break;
             } else if self.is_impossible([is_nominal]) {
-                let message = format!("`{}` is {name} whenever it has data", self.source.name);
+                let ends = self.channels(&[first]).into_iter().find_map(|(channel, _)| self.extent(channel));
+                let ends = ends.map(|ends| format!("; {ends}")).unwrap_or_default();
+                let message = format!("`{}` is {name} whenever it has data{ends}", self.source.name);
                 self.report(
                     Diagnostic::new(Code::AlwaysReached, span, message)
                         .help("no value is good: check the direction of each comparison, and `and` against `or`"),

@@ -103,8 +103,12 @@ impl Image {
         let artefact = if bytes.is_empty() || Artefact::is_meant(&bytes) {
             input::load(&self.policy, Some(Engine::Table), spacecraft, &self.models)?
         } else {
-            let build =
-                files::compile_on(&files::sources_of(&self.policy, &bytes, &self.models)?, Some(board), spacecraft)?;
+            let build = files::compile_on(
+                &files::sources_of(&self.policy, &bytes, &self.models)?,
+                Some(board),
+                spacecraft,
+                false,
+            )?;
             Artefact::new(build.program, build.board.map(|it| it.table))
                 .map_err(|error| Failure::at(&self.policy, error))?
         };

@@ -121,6 +121,9 @@ impl Writer<'_> {
                 None => lines,
             };
         }
+        if blocks.last().is_some_and(|(_, guard, _)| guard.is_some()) {
+            body += "otherwise {}\n";
+        }
         body += &settings(check, "");
         Ok((!blocks.is_empty()).then(|| Limit { text: format!("on {subject} {{\n{body}}}\n"), reads }))
     }

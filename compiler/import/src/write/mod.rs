@@ -7,6 +7,7 @@ mod guard;
 mod limit;
 pub mod names;
 mod page;
+mod review;
 mod units;
 
 use adp_lang::{Code, Sources};
@@ -36,6 +37,8 @@ struct Writer<'d> {
     typed: FxHashMap<usize, Result<(Type, Vec<String>), String>>,
     /// What the checker has objected to, and why.
     refused: FxHashMap<Part, String>,
+    /// What a review finds in the limits as the database has them.
+    allowed: review::Allowed,
 }
 
 /// The result has been checked: a limit or a validity that the checker objects to is left out and listed.
@@ -47,6 +50,9 @@ pub fn policy(database: Database, origin: &str, options: Options) -> Result<Conv
         let mut objections = adp_lang::check(&sources, &Default::default()).diagnostics;
         objections.retain(|it| it.code != Code::NoMonitors);
         if objections.is_empty() {
+            writer.allowed = review::Allowed::of(&sources, &page);
+            let page = if writer.allowed.is_empty() { page } else { writer.page(origin) };
+            let sources = Sources::single("", page.converted.text.as_str());
             let text = adp_lang::format(&sources).map_err(|_| "the policy for it cannot be formatted")?;
             return Ok(Converted { text, ..page.converted });
         }
@@ -68,8 +74,8 @@ impl<'d> Writer<'d> {
         let texts = columns.iter().zip(&database.parameters).map(|(column, it)| (column.clone(), it.path.clone()));
         let names = names::distinct(&texts.collect::<Vec<_>>());
         let taken = names.iter().cloned().chain(adp_lang::KEYWORDS.split(' ').map(str::to_owned)).collect();
-        let (types, typed, refused) = Default::default();
-        let mut writer = Self { database, options, columns, names, taken, originals, types, typed, refused };
+        let (types, typed, refused, allowed) = Default::default();
+        let mut writer = Self { database, options, columns, names, taken, originals, types, typed, refused, allowed };
 
         // Those under limits come first, since only so many units can be declared.
         let mut read = Vec::new();

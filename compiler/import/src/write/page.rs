@@ -81,7 +81,7 @@ impl Writer<'_> {
             text += "//\n// Not carried over as it is:\n";
             text.extend(notes.iter().map(|note| comment("// -", "//  ", &note.to_string())));
         }
-        text += "\n";
+        text += &format!("\n{}\n", self.allowed.in_file());
         text.extend(units.into_iter().map(|unit| format!("unit {unit}\n")));
         text += "\n";
         text.extend(enums.into_iter().map(|index| self.types.enums[index].declaration()));
@@ -115,7 +115,11 @@ impl Writer<'_> {
             match monitor {
                 Ok(Some(limit)) => {
                     let doc = comment("///", "///", &parameters[check.owner].description);
-                    limits.push((format!("\n{doc}{keyword} {name} {}", limit.text), part));
+                    let (body, allows) =
+                        (limit.text.strip_suffix("}\n").unwrap_or(&limit.text), self.allowed.in_limit(index));
+                    let findings = self.allowed.messages(index).map(|it| format!("kept as it is, although {it}"));
+                    notes.extend(findings.map(|why| check.place.note(&self.columns[check.owner], why)));
+                    limits.push((format!("\n{doc}{keyword} {name} {body}{allows}}}\n"), part));
                     read.extend(limit.reads);
                 }
                 Ok(None) => {

@@ -105,7 +105,7 @@ impl Builder {
                 steps: self.spanned(inside(parts), Self::step)?,
             },
             Rule::assertion => DeclarationKind::Assert {
-                title: parts.find(&[Rule::string]).map(|title| unquote(title.as_str())),
+                title: parts.find(&[Rule::title]).map(|title| unquote(title.as_str())),
                 never: self.all(Parts(parts.0.clone()))?,
                 during: self
                     .spanned(parts.all(&[Rule::during]), |it, pair| it.required(&mut super::parts(pair)))?
@@ -122,14 +122,11 @@ impl Builder {
 
     fn allow<'s>(&self, pair: Pair<'s, Rule>) -> Built<Allow<'s>> {
         let (span, mut parts) = (self.span(&pair), parts(pair));
-        let quoted = |pair| {
-            let string = super::parts(pair).take(&[Rule::string]);
-            (self.span(&string), unquote(string.as_str()))
-        };
+        let quoted = |string: Pair<Rule>| (self.span(&string), unquote(string.as_str()));
         Ok(Allow {
             span,
             code: self.name(&mut parts)?,
-            file: parts.find(&[Rule::allowed_in]).map(quoted),
+            file: parts.find(&[Rule::allowed_in]).map(|pair| quoted(super::parts(pair).take(&[Rule::string]))),
             subject: parts.find(&[Rule::allowed_for]).map(|pair| self.name(&mut super::parts(pair))).transpose()?,
             reason: quoted(parts.take(&[Rule::reason])),
         })
