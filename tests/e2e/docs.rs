@@ -78,7 +78,7 @@ fn every_policy_in_the_docs_compiles_and_passes_its_tests() {
     let pages = fs::read_dir(repo("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
-        .filter(|path| !path.ends_with("diagnostics.md"));
+        .filter(|path| path.extension().is_some_and(|it| it == "md") && !path.ends_with("diagnostics.md"));
     let mut blocks = 0;
     for page in pages.chain([repo("README.md")]).map(|path| fs::read_to_string(path).unwrap()) {
         for block in page.split("```adp\n").skip(1) {

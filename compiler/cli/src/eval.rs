@@ -56,7 +56,7 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
             let data = Data::new(Telemetry { inputs: &inputs, options: &options });
             report.replay(
                 &[policy(&name, &artefact, sources.as_ref())],
-                &Data { labels: &labels.collect::<Vec<_>>(), ..data },
+                &Data { labels: &labels.collect::<Vec<_>>(), focus: &args.monitors, ..data },
             )?;
         }
     }

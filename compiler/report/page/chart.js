@@ -28,7 +28,7 @@ class Chart {
       this.pen.font = `11px ${colour("sans")}`;
       this.pen.textBaseline = "middle";
       paint(this);
-      if (view.chosen !== null) this.cursor(view.chosen);
+      if (view.chosen !== null && classes !== "axis") this.cursor(view.chosen);
     });
     this.listen();
   }

@@ -1,6 +1,7 @@
 // What the crate writes into a page. Times are seconds, and the largest numbers stand for infinities.
 
-type Stretch = [start: number, end: number];
+/** Its start and its end, and then 1 if it stands for several with gaps between them. */
+type Stretch = number[];
 /** One sample, or several from `start` to `end`. Unknown is `null`. */
 type Point = [start: number, last: number | null, end?: number, least?: number | null, greatest?: number | null, count?: number];
 type Clause = [depth: number, line: number | null, verdict: string, text: string, detail: string];

@@ -79,10 +79,10 @@ function showRecording(recording, main, notes) {
   const hint = "Drag across a chart to zoom, and double-click to see all. Choose an event in the list to go to it.";
   const first = runs.flatMap((run) => run.lanes)[0];
   const charts = [
-    make("section", "card", zoomBar(view), lanes, legend(recording)),
+    make("section", "card", zoomBar(view), lanes, legend(recording), make("div", "notes faint", ...all.map((note) => make("p", "", note)))),
     scores.length > 0 && make("section", "card scores", make("div", "bar", make("h2", "", "Scores")), ...scores, timeAxis(view)),
     first && plots,
-    make("div", "notes faint", ...[...all, hint].map((note) => make("p", "", note))),
+    make("p", "notes faint", hint),
   ];
   main.replaceChildren(
     make("div", "about", make("p", "faint", `${recording.name}: ${recording.about}`), ...runs.map((run) => totals(run, isMany))),

@@ -25,7 +25,7 @@ function plotRows(view, run, plot, lane) {
     chart.hatch(lane?.blind ?? [], 0, chart.height, colour("blind"), 0.3);
     lane?.states.forEach((stretches, severity) => {
       const fill = colour(SEVERITIES[severity]);
-      for (const stretch of stretches) chart.box(stretch, chart.height - 3, chart.height, fill, 1, 3);
+      for (const stretch of stretches) chart.box(stretch, chart.height - 3, chart.height, fill, stretch[2] ? 0.55 : 1, 3);
     });
     all.forEach((series, at) => paintSeries(chart, series, y, colour(LINES[at])));
     paintLabelsOfEdges(chart, labels);

@@ -28,8 +28,23 @@ function timeline(view, chooseMonitor, chooseEvent) {
     }
     lanes.append(group);
   }
-  const marked = labels.length > 0 && row(make("span", "name faint", "labels"), new Chart(view, "lane labels", "labels", paintLabels));
-  return make("div", "timeline", timeAxis(view), marked, lanes);
+  return make("div", "timeline", timeAxis(view), labels.length > 0 && labelLane(view), lanes);
+}
+
+/** @param {Recording["labels"][number]} label */
+function labelText({ caught, text }) {
+  return [caught === null ? "" : caught ? "caught" : "missed", text].filter(Boolean).join(": ");
+}
+
+/** @param {View} view */
+function labelLane(view) {
+  const chart = new Chart(view, "lane labels", "labels", paintLabels);
+  chart.onHover = (time) => {
+    const x = chart.x(time ?? -Infinity);
+    const under = view.recording.labels.filter(({ start, end }) => chart.x(start) - 3 <= x && x <= chart.x(end) + 3);
+    chart.element.title = under.map(labelText).join("\n");
+  };
+  return row(make("span", "name faint", "labels"), chart);
 }
 
 /** The alarm that a click means: one close by, or the one that stands then. @param {Chart} chart @param {Happening[]} events @param {number} time */
@@ -52,7 +67,7 @@ function paintLane(chart, lane, events) {
   for (const stretch of [...lane.blind, ...lane.silenced]) chart.box(stretch, top, bottom, paper);
   lane.states.forEach((stretches, severity) => {
     const fill = colour(SEVERITIES[severity]);
-    for (const stretch of stretches) chart.box(stretch, top, bottom, fill, 1, 3);
+    for (const stretch of stretches) chart.box(stretch, top, bottom, fill, stretch[2] ? 0.55 : 1, 3);
   });
   chart.hatch(lane.silenced, top, bottom, colour("faint"));
   chart.hatch(lane.blind, top, bottom, colour("blind"));
@@ -68,10 +83,10 @@ function paintLane(chart, lane, events) {
 /** @param {Chart} chart */
 function paintLabels(chart) {
   chart.grid();
-  for (const { start, end, text, caught } of chart.view.recording.labels) {
+  for (const label of chart.view.recording.labels) {
+    const { start, end, caught } = label;
     chart.box([start, end], 4, chart.height - 3, colour(caught === false ? "critical" : "accent"), 0.35, 3);
-    const outcome = caught === null ? "" : caught ? "caught" : "missed";
-    chart.caption([start, end], [outcome, text].filter(Boolean).join(": "), chart.height / 2 + 1);
+    chart.caption([start, end], labelText(label), chart.height / 2 + 1);
   }
 }
 

@@ -10,7 +10,7 @@ use crate::stretches::Stretches;
 /// What a lane can show: each severity, and then these.
 pub(crate) const BLIND: usize = 5;
 const SILENCED: usize = 6;
-/// What all the monitors share.
+/// What the lanes of a page share.
 const STRETCHES: usize = 40_000;
 
 /// One monitor in the period.
@@ -63,7 +63,7 @@ impl<'p> History<'p> {
 
     /// The room of each kind of stretch in a lane.
     pub fn stretch_room(&self) -> usize {
-        (STRETCHES * self.room / crate::EVENTS / self.lanes.len().max(1)).clamp(16, 2_000)
+        (STRETCHES * self.room / crate::EVENTS / self.lanes.len().clamp(1, crate::MAX_LANES)).clamp(16, 2_000)
     }
 
     pub fn deliver(
@@ -173,7 +173,7 @@ impl<'p> History<'p> {
         for lane in &mut self.lanes {
             lane.stretches.iter_mut().for_each(|it| it.set(end, false, room));
             if lane.seen.is_none_or(|seen| seen > start) {
-                lane.stretches[BLIND].all.insert(0, (start, lane.seen.map_or(end, |seen| seen.min(end))));
+                lane.stretches[BLIND].all.insert(0, (start, lane.seen.map_or(end, |seen| seen.min(end)), false));
             }
         }
         self.kept.sort_by_key(|(rank, number, _)| (*rank, *number));

@@ -20,6 +20,7 @@ pub use adp_why::Error;
 use serde_json::{Value as Json, json};
 
 const MAX_RECORDINGS: usize = 100;
+const MAX_LANES: usize = 200;
 /// What all of a page's recordings and policies share.
 const POINTS: usize = 240_000;
 const EVENTS: usize = 3_000;
@@ -124,7 +125,7 @@ impl Report {
         }
         let shares = self.expected * policies.len().max(1);
         let room =
-            run::Room { points: POINTS / shares, events: EVENTS / shares, lanes: (LANES / shares).clamp(1, 200) };
+            run::Room { points: POINTS / shares, events: EVENTS / shares, lanes: (LANES / shares).clamp(1, MAX_LANES) };
         let runs = policies.iter().map(|policy| run::replay(policy, data, room)).collect::<Result<Vec<_>, _>>()?;
         let (Some(start), Some(end)) = (runs.iter().map(|it| it.span.0).min(), runs.iter().map(|it| it.span.1).max())
         else {

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 use crate::history::{BLIND, History, Lane};
 use crate::plots::{Column, Plot, Sheet};
 use crate::series::Series;
-use crate::stretches::Stretches;
+use crate::stretches::{Stretch, Stretches};
 use crate::{Axis, Data, Error, Policy, source};
 
 /// The most points of one series, and the fewest that are worth a plot.
@@ -85,7 +85,7 @@ pub(crate) fn replay<'a>(policy: &Policy<'a>, data: &Data, room: Room) -> Result
             "",
             events - history.kept.len(),
             "event",
-            ". Each monitor's earliest and worst come first, and the timeline has all",
+            ". Each monitor's earliest and worst come first, and the timeline has every alarm",
         ),
     ] {
         notes.extend((count > 0).then(|| format!("Left out: {what}{}{why}.", counted(count as u64, noun))));
@@ -173,12 +173,15 @@ impl Run<'_> {
                 format!("{} share the last lane, and have no events or plots here.", counted(hidden as u64, "monitor"))
             }),
             gap.map(|gap| {
-                format!("In crowded lanes, gaps of up to {} s are closed.", Seconds(gap.min(i64::MAX as u64) as i64))
+                format!(
+                    "A pale stretch stands for many: gaps of up to {} s are closed.",
+                    Seconds(gap.min(i64::MAX as u64) as i64)
+                )
             }),
             any(Series::is_thinned).then(|| {
-                "Away from alarms, a shaded block stands for many samples, from their least to their greatest.".into()
+                "Away from alarms, the plots have the least and the greatest of many samples at a time.".into()
             }),
-            any(Series::lacks_detail).then(|| "So it does around the later alarms, since there are many.".into()),
+            any(Series::lacks_detail).then(|| "So they do around the later alarms, since there are many.".into()),
         ];
         json!({
             "policy": self.policy.name,
@@ -248,9 +251,11 @@ impl Run<'_> {
 }
 
 fn lane(name: &str, lane: &Lane, axis: Axis) -> Json {
-    let places = |it: &Stretches| {
-        it.all.iter().map(|&(start, end)| json!([axis.place(start), axis.place(end)])).collect::<Json>()
+    let place = |&(start, end, has_gaps): &Stretch| match [start, end].map(|time| axis.place(time)) {
+        [start, end] if has_gaps => json!([start, end, 1]),
+        ends => json!(ends),
     };
+    let places = |it: &Stretches| it.all.iter().map(place).collect::<Json>();
     let (states, blind) = lane.stretches.split_at(BLIND);
     json!({
         "name": name,
