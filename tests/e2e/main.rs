@@ -9,6 +9,7 @@ mod csv;
 mod diagnostics;
 mod differential;
 mod docs;
+mod document;
 mod editor;
 mod evaluation;
 mod examples;

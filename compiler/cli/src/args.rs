@@ -31,6 +31,8 @@ pub enum Command {
     Build(Build),
     /// Print a policy's table and its numbers as a C header
     Header(crate::header::Header),
+    /// Print a policy as tables, for a design review
+    Doc(crate::doc::Doc),
     /// Replay recorded telemetry through a policy. No action is performed
     Run(Run),
     /// Print the values of signals, scores or any expressions over recorded telemetry
