@@ -99,7 +99,8 @@ pub(crate) fn start() -> Span {
     Span { file: FileId::ROOT, start: 0, end: 0 }
 }
 
-pub(crate) fn ty(ty: &policy::Type) -> Type {
+/// A policy's type as its program has it.
+pub fn ty(ty: &policy::Type) -> Type {
     match ty {
         policy::Type::Bool => Type::Bool,
         policy::Type::Int => Type::Int,

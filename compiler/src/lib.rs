@@ -20,6 +20,7 @@ use adp_lang::policy::Test;
 use adp_lang::{Diagnostic, Options, Policy, Sources};
 use adp_program::Program;
 pub use board::{Board, Budget, table};
+pub use ground::ty;
 use rustc_hash::FxHashSet;
 
 /// What to compile for.

@@ -7,6 +7,7 @@ mod board;
 mod command_line;
 mod csv;
 mod diagnostics;
+mod diff;
 mod differential;
 mod docs;
 mod document;

@@ -31,6 +31,8 @@ pub enum Command {
     Build(Build),
     /// Print a policy's table and its numbers as a C header
     Header(crate::header::Header),
+    /// Say what a change to a policy means, and what it does to recorded telemetry
+    Diff(crate::diff::Diff),
     /// Print a policy as tables, for a design review
     Doc(crate::doc::Doc),
     /// Replay recorded telemetry through a policy. No action is performed

@@ -5,6 +5,7 @@ mod board;
 mod build;
 mod check;
 mod data;
+mod diff;
 mod doc;
 mod eval;
 mod files;
@@ -105,6 +106,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Header(args) => header::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Doc(args) => doc::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Trace(args) => trace::run(&args),

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use adp_lang::{Loaded, Sources};
 
 /// No policy or artefact is larger, and a device such as `/dev/zero` must not fill the memory.
-const MAX_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_BYTES: u64 = 256 << 20;
 
 /// A file that cannot be used, and why.
 #[derive(Debug, thiserror::Error)]

@@ -2,10 +2,13 @@
 
 mod board;
 mod files;
+mod git;
 mod manifest;
 mod models;
+mod origin;
 
 pub use board::board;
 pub use files::{FileError, load, read, read_text, replace};
 pub use manifest::{Denied, Entry, MANIFEST, Project, Target, init};
 pub use models::ModelFolder;
+pub use origin::Origin;

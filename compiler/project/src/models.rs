@@ -37,11 +37,20 @@ impl ModelFolder {
 
     /// Its models. What is wrong with one is reported only if a policy declares it.
     pub fn load(&self) -> Models {
+        self.pinned(self.lock(), |file| read(&self.path.join(file)))
+    }
+
+    /// The models of some lock, whose files are read by their names.
+    pub(crate) fn pinned(
+        &self,
+        lock: Result<Lock, FileError>,
+        read: impl Fn(&str) -> Result<Vec<u8>, FileError>,
+    ) -> Models {
         let mut models = Models { command: self.command.clone(), ..Models::default() };
-        match self.lock() {
+        match lock {
             Err(error) => models.failure = Some(error.to_string()),
             Ok(lock) => {
-                let bytes = |name: &str| read(&self.path.join(file_name(name))).map_err(|error| error.to_string());
+                let bytes = |name: &str| read(&file_name(name)).map_err(|error| error.to_string());
                 models
                     .fitted
                     .extend(lock.models.iter().map(|(name, pinned)| (name.clone(), pinned.load(|| bytes(name)))));

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use adp_embedded::monitor::{Change, Order, Severity};
 use adp_embedded::{Time, Value};
 use adp_lang::Policy;
-use adp_lang::policy::Type as Declared;
 use adp_program::{Program, Type};
 use adp_runtime::{Artefact, Event, Events, Jit, Runner, Sample, report};
 
@@ -33,7 +32,7 @@ pub struct Scribe<'a> {
 }
 
 impl<'a> Scribe<'a> {
-    /// The program must have been made from the policy.
+    /// The program must have been made from the policy, unless that is empty since there is only an artefact.
     pub fn new(program: &'a Program, policy: &'a Policy) -> Self {
         Self { program, policy, jit: OnceLock::new() }
     }
@@ -156,13 +155,15 @@ impl<'a> Scribe<'a> {
                 .or(name)
                 .unwrap_or("invalid".into())
         };
-        let reading = self.policy.channels[channel as usize].reading.as_ref().map(|reading| &reading.ty);
+        let declared = self.policy.channels.get(channel as usize).and_then(|it| it.reading.as_ref());
+        let declared = declared.map(|reading| adp_compiler::ty(&reading.ty));
+        let reading = declared.as_ref().or(own.reading.as_ref().map(|reading| &reading.ty));
         let text = match (value.as_int(), &own.ty, reading) {
             (None, ..) => "invalid".into(),
             (_, Type::Enum(index), _) => variant(*index as usize, value.as_real()),
-            (Some(whole), Type::Int, Some(Declared::Enum(index))) => variant(*index, whole as f64),
-            (Some(whole), Type::Int, Some(Declared::Bool)) => (whole != 0).to_string(),
-            (Some(whole), Type::Int, Some(Declared::Real(_))) => format!("{whole} counts"),
+            (Some(whole), Type::Int, Some(Type::Enum(index))) => variant(*index as usize, whole as f64),
+            (Some(whole), Type::Int, Some(Type::Bool)) => (whole != 0).to_string(),
+            (Some(whole), Type::Int, Some(Type::Real(_))) => format!("{whole} counts"),
             (_, ty, _) => ty.show(value, enums).to_string(),
         };
         format!("{} = {text}", own.name)

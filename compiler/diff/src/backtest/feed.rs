@@ -1,0 +1,65 @@
+//! The channels of two policies as one list, so that a recording is read once.
+
+use adp_embedded::{Node, Op};
+use adp_program::{Channel, Parts, Program, ProgramError, Term, Type};
+use adp_runtime::{Batch, Group};
+use rustc_hash::FxHashMap;
+
+use crate::canon::type_text;
+use crate::side::column;
+
+pub(super) struct Feed {
+    /// It has only channels. Those that both policies read alike are there once.
+    pub program: Program,
+    /// For each of those, its index in the old policy and in the new.
+    owners: Vec<[Option<u32>; 2]>,
+}
+
+impl Feed {
+    pub fn new(programs: [&Program; 2]) -> Result<Self, ProgramError> {
+        let (mut parts, mut owners, mut known) =
+            (Parts::default(), Vec::<[Option<u32>; 2]>::new(), FxHashMap::default());
+        for (which, program) in programs.into_iter().enumerate().rev() {
+            let first = parts.enums.len() as u32;
+            let moved = |ty: &Type| if let Type::Enum(index) = ty { Type::Enum(first + index) } else { ty.clone() };
+            parts.enums.extend(program.enums.iter().cloned());
+            for (index, (own, node)) in (0..).zip(program.channels.iter().zip(&program.nodes)) {
+                let meaning = own.reading.as_ref().map_or(&own.ty, |it| &it.ty);
+                let types = [&own.ty, meaning].map(|ty| type_text(program, ty));
+                let key = format!("{:?}", (column(own), own.raw, own.radix, types));
+                match known.remove(&key).filter(|_| which == 0) {
+                    Some(shared) => owners.get_mut::<usize>(shared).into_iter().for_each(|it| it[0] = Some(index)),
+                    None => {
+                        known.extend((which == 1).then_some((key, owners.len())));
+                        owners.push([0, 1].map(|side| (side == which).then_some(index)));
+                        let reading = own.reading.as_ref().map(|it| Term { ty: moved(&it.ty), ..it.clone() });
+                        parts.channels.push(Channel { ty: moved(&own.ty), reading, ..own.clone() });
+                        parts.nodes.push(*node);
+                    }
+                }
+            }
+        }
+        // The reader needs only the type of a reading, so a constant of each kind stands for all.
+        let (first, constants) = (parts.nodes.len(), [Op::Const, Op::IntConst, Op::TruthConst]);
+        parts.nodes.extend(constants.map(|op| Node::new(op, &[])));
+        for reading in parts.channels.iter_mut().filter_map(|own| own.reading.as_mut()) {
+            let place = constants.iter().position(|op| op.info().result == reading.ty.kind());
+            reading.node = (first + place.unwrap_or(0)) as u32;
+        }
+        Ok(Self { program: Program::new(parts)?, owners })
+    }
+
+    /// One policy's part of a batch.
+    pub fn share<'a>(&self, which: usize, batch: &Batch<'a>) -> Batch<'a> {
+        let groups = batch.groups.iter().map(|group| {
+            let own = group
+                .columns
+                .iter()
+                .filter_map(|(channel, samples)| Some((self.owners[*channel as usize][which]?, *samples)));
+            let mut columns: Vec<_> = own.collect();
+            columns.sort_unstable_by_key(|(channel, _)| *channel);
+            Group { frames: group.frames, columns }
+        });
+        Batch { times: batch.times, groups: groups.filter(|group| !group.columns.is_empty()).collect() }
+    }
+}
