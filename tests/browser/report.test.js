@@ -125,3 +125,16 @@ test("dates, infinities, a single frame and no monitors are drawn without troubl
     });
   }
 });
+
+test("a diff has each monitor's old and new lanes side by side, and needs no data", async () => {
+  // `high` no longer fires at 7 V, and `both` is unchanged.
+  const files = { "old.adp": POLICY, "new.adp": POLICY.replace("> 5 V", "> 8 V"), "d.csv": DATA };
+  await visit(report(files, ["diff", "old.adp", "new.adp", "d.csv"]), async (page) => {
+    assert.deepEqual(await page.locator("[data-monitor=high] .policy").allTextContents(), ["old", "new"]);
+    spans(await pixels(page, "[data-monitor=high] .row:first-child", "critical"), 0.2, 0.3);
+    assert.deepEqual(await pixels(page, "[data-monitor=high] .row:last-child", "critical"), []);
+    spans(await pixels(page, "[data-monitor=both] .row:last-child", "warning"), 0.6, 0.7);
+    assert.equal(await page.locator(".signal").count(), 2);
+  });
+  await visit(report(files, ["diff", "old.adp", "new.adp"]), async (page) => assert.match(await text(page, "pre"), /high/));
+});
