@@ -108,7 +108,7 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
     if workspace.analyses.iter().filter(is_touched).flat_map(|analysis| &analysis.diagnostics).any(is_mistake) {
         return Err("mend the policy's errors first: a use of the name could be hidden behind one".into());
     }
-    let after = workspace.analyse(renamed);
+    let after = workspace.analyse(renamed, false);
     if shape(&after) != shape(&workspace.analyses) {
         return Err(format!("`{name}` is taken, or would change what the policy means"));
     }

@@ -22,10 +22,12 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    fn new(sources: Sources, target: Target) -> Self {
+    fn new(sources: Sources, target: Target, reviews: bool) -> Self {
         let (mut diagnostics, mut index) = (Vec::new(), Index::default());
         let mut fleet = adp_compiler::compile_fleet(&sources, target, true);
-        adp_analysis::gate(&mut fleet, false);
+        if reviews {
+            adp_analysis::gate(&mut fleet, false);
+        }
         for (_, mut compiled) in fleet {
             diagnostics.append(&mut compiled.diagnostics);
             index.append(compiled.index);
@@ -88,7 +90,7 @@ impl Workspace {
 
     fn refresh(&mut self) {
         if !std::mem::replace(&mut self.is_checked, true) {
-            self.analyses = self.analyse(|path| self.text(path));
+            self.analyses = self.analyse(|path| self.text(path), true);
         }
     }
 
@@ -97,8 +99,9 @@ impl Workspace {
         self.documents.keys().filter(|path| path.is_absolute()).filter_map(|path| path.parent()).collect()
     }
 
-    /// Checks whatever has changed, with `unsaved` giving the texts that are not as on disk.
-    pub fn analyse(&self, unsaved: impl Fn(&Path) -> Option<String>) -> Vec<Rc<Analysis>> {
+    /// Checks whatever has changed, with `unsaved` giving the texts that are not as on disk. A review can
+    /// take far longer than the rest.
+    pub fn analyse(&self, unsaved: impl Fn(&Path) -> Option<String>, reviews: bool) -> Vec<Rc<Analysis>> {
         let mut roots: BTreeMap<PathBuf, (Target, bool)> =
             self.documents.keys().map(|path| (path.clone(), (Target::Ground, false))).collect();
         for entry in self
@@ -130,7 +133,7 @@ impl Workspace {
         let analyses =
             loaded.into_iter().zip(wanted).filter(|(_, wanted)| *wanted).map(|((sources, (target, _)), _)| {
                 let unchanged = self.analyses.iter().find(|old| old.is_of(&sources, target));
-                unchanged.cloned().unwrap_or_else(|| Rc::new(Analysis::new(sources, target)))
+                unchanged.cloned().unwrap_or_else(|| Rc::new(Analysis::new(sources, target, reviews)))
             });
         analyses.collect()
     }
