@@ -229,6 +229,27 @@ fn a_wider_condition_is_not_stricter_if_staleness_can_break_its_run() {
 }
 
 #[test]
+fn a_longer_timer_is_ordered_and_many_rivals_hide_no_witness() {
+    for (condition, verdict) in
+        [("held(x[0], D)", "looser"), ("once(x[0], D)", "stricter"), ("since(x[0]) > D", "looser")]
+    {
+        let policy = |seconds: u8| {
+            format!(
+                "channel x[400]: bool every 1 s\nconst D = {seconds} s\naction safe() id 1 {{ cooldown 1 s }}
+                rule timed {{ warning when {condition} on warning do safe() }}
+                for i in 1 .. 399 {{ rule other {{ warning when x[i] on warning do safe() }} }}"
+            )
+        };
+        let shell = shell();
+        let all = json(
+            &shell.write("old.adp", policy(5)).write("new.adp", policy(9)).adpc("diff old.adp new.adp --format json"),
+        );
+        assert_eq!(all["monitors"][0]["verdict"], verdict, "{condition}");
+        shell.passes(&(policy(9) + all["monitors"][0]["witnesses"][0]["test"].as_str().unwrap()));
+    }
+}
+
+#[test]
 fn a_policy_that_outgrows_the_board_is_said_to() {
     let outcome =
         changed(&[("bus > RAIL_ON", "median(bus, 9000 samples) > RAIL_ON")]).adpc("diff old.adp new.adp --witnesses 0");

@@ -51,5 +51,8 @@ fn an_artefact_has_the_same_limits_and_csv_holds_no_formula() {
 #[test]
 fn models_are_listed_with_their_thresholds() {
     let table = shell().example("p", "lysis_motor").adpc("doc p.adp --table models").stdout;
-    assert!(table.contains("| wet | autoencoder(current / voltage") && table.contains("threshold = "), "{table}");
+    assert!(
+        table.contains("| wet | autoencoder(current / voltage") && table.contains(") while steady | threshold = "),
+        "{table}"
+    );
 }

@@ -33,7 +33,10 @@ pub struct Cone {
 }
 
 /// The monitors, the commands and the nodes that a part needs.
-fn closure(Part { program, monitors, condition }: Part) -> (BTreeSet<usize>, BTreeSet<u32>, BTreeSet<NodeId>) {
+fn closure(
+    Part { program, monitors, condition }: Part,
+    rivals: bool,
+) -> (BTreeSet<usize>, BTreeSet<u32>, BTreeSet<NodeId>) {
     let (mut all, mut commands, mut nodes) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let (mut new_monitors, mut new_commands, mut new_nodes) =
         (monitors.to_vec(), Vec::new(), Vec::from_iter(condition));
@@ -66,7 +69,11 @@ fn closure(Part { program, monitors, condition }: Part) -> (BTreeSet<usize>, BTr
                     program.monitors[*index as usize].calls[usize::from(*call)].command == Some(command)
                 };
                 new_monitors.extend(
-                    program.claims.iter().filter(|it| is_shared && is_rival(it)).map(|(index, _)| *index as usize),
+                    program
+                        .claims
+                        .iter()
+                        .filter(|it| rivals && is_shared && is_rival(it))
+                        .map(|(index, _)| *index as usize),
                 );
             }
         } else {
@@ -78,7 +85,17 @@ fn closure(Part { program, monitors, condition }: Part) -> (BTreeSet<usize>, BTr
 impl Cone {
     /// `None` if the result is too large to be a program.
     pub fn new(parts: &[Part]) -> Option<Self> {
-        let (closures, mut out) = (Vec::from_iter(parts.iter().copied().map(closure)), Parts::default());
+        Self::gather(parts, true)
+    }
+
+    /// The same without the monitors that only compete for an action, so an action may be taken here that they would
+    /// have held back.
+    pub fn without_rivals(parts: &[Part]) -> Option<Self> {
+        Self::gather(parts, false)
+    }
+
+    fn gather(parts: &[Part], rivals: bool) -> Option<Self> {
+        let (closures, mut out) = (Vec::from_iter(parts.iter().map(|&part| closure(part, rivals))), Parts::default());
         let mut numbers = vec![FxHashMap::default(); parts.len()];
         for ((part, (.., nodes)), numbers) in parts.iter().zip(&closures).zip(&mut numbers) {
             for &id in nodes.range(..part.program.channels.len() as NodeId) {

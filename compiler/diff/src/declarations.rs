@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adp_doc::{Words, fitted, learnt};
+use adp_doc::{Words, declaration, fitted, learnt};
 use adp_embedded::monitor::{self, Response, Trigger};
 use adp_program::{Call, Program};
 use adp_runtime::report;
@@ -94,9 +94,9 @@ pub(crate) fn models(sides: &[Side; 2]) -> Vec<Entry> {
     by_name(Kind::Model, [old, new], |(old, was), (new, now)| {
         let mut changes = Vec::new();
         if old.declaration != new.declaration {
-            let is_rewritten = old.text != new.text;
-            changes.push(if is_rewritten {
-                change("declaration", &old.text, &new.text)
+            let [old, new] = [old, new].map(declaration);
+            changes.push(if old != new {
+                change("declaration", &old, &new)
             } else {
                 "what it reads has changed".into()
             });

@@ -115,7 +115,7 @@ impl Diff {
         let (channels, channel_changes) = declarations::channels(&sides, &channel_pairs);
         let no_policy = Policy::default();
         let scribe = Scribe::new(new.program, new.source.map_or(&no_policy, |(build, _)| &build.policy));
-        let mut seeker = Seeker::new(&sides, scribe, options.searches);
+        let mut seeker = Seeker::new(&sides, [Scribe::new(&sides[0].program, &no_policy), scribe], options.searches);
         let mut entries = monitors::compare(&sides, &pairs, &channel_changes, &rewired, &mut seeker);
         seeker.left = options.searches;
         let actions = actions::compare(&sides, &pairs, &entries, &mut canon, &mut seeker);

@@ -5,13 +5,13 @@
 //! if both count the same samples and are silenced together, the strict one's condition is never lower (false, unknown,
 //! true), and staleness never breaks a run in the lax one's favour.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use adp_analysis::cone::{Cone, Part};
 use adp_analysis::logic::{Answer, Id, Judged, Logic};
-use adp_embedded::NodeId;
 use adp_embedded::monitor::{Level, Severity, Test, Wait};
 use adp_embedded::op::Class;
+use adp_embedded::{NodeId, Op};
 use adp_program::{Monitor, Program, Walker};
 
 use crate::canon::Canon;
@@ -39,6 +39,8 @@ struct Judge<'p> {
 
 struct Prover<'p> {
     logic: Logic<'p>,
+    /// What is true in every step, though the logic does not know it.
+    facts: Id,
 }
 
 fn bit(severity: Severity) -> u8 {
@@ -49,6 +51,14 @@ fn subsets(bits: u8) -> impl Iterator<Item = u8> + Clone {
     (0..=bits).filter(move |set| set & !bits == 0)
 }
 
+/// The two ways in which one truth can be above another.
+fn exceptions(logic: &mut Logic, low: Id, high: Id) -> [Id; 2] {
+    [(low, high, true), (high, low, false)].map(|(cause, effect, value)| {
+        let both = [logic.is(cause, value), logic.is_not(effect, value)];
+        logic.all(both)
+    })
+}
+
 pub(crate) fn order(sides: &[Side; 2], monitors: [usize; 2], canon: &mut Canon) -> Order {
     let mut prove = || {
         let part = |which: usize| {
@@ -56,7 +66,7 @@ pub(crate) fn order(sides: &[Side; 2], monitors: [usize; 2], canon: &mut Canon) 
         };
         let cone = Cone::new(&[part(0)?, part(1)?])?;
         let program = canon.merged(&cone.program)?;
-        let mut prover = Prover { logic: Logic::new(&program) };
+        let mut prover = Prover::new(&program);
         let [old, new] = [0, 1].map(|which| prover.judge(cone.monitor(which, monitors[which])));
         Some(match () {
             () if prover.is_same(&old, &new) => Order::Same,
@@ -72,13 +82,40 @@ pub(crate) fn order(sides: &[Side; 2], monitors: [usize; 2], canon: &mut Canon) 
 pub(crate) fn are_equal(conditions: [(&Program, NodeId); 2], canon: &mut Canon) -> bool {
     let parts = conditions.map(|(program, node)| Part { program, monitors: &[], condition: Some(node) });
     Cone::new(&parts).and_then(|cone| canon.merged(&cone.program)).is_some_and(|program| {
-        let (mut prover, last) = (Prover { logic: Logic::new(&program) }, program.monitors.len() - 1);
+        let (mut prover, last) = (Prover::new(&program), program.monitors.len() - 1);
         let [old, new] = [last - 1, last].map(|keeper| prover.judge(keeper));
         prover.is_same(&old, &new)
     })
 }
 
 impl<'p> Prover<'p> {
+    /// Of two timers on one condition, the longer `once` is never lower, and the longer `held` or `since` never higher.
+    fn new(program: &'p Program) -> Self {
+        let (mut logic, mut facts) = (Logic::new(program), Vec::new());
+        let mut timers = BTreeMap::<_, NodeId>::new();
+        for (id, node) in
+            (0..).zip(&program.nodes).filter(|(_, node)| matches!(node.op, Op::Held | Op::Once | Op::Quiet))
+        {
+            timers.entry((node.op as u8, node.args[0], node.imm)).or_insert(id);
+        }
+        for (((op, operand, _), &short), ((next, its, _), &long)) in timers.iter().zip(timers.iter().skip(1)) {
+            if (op, operand) == (next, its) {
+                let [low, high] =
+                    if *op == Op::Once as u8 { [short, long] } else { [long, short] }.map(|it| logic.value(it));
+                for exception in exceptions(&mut logic, low, high) {
+                    facts.push(logic.not(exception));
+                }
+            }
+        }
+        Self { facts: logic.all(facts), logic }
+    }
+
+    fn is_impossible(&mut self, goals: &[Id]) -> bool {
+        let goals = || goals.iter().copied();
+        self.logic.solve(goals()) == Answer::Never
+            || self.facts != Logic::TRUE && self.logic.solve(goals().chain([self.facts])) == Answer::Never
+    }
+
     fn judge(&mut self, index: usize) -> Judge<'p> {
         let terms = self.logic.judge(index);
         let sticky = terms.lines.iter().filter(|(_, [normal, raised])| normal != raised);
@@ -92,11 +129,7 @@ impl<'p> Prover<'p> {
 
     /// Whether `high` is true if `low` is, and `low` false if `high` is.
     fn implies(&mut self, low: Id, high: Id) -> bool {
-        low == high
-            || [(low, high, true), (high, low, false)].into_iter().all(|(cause, effect, value)| {
-                let both = [self.logic.is(cause, value), self.logic.is_not(effect, value)];
-                self.logic.solve(both) == Answer::Never
-            })
+        low == high || exceptions(&mut self.logic, low, high).iter().all(|&it| self.is_impossible(&[it]))
     }
 
     fn equals(&mut self, a: Id, b: Id) -> bool {
@@ -153,7 +186,7 @@ impl<'p> Prover<'p> {
     fn breaks_with(&mut self, [first, second]: [Id; 2], conditions: [Id; 2]) -> bool {
         let known = conditions.map(|condition| self.logic.known(condition));
         let [a, b, goes_on] = [known[0], known[1], second].map(|term| self.logic.not(term));
-        first == second || self.logic.solve([a, b, first, goes_on]) == Answer::Never
+        first == second || self.is_impossible(&[a, b, first, goes_on])
     }
 
     /// Whether `strict` has the level `high` raised whenever `lax` has `low`, given each state that they can be in.

@@ -36,7 +36,8 @@ pub(crate) enum Sought {
 /// Searches, until it has done so often enough.
 pub(crate) struct Seeker<'a> {
     sides: &'a [Side<'a>; 2],
-    scribe: Scribe<'a>,
+    /// For the old policy and the new.
+    scribes: [Scribe<'a>; 2],
     pub left: usize,
     /// How often it has been asked when none were left.
     pub skipped: usize,
@@ -45,15 +46,17 @@ pub(crate) struct Seeker<'a> {
 /// Two monitors on one rig.
 struct Bench<'a> {
     rig: Rig<'a>,
+    /// Whether it has the monitors that they compete with for actions.
+    is_whole: bool,
     /// Their indices in its cone.
     places: [usize; 2],
-    /// Their names in the new policy.
+    /// Their name in the new policy.
     name: &'a str,
 }
 
 impl<'a> Seeker<'a> {
-    pub fn new(sides: &'a [Side<'a>; 2], scribe: Scribe<'a>, searches: usize) -> Self {
-        Self { sides, scribe, left: searches, skipped: 0 }
+    pub fn new(sides: &'a [Side<'a>; 2], scribes: [Scribe<'a>; 2], searches: usize) -> Self {
+        Self { sides, scribes, left: searches, skipped: 0 }
     }
 
     /// A witness for each goal that has one, or else for any difference; `None` if there was no search.
@@ -65,13 +68,16 @@ impl<'a> Seeker<'a> {
             monitors: &monitors[which..=which],
             condition: None,
         };
-        let cone = Cone::new(&[part(0), part(1)])?;
-        let effort = (WORK / (cone.program.nodes.len() + 4 * cone.monitors.len())).min(MAX_FRAMES);
+        let (parts, size) = ([part(0), part(1)], |cone: &Cone| cone.program.nodes.len() + 4 * cone.monitors.len());
+        // Without its rivals a cone is small, but a witness is lost if one of them turns out to take an action first.
+        let whole = Cone::new(&parts).filter(|cone| WORK / size(cone) >= MAX_FRAMES / 4);
+        let (is_whole, cone) = (whole.is_some(), whole.or_else(|| Cone::without_rivals(&parts))?);
+        let effort = (WORK / size(&cone)).min(MAX_FRAMES);
         // A cone that allows so few frames would take longer to prepare than to search.
         let rig = Some(&cone).filter(|_| effort >= 2_000).and_then(Rig::new)?;
         let places = [0, 1].map(|which| cone.monitor(which, monitors[which]));
         let (values, bench) =
-            (Values::new(&cone.program), Bench { rig, places, name: &cone.program.monitors[places[1]].name });
+            (Values::new(&cone.program), Bench { rig, is_whole, places, name: &cone.program.monitors[places[1]].name });
 
         let tour = Tour::new(&bench.rig, &values, places[0]);
         let witness = |&sought: &Sought| {
@@ -111,7 +117,11 @@ impl<'a> Seeker<'a> {
                 format!("now {now} for {samples}; was {was} at {}", duration(step.time))
             }
         };
-        let test = self.scribe.test(&format!("{}: {summary}", bench.name), &bench.rig, 1, frames)?;
+        // In the whole of the old policy, another monitor may use up an action first.
+        if matches!(sought, Sought::Action | Sought::Event) && !bench.is_whole {
+            self.scribes[0].test("", &bench.rig, 0, frames)?;
+        }
+        let test = self.scribes[1].test(&format!("{}: {summary}", bench.name), &bench.rig, 1, frames)?;
         let test =
             format!("{}{}}}\n", test.strip_suffix("}\n")?, bench.expectations(&steps, statuses[bench.places[1]]));
         Some(Witness { summary, test })
@@ -130,7 +140,7 @@ impl<'a> Seeker<'a> {
                 news.extend(
                     match declared(&own.name).filter(|_| last[index].replace(value) != Some(value) && is_first) {
                         Some((side, channel)) if std::ptr::eq(side, &self.sides[1]) => {
-                            Some(self.scribe.sample(channel, value))
+                            Some(self.scribes[1].sample(channel, value))
                         }
                         Some(_) => {
                             Some(format!("{} = {}", own.name, own.ty.show(value, &bench.rig.cone.program.enums)))

@@ -17,7 +17,7 @@ use adp_lang::Sources;
 use adp_program::Program;
 use serde_json::Value as Json;
 
-pub use self::sections::{by_severity, fitted, learnt};
+pub use self::sections::{by_severity, declaration, fitted, learnt};
 pub use self::table::{Table, escaped, one_line};
 pub use self::words::{Words, duration, trigger};
 

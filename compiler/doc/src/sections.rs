@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use adp_compiler::Build;
 use adp_embedded::monitor::Level;
 use adp_lang::Sources;
-use adp_lang::model::{Fitted, Model};
+use adp_lang::model::{Family, Fitted, Model, Recipe, Threshold};
 use adp_program::{Monitor, Type};
 use adp_runtime::{Value, report};
 
@@ -27,6 +27,30 @@ pub fn fitted<'a>(sources: &'a Sources, model: &Model, spacecraft: Option<&str>)
     let all = &sources.models().fitted;
     let own = spacecraft.and_then(|spacecraft| all.get(&format!("{spacecraft}.{}", model.name)));
     own.or(all.get(&model.name))?.as_ref().ok()
+}
+
+/// A model's declaration with every setting, also those that it leaves to their defaults.
+pub fn declaration(model: &Model) -> String {
+    let Recipe { family, window, stride, int8, threshold } = &model.recipe;
+    let mut parts: Vec<_> = model.inputs.iter().map(|input| input.text.clone()).collect();
+    let own = format!("{family:?}").to_lowercase();
+    let (name, settings) = own.split_once(" { ").unwrap_or((&own, ""));
+    if *family != Family::Range {
+        parts.push(format!(
+            "window: {}, stride: {}",
+            report::counted(*window as u64, "sample"),
+            report::counted((*stride).into(), "sample")
+        ));
+        parts.extend(settings.strip_suffix(" }").map(str::to_owned));
+        parts.extend(int8.then(|| "precision: int8".into()));
+        parts.push(match threshold {
+            Threshold::Sigma(count) => format!("threshold: sigma({count})"),
+            Threshold::Quantile(share) => format!("threshold: quantile({} %)", learnt(100.0 * share)),
+            Threshold::Peaks(risk) => format!("threshold: pot({risk:e})"),
+        });
+    }
+    let condition = model.condition.as_ref().map(|it| format!(" while {}", it.text));
+    format!("{name}({}){}", parts.join(", "), condition.unwrap_or_default())
 }
 
 /// A fitted constant, with the digits that mean something.
@@ -164,7 +188,7 @@ pub(crate) fn models(source: Option<(&Build, &Sources)>, spacecraft: Option<&str
         build.models.iter().map(move |model| {
             let constants = fitted(sources, model, spacecraft).into_iter().flat_map(|it| &it.constants);
             let constants: Vec<_> = constants.map(|(name, value)| format!("{name} = {}", learnt(*value))).collect();
-            vec![model.name.clone(), model.text.clone(), constants.join(", ")]
+            vec![model.name.clone(), declaration(model), constants.join(", ")]
         })
     });
     Table { title: "Models", columns: &["Model", "Declaration", "Fitted"], rows: rows.collect() }

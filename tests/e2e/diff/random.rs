@@ -75,7 +75,7 @@ fn told(program: &Program, monitor: usize, events: &[(Time, Change)], with_safeg
         change.response().map(|it| &program.monitors[monitor].calls[usize::from(it)]),
     ) {
         (Change::Alarm { from, to, .. }, _) => Some(format!("{from:?} {to:?}")),
-        (_, Some(call)) if call.command.is_some() && !with_safeguards => None,
+        (_, Some(call)) if program.actions[call.action as usize].name != "act" && !with_safeguards => None,
         (_, call) => Some(format!("{} {:?}", change.kind(), call.map(|call| report::command(program, call)))),
     };
     let mut all: Vec<_> = events.iter().filter_map(|&(time, change)| Some((time, text(change)?))).collect();
