@@ -249,6 +249,19 @@ fn a_longer_timer_is_ordered_and_many_rivals_hide_no_witness() {
     }
 }
 
+/// An operator can disable one of two monitors that are alike.
+#[test]
+fn reading_a_double_of_a_monitor_is_not_the_same() {
+    let policy = |cause: &str| {
+        format!(
+            "channel x: V\nlimit a on x {{ warning > 1 V }}\nlimit b on x {{ warning > 1 V }}\nlimit c on x {{ warning > 0 V inhibited by {cause} }}"
+        )
+    };
+    let shell = shell();
+    shell.write("a.adp", policy("a")).write("b.adp", policy("b"));
+    assert_eq!(["a.adp a.adp", "a.adp b.adp"].map(|sides| shell.adpc(&format!("diff {sides} --check")).status), [0, 1]);
+}
+
 #[test]
 fn a_policy_that_outgrows_the_board_is_said_to() {
     let outcome =

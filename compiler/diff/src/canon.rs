@@ -4,7 +4,7 @@ use adp_embedded::monitor::{Test, Wait};
 use adp_embedded::op::{Class, MAX_WINDOW};
 use adp_embedded::{Node, NodeId, Op};
 use adp_program::{Monitor, Parts, Program, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A meaning's number. Whole descriptions are compared, so there are no collisions.
 pub(crate) type Key = i64;
@@ -31,6 +31,8 @@ pub(crate) struct Canon {
     chains: FxHashMap<Key, (Op, Vec<Key>)>,
     /// Monitors that are built differently, and have been proved alike.
     aliases: FxHashMap<Key, Key>,
+    /// Keys that several monitors of one policy have. Operators can command each alone, so their names tell them apart.
+    shared: FxHashSet<Key>,
 }
 
 /// A type, whatever its enum is called.
@@ -45,6 +47,20 @@ impl Canon {
     fn key(&mut self, description: Vec<i64>) -> Key {
         let next = self.known.len() as Key;
         *self.known.entry(description).or_insert(next)
+    }
+
+    fn text(&mut self, text: String) -> i64 {
+        let next = self.texts.len() as i64;
+        *self.texts.entry(text).or_insert(next)
+    }
+
+    /// Notes each monitor that is read and has a double, and tells whether any is news, which makes all keys out of date.
+    pub fn note_doubles(&mut self, program: &Parts, keys: &Keys) -> bool {
+        let (mut counts, before) = (FxHashMap::<Key, usize>::default(), self.shared.len());
+        keys.alarms.iter().for_each(|key| *counts.entry(*key).or_default() += 1);
+        let read = program.nodes.iter().filter(|node| node.op == Op::State).map(|node| keys.alarms[node.imm as usize]);
+        self.shared.extend(read.filter(|key| counts[key] > 1));
+        self.shared.len() > before
     }
 
     /// Has one monitor's key stand for another's from now on, and tells whether that is news.
@@ -81,7 +97,13 @@ impl Canon {
                 parts.dedup();
             }
             Op::Add | Op::Mul | Op::Eq | Op::IntAdd | Op::IntMul | Op::IntEq => parts.sort_unstable(),
-            Op::State => imm = keys.alarms[imm as usize],
+            Op::State => {
+                let name = &program.monitors[imm as usize].name;
+                imm = keys.alarms[imm as usize];
+                if self.shared.contains(&imm) {
+                    parts.push(self.text(name.clone()));
+                }
+            }
             Op::Model => {
                 let mut words = program.network(&node).map(|network| network.words.clone()).unwrap_or_default();
                 for input in adp_embedded::model::network::inputs_mut(&mut words) {
@@ -93,8 +115,7 @@ impl Canon {
             op if op.class() == Class::Input => {
                 let own = &program.channels[id];
                 let text = format!("{:?} {:?} {}", own.name, own.raw, type_text(program, &own.ty));
-                let next = self.texts.len() as i64;
-                parts.push(*self.texts.entry(text).or_insert(next));
+                parts.push(self.text(text));
             }
             _ => {}
         }

@@ -88,7 +88,12 @@ pub(crate) fn pairs(sides: &mut [Side; 2], canon: &mut Canon) -> Vec<Pair> {
     let read: FxHashSet<_> = states.map(|node| node.imm as usize).collect();
     let (mut proved, mut pairs) = (FxHashMap::default(), Vec::new());
     for _ in 0..MAX_ROUNDS {
-        sides.iter_mut().for_each(|side| side.keys = canon.keys(&side.program));
+        loop {
+            sides.iter_mut().for_each(|side| side.keys = canon.keys(&side.program));
+            if sides.each_ref().map(|side| canon.note_doubles(&side.program, &side.keys)) == [false; 2] {
+                break;
+            }
+        }
         let mut has_news = false;
         let pair = |monitors: [usize; 2]| {
             let [old, new] = [0, 1].map(|which| sides[which].keys.alarms[monitors[which]]);
