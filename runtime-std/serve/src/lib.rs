@@ -1,0 +1,3 @@
+//! The ground service.
+
+pub mod api;

@@ -1,0 +1,78 @@
+//! Live telemetry as bytes. A source knows how to reach it and where it stands; it knows nothing of frames or time.
+
+use std::sync::Arc;
+
+use adp_program::Program;
+
+/// What a source has to say, in order.
+#[derive(Debug, PartialEq, Eq)]
+pub enum News {
+    /// Telemetry. It also shows that the source is up.
+    Data(Arrival),
+    /// It is connected or listening, and nothing is waiting.
+    Up,
+    /// It cannot be reached, for this reason, and keeps trying.
+    Down(String),
+    /// Another instance serves this spacecraft, so this one must neither move time on nor act.
+    Standby(String),
+    /// Something was dropped, or is wrong, and it goes on.
+    Fault(String),
+    /// What follows is a new text, with its own header: the file was replaced or cut.
+    Anew,
+}
+
+/// Whole lines of UTF-8, or whole packets, or one datagram's worth of either.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Arrival {
+    /// The lines, each with its line feed, or the packets, each with its prefix.
+    pub bytes: Vec<u8>,
+    /// When they reached the ground, in nanoseconds from 1970. For a backlog, that is when they were stored.
+    pub at: i64,
+    /// Where to go on after them, in a source that can be read again.
+    pub position: Option<String>,
+    /// Whether more was already waiting behind them.
+    pub has_more: bool,
+}
+
+/// How bytes are divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Framing {
+    /// Text, by line feeds.
+    Lines,
+    /// CCSDS space packets, each after so many other bytes.
+    Packets {
+        /// The bytes before each packet.
+        prefix: u16,
+    },
+}
+
+/// Takes news, and waits while there is no room for it. `false` means that nobody listens any more.
+pub type Sink = Arc<dyn Fn(News) -> bool + Send + Sync>;
+
+/// What a source needs to know.
+#[derive(Clone)]
+pub struct Setup {
+    /// The spacecraft's name.
+    pub spacecraft: String,
+    /// What tells its journal from every other.
+    pub journal: String,
+    /// Whether other instances serve other parts of its fleet.
+    pub is_shared: bool,
+    /// How a file, a socket or a stream is divided. Sources that name their values write JSON Lines.
+    pub framing: Framing,
+    /// The position of the last arrival that was journalled.
+    pub position: Option<String>,
+    /// The policy that runs.
+    pub program: Arc<Program>,
+    /// The name in the telemetry of each channel that is wanted.
+    pub wanted: Vec<String>,
+}
+
+/// A source that has been started. Dropping it stops it.
+pub trait Source: Send {
+    /// Says that other channels are wanted from now on.
+    fn want(&self, _names: &[String]) {}
+
+    /// Offers it a journalled event, as the JSON of `adpc run`, to pass on to where the telemetry came from. It never waits.
+    fn tell(&self, _event: &str) {}
+}
