@@ -1,9 +1,24 @@
 //! One attempt at an action. Whether and when to try, and to try again, is the service's to decide.
 
+mod account;
+mod config;
+mod fault;
+mod http;
+mod lane;
+mod program;
+mod responder;
+mod setup;
+mod target;
+mod template;
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+pub use config::{Binding, Endpoint, Setting};
+pub use fault::{Fault, Place};
+pub use responder::{Responder, Review};
 
 /// How the service is to deliver an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,160 @@
+//! Every binding, checked and ready.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use adp_program::Program;
+
+use crate::account::Secrets;
+use crate::lane::Lane;
+use crate::setup::Setup;
+use crate::target::Target;
+use crate::{Binding, Endpoint, Fault, Job, Outcome, Place, Terms};
+
+const MAX_ATTEMPTS: u32 = 100;
+const MINUTE: Duration = Duration::from_secs(60);
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+/// The most attempts at one action that are under way at once.
+const THREADS: usize = 32;
+
+/// Performs actions, for any number of spacecraft.
+pub struct Responder {
+    actions: BTreeMap<String, Bound>,
+}
+
+struct Bound {
+    terms: Terms,
+    target: Arc<Target>,
+    lane: Arc<Lane>,
+}
+
+impl Responder {
+    /// Checks the tables, reads their secrets and compiles their scripts. Paths are relative to `folder`.
+    pub fn new(
+        actions: &BTreeMap<String, Binding>,
+        endpoints: &BTreeMap<String, Endpoint>,
+        folder: &Path,
+    ) -> Result<Self, Vec<String>> {
+        Self::build(actions, endpoints, folder, false).or_faults()
+    }
+
+    /// As [`new`](Self::new), where secrets, certificates and programs may be absent. The result performs nothing.
+    pub fn check(
+        actions: &BTreeMap<String, Binding>,
+        endpoints: &BTreeMap<String, Endpoint>,
+        folder: &Path,
+    ) -> Result<Self, Vec<String>> {
+        Self::review(actions, endpoints, folder).or_faults()
+    }
+
+    /// As [`check`](Self::check), with the place of each fault, and with the bindings that have none.
+    pub fn review(
+        actions: &BTreeMap<String, Binding>,
+        endpoints: &BTreeMap<String, Endpoint>,
+        folder: &Path,
+    ) -> Review {
+        Self::build(actions, endpoints, folder, true)
+    }
+
+    fn build(
+        actions: &BTreeMap<String, Binding>,
+        _endpoints: &BTreeMap<String, Endpoint>,
+        folder: &Path,
+        is_review: bool,
+    ) -> Review {
+        let mut setup = Setup { folder, is_review, secrets: Secrets::default() };
+        let (mut sound, mut faults) = (Vec::new(), Vec::new());
+        for (name, binding) in actions {
+            let fault = |message| Fault { place: Place::Action(name.clone()), message };
+            let terms = terms(binding).map_err(|why| faults.push(fault(why)));
+            let target = Target::new(binding, &mut setup).map_err(|why| faults.push(fault(why)));
+            if let (Ok((terms, timeout)), Ok(target)) = (terms, target) {
+                sound.push((name.clone(), terms, timeout, Arc::new(target)));
+            }
+        }
+        let secrets = Arc::new(setup.secrets);
+        let actions = sound.into_iter().map(|(name, terms, timeout, target)| {
+            let (secrets, shared) = (Arc::clone(&secrets), Arc::clone(&target));
+            let lane = Lane::new(THREADS, timeout, move |job| {
+                if is_review {
+                    return Outcome::Refused("the bindings were only checked".into());
+                }
+                secrets.tidy(shared.attempt(job, timeout).unwrap_or_else(Outcome::Refused))
+            });
+            (name, Bound { terms, target, lane })
+        });
+        Review { responder: Self { actions: actions.collect() }, faults }
+    }
+
+    /// How an action is to be delivered, if it is bound.
+    pub fn terms(&self, action: &str) -> Option<Terms> {
+        self.actions.get(action).map(|bound| bound.terms)
+    }
+
+    /// Where the bindings ask for what a policy does not have. Actions that only one of the two has are passed over.
+    pub fn mismatches(&self, program: &Program) -> Vec<String> {
+        self.faults_against(program).iter().map(Fault::to_string).collect()
+    }
+
+    /// The [`mismatches`](Self::mismatches), with their places.
+    pub fn faults_against(&self, program: &Program) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        for action in &program.actions {
+            let Some(bound) = self.actions.get(&action.name) else { continue };
+            let count = action.parameters.len();
+            if let Some(index) = bound.target.last_argument().filter(|index| *index >= count) {
+                let message = format!("there is no argument {{{index}}}: the action has {count}, counted from 0");
+                faults.push(Fault { place: Place::Action(action.name.clone()), message });
+            }
+        }
+        faults
+    }
+
+    /// Starts one attempt, and does not wait. `done` is called once, within about twice the binding's timeout: on
+    /// another thread, or on this one if the attempt cannot even be queued.
+    pub fn start(&self, job: Job, done: Box<dyn FnOnce(Outcome) + Send>) {
+        match self.actions.get(&job.action) {
+            Some(bound) => bound.lane.start(job, done),
+            None => done(Outcome::Refused(format!("`{}` is bound to nothing", job.action))),
+        }
+    }
+}
+
+/// What a review of the tables found.
+pub struct Review {
+    /// The bindings that are sound.
+    pub responder: Responder,
+    /// What is wrong with the rest.
+    pub faults: Vec<Fault>,
+}
+
+impl Review {
+    fn or_faults(self) -> Result<Responder, Vec<String>> {
+        if self.faults.is_empty() {
+            Ok(self.responder)
+        } else {
+            Err(self.faults.iter().map(Fault::to_string).collect())
+        }
+    }
+}
+
+/// A binding's terms, and its timeout.
+fn terms(binding: &Binding) -> Result<(Terms, Duration), String> {
+    let Binding { approval, wait_for_contact, .. } = *binding;
+    let attempts = binding.attempts.unwrap_or(3);
+    let expiry = binding.expiry.unwrap_or(if approval || wait_for_contact { DAY } else { 5 * MINUTE });
+    let timeout = binding.timeout.unwrap_or(Duration::from_secs(10));
+    if !(1..=MAX_ATTEMPTS).contains(&attempts) {
+        return Err(format!("`attempts` must be from 1 to {MAX_ATTEMPTS}"));
+    }
+    if expiry.is_zero() || expiry > 30 * DAY {
+        return Err("`expiry` must be more than zero, and at most 30 days".into());
+    }
+    if timeout.is_zero() || timeout > 10 * MINUTE {
+        return Err("`timeout` must be more than zero, and at most 10 minutes".into());
+    }
+    let wants_values = binding.values.unwrap_or(false);
+    Ok((Terms { approval, wait_for_contact, attempts, expiry, wants_values }, timeout))
+}
