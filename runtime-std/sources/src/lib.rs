@@ -1,8 +1,19 @@
 //! Live telemetry as bytes. A source knows how to reach it and where it stands; it knows nothing of frames or time.
 
+mod address;
+mod divide;
+mod file;
+mod outlet;
+mod server;
+mod tcp;
+mod udp;
+
 use std::sync::Arc;
 
+pub use address::Address;
+use address::Kind;
 use adp_program::Program;
+use outlet::{Outlet, Running};
 
 /// What a source has to say, in order.
 #[derive(Debug, PartialEq, Eq)]
@@ -76,3 +87,19 @@ pub trait Source: Send {
     /// Offers it a journalled event, as the JSON of `adpc run`, to pass on to where the telemetry came from. It never waits.
     fn tell(&self, _event: &str) {}
 }
+
+/// Starts a source. It is an error only if that can never work; otherwise the source says [`News::Down`] and keeps trying.
+pub fn start(address: &Address, setup: Setup, sink: Sink) -> Result<Box<dyn Source>, String> {
+    let (outlet, running) = Outlet::new(sink);
+    let plain = |()| Box::new(running) as Box<dyn Source>;
+    match &address.0 {
+        Kind::File(path) => file::start(path, &setup, outlet).map(plain),
+        Kind::Udp(place) => udp::listen(place, setup.framing, outlet).map(plain),
+        Kind::Tcp(place) => tcp::listen(place, setup.framing, outlet).map(plain),
+        Kind::TcpConnect(place) => tcp::connect(place, setup.framing, outlet).map(plain),
+        _ => Err("not built yet".into()),
+    }
+    .map_err(|cause| format!("{address}: {cause}"))
+}
+
+impl Source for Running {}
