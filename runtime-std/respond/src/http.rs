@@ -50,6 +50,10 @@ impl Http {
             Some(ca) if !setup.is_review => RootCerts::new_with_certs(&certificates(&setup.folder.join(ca))?),
             _ => RootCerts::WebPki,
         };
+        #[allow(
+            deprecated,
+            reason = "ring lacks only post-quantum key exchange, and the other provider is a heavy build"
+        )]
         let ring = Arc::new(rustls::crypto::ring::default_provider());
         let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(ring).root_certs(roots).build();
         let origin = address.server[..url::Position::AfterPort].to_owned();
@@ -71,7 +75,9 @@ impl Http {
         let connector = DefaultConnector::new().chain(Witness(Arc::clone(&connected)));
         let agent = Agent::with_parts(config, connector, DefaultResolver::default());
 
-        let mut request = Request::builder().uri(format!("{}{path}", self.origin)).header("idempotency-key", key);
+        let slash = if path.starts_with('/') { "" } else { "/" };
+        let mut request =
+            Request::builder().uri(format!("{}{slash}{path}", self.origin)).header("idempotency-key", key);
         if body.is_some() && !self.headers.contains_key("content-type") {
             request = request.header("content-type", "application/json");
         }
@@ -98,7 +104,7 @@ impl Http {
         let (status, mut body) = (response.status(), Vec::new());
         let read = response.into_body().into_reader().take(MAX_REPLY_BYTES as u64 + 1).read_to_end(&mut body);
         let is_whole = read.is_ok() && body.len() <= MAX_REPLY_BYTES;
-        // Only the start of a broken reply is kept, since the break may fall within a secret.
+        // The last word of a broken reply may be half of a secret, which could not be recognised.
         let mut body = String::from_utf8_lossy(&body).into_owned();
         if !is_whole {
             body.truncate(body.rfind(char::is_whitespace).unwrap_or(0));

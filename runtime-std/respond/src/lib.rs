@@ -2,11 +2,15 @@
 
 mod account;
 mod config;
+mod endpoint;
 mod fault;
 mod http;
 mod lane;
+mod message;
+mod nats;
 mod program;
 mod responder;
+mod script;
 mod setup;
 mod target;
 mod template;
@@ -19,6 +23,7 @@ use serde_json::{Map, Value};
 pub use config::{Binding, Endpoint, Setting};
 pub use fault::{Fault, Place};
 pub use responder::{Responder, Review};
+pub use script::check_script;
 
 /// How the service is to deliver an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,9 +8,10 @@ use std::time::Duration;
 use adp_program::Program;
 
 use crate::account::Secrets;
+use crate::endpoint::Reach;
 use crate::lane::Lane;
 use crate::setup::Setup;
-use crate::target::Target;
+use crate::target::{Target, Unsound};
 use crate::{Binding, Endpoint, Fault, Job, Outcome, Place, Terms};
 
 const MAX_ATTEMPTS: u32 = 100;
@@ -18,6 +19,8 @@ const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// The most attempts at one action that are under way at once.
 const THREADS: usize = 32;
+/// Scripts take processor time, which detection needs.
+const SCRIPT_THREADS: usize = 8;
 
 /// Performs actions, for any number of spacecraft.
 pub struct Responder {
@@ -60,24 +63,40 @@ impl Responder {
 
     fn build(
         actions: &BTreeMap<String, Binding>,
-        _endpoints: &BTreeMap<String, Endpoint>,
+        endpoints: &BTreeMap<String, Endpoint>,
         folder: &Path,
         is_review: bool,
     ) -> Review {
         let mut setup = Setup { folder, is_review, secrets: Secrets::default() };
         let (mut sound, mut faults) = (Vec::new(), Vec::new());
+        let (mut kinds, mut reaches) = (BTreeMap::new(), BTreeMap::new());
+        for (name, endpoint) in endpoints {
+            match Reach::new(endpoint, &mut setup) {
+                Ok(reach) => reaches.extend([(name.clone(), reach)]),
+                Err(message) => faults.push(Fault { place: Place::Endpoint(name.clone()), message }),
+            }
+            kinds.insert(name.clone(), reaches.get(name).and_then(Reach::kind));
+        }
+        let reaches = Arc::new(reaches);
         for (name, binding) in actions {
             let fault = |message| Fault { place: Place::Action(name.clone()), message };
             let terms = terms(binding).map_err(|why| faults.push(fault(why)));
-            let target = Target::new(binding, &mut setup).map_err(|why| faults.push(fault(why)));
-            if let (Ok((terms, timeout)), Ok(target)) = (terms, target) {
+            let target = Target::new(binding, &kinds, &reaches, &mut setup).map_err(|unsound| match unsound {
+                Unsound::Table(why) => faults.push(fault(why)),
+                // Several actions may share a script.
+                Unsound::Script(found) if found.iter().all(|fault| faults.contains(fault)) => {}
+                Unsound::Script(found) => faults.extend(found),
+            });
+            if let (Ok((mut terms, timeout)), Ok(target)) = (terms, target) {
+                terms.wants_values |= target.reads().is_some_and(|reads| reads.values);
                 sound.push((name.clone(), terms, timeout, Arc::new(target)));
             }
         }
         let secrets = Arc::new(setup.secrets);
         let actions = sound.into_iter().map(|(name, terms, timeout, target)| {
             let (secrets, shared) = (Arc::clone(&secrets), Arc::clone(&target));
-            let lane = Lane::new(THREADS, timeout, move |job| {
+            let threads = if target.reads().is_some() { SCRIPT_THREADS } else { THREADS };
+            let lane = Lane::new(threads, timeout, move |job| {
                 if is_review {
                     return Outcome::Refused("the bindings were only checked".into());
                 }
@@ -103,10 +122,15 @@ impl Responder {
         let mut faults = Vec::new();
         for action in &program.actions {
             let Some(bound) = self.actions.get(&action.name) else { continue };
+            let mut fault = |message| faults.push(Fault { place: Place::Action(action.name.clone()), message });
             let count = action.parameters.len();
             if let Some(index) = bound.target.last_argument().filter(|index| *index >= count) {
-                let message = format!("there is no argument {{{index}}}: the action has {count}, counted from 0");
-                faults.push(Fault { place: Place::Action(action.name.clone()), message });
+                fault(format!("it uses argument {index}, counting from 0, and the action has only {count}"));
+            }
+            for name in bound.target.reads().into_iter().flat_map(|reads| &reads.channels) {
+                if !program.channels.iter().any(|channel| channel.name == *name) {
+                    fault(format!("its script reads the value of `{name}`, and the policy has no such channel"));
+                }
             }
         }
         faults
