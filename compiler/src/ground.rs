@@ -50,6 +50,7 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources, asserting: bool) -> Resu
             ..it.safeguards
         },
         conflicts: it.conflicts.clone(),
+        irreversible: it.irreversible,
         requires: it.requires.clone(),
     });
     let actions = policy.actions.iter().map(|it| Action {

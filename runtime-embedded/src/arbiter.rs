@@ -58,6 +58,18 @@ pub fn close(command: &mut [u64]) {
         .for_each(|word| *word = bytemuck::cast(Tally { taken_now: 0, ..bytemuck::cast(*word) }));
 }
 
+/// Gives a command, whose state is all zeros, the times at which it was taken under other safeguards.
+pub fn carry(old: &[u64], command: &mut [u64]) {
+    let ([old_word, old_last, old_ring @ ..], [word, last, ring @ ..]) = (old, command) else { return };
+    let was = bytemuck::cast::<_, Tally>(*old_word);
+    let newest_first = old_ring.iter().rev().cycle().skip(old_ring.len().saturating_sub(was.oldest.into()));
+    let count = usize::from(was.used).min(old_ring.len()).max(usize::from(was.ever != 0)).min(ring.len());
+    let times = newest_first.chain([old_last]).take(count);
+    ring.iter_mut().take(count).rev().zip(times).for_each(|(slot, time)| *slot = *time);
+    let oldest = if count == ring.len() { 0 } else { count as u16 };
+    (*word, *last) = (bytemuck::cast(Tally { taken_now: 0, ever: was.ever, used: count as u16, oldest }), *old_last);
+}
+
 /// Decides on one response's request, if it has one. `monitor` and `command` are their states, and `conflicted` says
 /// whether a conflicting command [`is_taken`]. Gives the time at which to decide again, if it waits for one.
 pub fn decide(

@@ -71,6 +71,11 @@ impl Artefact {
         &self.program
     }
 
+    /// The same, to keep.
+    pub fn shared(&self) -> Arc<Program> {
+        self.program.clone()
+    }
+
     /// The board's table, if it was built for a board.
     pub fn table(&self) -> Option<&Table<Arc<[u32]>>> {
         self.table.as_ref()

@@ -33,11 +33,11 @@ mod header;
 pub mod report;
 mod table;
 
-pub use adp_embedded::monitor::{Change, Order, Reason, Severity, Status};
+pub use adp_embedded::monitor::{Change, Order, Reason, Severity, Status, Trigger};
 pub use adp_embedded::{Time, Value};
 pub use adp_engine::{
-    Batch, Cause, Engine, Event, Events, Group, InputError, Rows, Runner, Sample, Samples, State, StateError, Trace,
-    Traces,
+    Batch, Carry, Cause, Engine, Event, Events, Group, InputError, Rows, Runner, Sample, Samples, State, StateError,
+    Trace, Traces,
 };
 pub use adp_jit::JitError;
 pub use adp_packets as packets;

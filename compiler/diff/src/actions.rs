@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use adp_doc::Words;
+use adp_program::canon::Canon;
 use adp_program::{Action, Call};
 use adp_runtime::report;
 use rustc_hash::FxHashMap;
 
-use crate::canon::Canon;
 use crate::declarations::by_name;
 use crate::facets::change;
 use crate::pairing::{Pair, Request, request};

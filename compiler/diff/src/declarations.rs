@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adp_doc::{Words, declaration, fitted, learnt};
 use adp_embedded::monitor::{self, Response, Trigger};
+use adp_program::canon::{Canon, Key};
 use adp_program::{Call, Program};
 use adp_runtime::report;
 
-use crate::canon::{Canon, Key};
 use crate::facets::change;
-use crate::side::{Side, aligned, column};
+use crate::side::{Side, aligned};
 use crate::{Entry, Kind, Verdict, proof};
 
 /// Things that are matched by their names. Those without `changes` are left out.
@@ -51,7 +51,7 @@ pub(crate) fn channels(sides: &[Side; 2], pairs: &[Option<usize>]) -> (Vec<Entry
             continue;
         };
         let (own, mut texts) = (&new[other], [sides[0].words.channel(index), sides[1].words.channel(other)]);
-        [texts[0][2], texts[1][2]] = [column(was).into(), column(own).into()];
+        [texts[0][2], texts[1][2]] = [was.column().into(), own.column().into()];
         let reading = |which: usize, index: usize| {
             let own = sides[which].words.program.channels[index].reading.as_ref();
             let node = own.map(|it| it.node as usize).or(is_read[which][index].then_some(index));

@@ -19,7 +19,6 @@
 mod actions;
 mod backtest;
 mod budget;
-mod canon;
 mod declarations;
 mod entry;
 mod facets;
@@ -37,11 +36,11 @@ use adp_analysis::search::Scribe;
 use adp_compiler::{Budget, Build};
 use adp_lang::{Policy, Sources};
 use adp_program::Program;
+use adp_program::canon::Canon;
 use adp_runtime::telemetry::{Input, ReadError, Telemetry};
 
 pub use self::backtest::{Backtest, Shift};
 pub use self::budget::Needs;
-use self::canon::Canon;
 pub use self::entry::{Entry, Kind, Verdict, Witness};
 use self::side::Side;
 use self::witness::Seeker;

@@ -5,11 +5,11 @@ use std::hash::Hash;
 
 use adp_embedded::monitor::Trigger;
 use adp_embedded::{Op, Time, Value};
+use adp_program::canon::Canon;
 use adp_program::{Call, Program};
 use adp_runtime::report;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::canon::Canon;
 use crate::proof::{self, Order};
 use crate::side::Side;
 

@@ -12,9 +12,9 @@ use adp_analysis::logic::{Answer, Id, Judged, Logic};
 use adp_embedded::monitor::{Level, Severity, Test, Wait};
 use adp_embedded::op::Class;
 use adp_embedded::{NodeId, Op};
+use adp_program::canon::Canon;
 use adp_program::{Monitor, Program, Walker};
 
-use crate::canon::Canon;
 use crate::side::Side;
 
 /// What is proved of a new monitor's state against the old one's.

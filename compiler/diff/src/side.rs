@@ -5,11 +5,11 @@ use std::cell::OnceCell;
 
 use adp_doc::Words;
 use adp_embedded::op::MAX_WINDOW;
+use adp_program::canon::{Keys, type_text};
 use adp_program::{Channel, Parts, Program, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Version;
-use crate::canon::{Keys, type_text};
 
 /// One of the two.
 pub(crate) struct Side<'a> {
@@ -40,20 +40,15 @@ impl<'a> Side<'a> {
     }
 }
 
-/// A channel's name in the telemetry.
-pub(crate) fn column(channel: &Channel) -> &str {
-    channel.from.as_ref().unwrap_or(&channel.name)
-}
-
 /// For each old channel, the new one that it has become: by its name, or else by its name in the telemetry.
 pub(crate) fn channel_pairs(old: &Program, new: &Program) -> Vec<Option<usize>> {
     let named: FxHashMap<_, _> = new.channels.iter().enumerate().map(|(index, own)| (&own.name, index)).collect();
     let mut pairs: Vec<_> = old.channels.iter().map(|own| named.get(&own.name).copied()).collect();
     let taken: FxHashSet<_> = pairs.iter().flatten().copied().collect();
     let free = new.channels.iter().enumerate().filter(|(index, _)| !taken.contains(index));
-    let mut free: FxHashMap<_, _> = free.map(|(index, own)| (column(own), index)).collect();
+    let mut free: FxHashMap<_, _> = free.map(|(index, own)| (own.column(), index)).collect();
     for (pair, own) in pairs.iter_mut().zip(&old.channels).filter(|(pair, _)| pair.is_none()) {
-        *pair = free.remove(column(own));
+        *pair = free.remove(own.column());
     }
     pairs
 }
@@ -64,7 +59,7 @@ pub(crate) fn are_twins([old, new]: [&Program; 2], a: &Channel, b: &Channel) -> 
         let reading = own.reading.as_ref().filter(|it| own.raw.is_some() && matches!(it.ty, Type::Enum(_)));
         reading.map(|it| type_text(program, &it.ty))
     };
-    (column(a), a.radix, a.ty.kind()) == (column(b), b.radix, b.ty.kind())
+    (a.column(), a.radix, a.ty.kind()) == (b.column(), b.radix, b.ty.kind())
         && labels(old, a).zip(labels(new, b)).is_none_or(|(a, b)| a == b)
 }
 
@@ -85,7 +80,7 @@ pub(crate) fn aligned<'a>(
     }
     let mut parts = Parts::clone(old);
     for (own, name) in parts.channels.iter_mut().zip(names).filter_map(|(own, name)| Some((own, name?))) {
-        (own.from, own.name) = (Some(column(own).into()), name);
+        (own.from, own.name) = (Some(own.column().into()), name);
     }
     Program::new(parts).map(Cow::Owned).map_err(|error| error.to_string())
 }

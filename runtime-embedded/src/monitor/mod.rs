@@ -2,6 +2,7 @@
 //!
 //! A `limit` and a `rule` are the same machine. A limit has a subject, whose samples alone move its runs on.
 
+mod carry;
 pub mod inspect;
 mod judge;
 mod machine;
@@ -10,6 +11,7 @@ mod report;
 mod respond;
 mod state;
 
+pub use carry::carry;
 pub use machine::{outputs, step};
 pub use parts::{Controls, Level, Line, Order, Range, Response, Severity, Subject, Test, Trigger, Wait};
 pub use report::{Change, Reason, report};

@@ -5,7 +5,7 @@ use super::{Reason, Spec, Trigger};
 use crate::time::{NEVER, Time, pack, unpack};
 
 #[inline]
-fn holds(trigger: Trigger, flags: Flags) -> bool {
+pub(super) fn holds(trigger: Trigger, flags: Flags) -> bool {
     match trigger {
         Trigger::Raised(severity) => flags.raised & severity.bit() != 0,
         Trigger::Released(severity) => flags.raised & severity.bit() == 0,

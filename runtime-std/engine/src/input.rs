@@ -6,7 +6,7 @@ use adp_embedded::{NEVER, Raw, Time, Value};
 use adp_program::{Program, Type};
 
 /// One sample, in its channel's unit.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Sample {
     /// For any channel but an `int`: a quantity, an enum's number, or 0 or 1 for a `bool`.
     /// NaN is an invalid sample, on any channel.
@@ -18,6 +18,12 @@ pub enum Sample {
 impl Sample {
     /// A sample that arrived but cannot be believed. It makes its channel unknown.
     pub const INVALID: Self = Self::Real(f64::NAN);
+
+    /// Whether it has the value of another, and so is a duplicate if it also has its time.
+    #[inline]
+    pub fn repeats(self, other: Self) -> bool {
+        self == other || self.value() == other.value()
+    }
 
     /// As the shared logic holds it.
     pub fn value(self) -> Value {

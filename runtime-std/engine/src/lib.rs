@@ -16,13 +16,14 @@ mod trace;
 use std::ops::Range;
 use std::sync::Arc;
 
-use adp_embedded::Time;
 use adp_embedded::monitor::{Order, Status};
+use adp_embedded::{Time, Value};
 use adp_program::Program;
 pub use event::{Cause, Event, Events};
 pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame, check_order};
 pub use plan::Plan;
 pub use rows::Rows;
+pub use stepper::carry::Carry;
 pub use stepper::saved::{State, StateError};
 pub use trace::{Trace, Traces};
 
@@ -80,6 +81,26 @@ impl Engine {
         std::mem::replace(&mut self.stepper.rows, vec![Rows::default(); self.plan.program.networks.len()])
     }
 
+    /// The time of its last frame.
+    pub fn now(&self) -> Option<Time> {
+        self.stepper.now.filter(|_| self.stepper.started)
+    }
+
+    /// The time until which nothing can happen without a sample. It may be earlier than need be.
+    pub fn deadline(&self) -> Time {
+        self.stepper.timers.next()
+    }
+
+    /// The value of a channel or of a function of the past, after a single frame.
+    pub fn value(&self, node: u32) -> Value {
+        self.stepper.slots[node as usize].value(self.plan.is_int[node as usize])
+    }
+
+    /// Where one monitor stands.
+    pub fn status(&self, monitor: usize) -> Status {
+        self.stepper.status(&self.plan, monitor)
+    }
+
     /// All that the engine remembers. It has no pointers, and can be serialised.
     pub fn save(&self) -> State {
         self.stepper.save(&self.plan)
@@ -116,7 +137,7 @@ impl Runner for Engine {
     }
 
     fn statuses(&self) -> Vec<Status> {
-        self.stepper.statuses(&self.plan)
+        (0..self.plan.program.monitors.len()).map(|monitor| self.status(monitor)).collect()
     }
 
     fn traces(&mut self) -> Option<&mut Traces> {

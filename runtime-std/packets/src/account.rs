@@ -93,6 +93,16 @@ impl Account {
         Err(Problem::new(*line, format!("{message}; the packet at byte {offset} needs this")).into())
     }
 
+    /// For an endless stream: gives how many packets have not been used, and the sentences, and forgets both.
+    pub fn take_news(&mut self) -> (u64, Vec<String>) {
+        let unused = [Remark::Short, Remark::Malformed, Remark::Unsupported, Remark::NoTime, Remark::Unknown];
+        let unused = unused.map(|it| self.total(it)).iter().sum::<u64>() + u64::from(self.cut_off.is_some());
+        self.idle = 0;
+        let sentences = self.sentences();
+        *self = Self { last_counts: std::mem::take(&mut self.last_counts), ..Self::default() };
+        (unused, sentences)
+    }
+
     /// A sentence for each thing that a user should know.
     pub fn sentences(&self) -> Vec<String> {
         let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });

@@ -35,7 +35,7 @@ pub struct Chunk<'a> {
 
 impl<R: Read> Capture<R> {
     pub(crate) fn new(source: R, prefix: u16, record: Option<usize>) -> Self {
-        let buffer = Vec::with_capacity(CHUNK);
+        let buffer = Vec::new();
         Self { source, prefix: prefix.into(), record, buffer, taken: 0, offset: 0, packets: Vec::new() }
     }
 

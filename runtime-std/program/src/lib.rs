@@ -1,6 +1,8 @@
 //! The ground format: a compiled policy with everything needed to run it and to explain its events.
 
+pub mod canon;
 mod encoding;
+mod feed;
 mod types;
 mod verify;
 
@@ -10,6 +12,7 @@ use adp_embedded::arbiter::Safeguards;
 use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject, Test, Wait};
 use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
 pub use encoding::{MAGIC, VERSION};
+pub use feed::Feed;
 use serde::{Deserialize, Serialize};
 pub use types::{Enum, Shown, Type};
 pub use verify::{MAX_REACH, MAX_STATE_WORDS, ProgramError, Walker};
@@ -125,6 +128,13 @@ pub struct Channel {
     pub reading: Option<Term>,
 }
 
+impl Channel {
+    /// Its name in the telemetry.
+    pub fn column(&self) -> &str {
+        self.from.as_ref().unwrap_or(&self.name)
+    }
+}
+
 /// One score of a fitted model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Network {
@@ -152,6 +162,8 @@ pub struct Command {
     pub safeguards: Safeguards,
     /// The commands that it may not be taken with in one step.
     pub conflicts: Vec<u32>,
+    /// Whether it is declared `irreversible`.
+    pub irreversible: bool,
     /// The text of what it requires.
     pub requires: String,
 }

@@ -8,8 +8,8 @@ use adp_embedded::op::Class;
 use adp_embedded::{NodeId, Value};
 use adp_program::{Call, Clause, Command, Monitor, Program, Term, Type};
 
-use crate::Event;
 use crate::telemetry::Seconds;
+use crate::{Engine, Event, Runner};
 
 /// Significant digits shown, unless that would hide a difference.
 const DIGITS: usize = 6;
@@ -76,14 +76,51 @@ pub(super) fn readings<'a>(
 ) -> impl Iterator<Item = (Cow<'a, str>, &'a Type, Value)> {
     let monitor = &program.monitors[event.monitor];
     let mut scene = Scene { program, monitor, event, budget: MAX_OPERATORS };
-    let channels = monitor.causes.iter().map_while(|&node| program.channels.get(node as usize)).zip(event.causes);
-    channels.map(move |(channel, cause)| {
-        match channel.reading.as_ref().and_then(|term| Some((term, scene.value(term.node)?))) {
-            Some((term, value)) => (channel.name.as_str().into(), &term.ty, value),
-            None if channel.raw.is_some() => (format!("raw({})", channel.name).into(), &channel.ty, cause.value),
-            None => (channel.name.as_str().into(), &channel.ty, cause.value),
+    let channels = monitor.causes.iter().take_while(|&&node| (node as usize) < program.channels.len());
+    channels.take(event.causes.len()).map(move |&node| reading(program, node, |id| scene.value(id)))
+}
+
+/// A node's value, by at most `budget` pure operators over the values that are `kept`.
+fn evaluate(
+    program: &Program,
+    id: NodeId,
+    budget: &mut usize,
+    kept: &dyn Fn(NodeId) -> Option<Value>,
+) -> Option<Value> {
+    let node = &program.nodes[id as usize];
+    match node.op.info().class {
+        Class::Constant => Some(Value::int(node.imm)),
+        Class::Pure => {
+            *budget = budget.checked_sub(1)?;
+            let mut args = [Value::UNKNOWN; 3];
+            for (arg, &operand) in args.iter_mut().zip(node.operands()) {
+                *arg = evaluate(program, operand, budget, kept)?;
+            }
+            Some(node.op.apply(args))
         }
-    })
+        _ => kept(id),
+    }
+}
+
+/// A channel as the policy reads it: its name, type and value. `value` gives a node's, and must give the channel's.
+pub(super) fn reading(
+    program: &Program,
+    index: NodeId,
+    mut value: impl FnMut(NodeId) -> Option<Value>,
+) -> (Cow<'_, str>, &Type, Value) {
+    let (channel, own) = (&program.channels[index as usize], value(index).unwrap_or(Value::UNKNOWN));
+    match channel.reading.as_ref().and_then(|term| Some((term, value(term.node)?))) {
+        Some((term, value)) => (channel.name.as_str().into(), &term.ty, value),
+        None if channel.raw.is_some() => (format!("raw({})", channel.name).into(), &channel.ty, own),
+        None => (channel.name.as_str().into(), &channel.ty, own),
+    }
+}
+
+/// Every channel as the policy reads it, in an engine that is given one frame at a time.
+pub(super) fn present(engine: &Engine) -> impl Iterator<Item = (Cow<'_, str>, &Type, Value)> {
+    let program = engine.program();
+    let value = move |id| evaluate(program, id, &mut { MAX_OPERATORS }, &|id| Some(engine.value(id)));
+    (0..program.channels.len() as NodeId).map(move |index| reading(program, index, value))
 }
 
 struct Scene<'a> {
@@ -96,19 +133,9 @@ struct Scene<'a> {
 impl Scene<'_> {
     /// A node's value in the event's step, if the event carries enough to tell.
     fn value(&mut self, id: NodeId) -> Option<Value> {
-        let node = &self.program.nodes[id as usize];
-        match node.op.info().class {
-            Class::Constant => Some(Value::int(node.imm)),
-            Class::Pure => {
-                self.budget = self.budget.checked_sub(1)?;
-                let mut args = [Value::UNKNOWN; 3];
-                for (arg, &operand) in args.iter_mut().zip(node.operands()) {
-                    *arg = self.value(operand)?;
-                }
-                Some(node.op.apply(args))
-            }
-            _ => Some(self.event.causes.get(self.monitor.causes.binary_search(&id).ok()?)?.value),
-        }
+        let (monitor, causes) = (self.monitor, self.event.causes);
+        let cause = |id| Some(causes.get(monitor.causes.binary_search(&id).ok()?)?.value);
+        evaluate(self.program, id, &mut self.budget, &cause)
     }
 
     /// The channels without a value, and the functions that have none although their operands do.

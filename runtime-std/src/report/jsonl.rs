@@ -2,15 +2,15 @@
 
 use std::fmt::Write;
 
-use adp_embedded::Value;
 use adp_embedded::monitor::{Change, Severity};
+use adp_embedded::{Raw, Value};
 use adp_program::{Program, Type};
 use serde_json::Value as Json;
 
-use super::explain::readings;
+use super::explain::{present, readings};
 use super::{Format, explain};
-use crate::Event;
 use crate::telemetry::Clock;
+use crate::{Engine, Event, Runner, Sample, Time};
 
 /// JSON has no infinities, so they are strings.
 pub(super) fn json(program: &Program, ty: &Type, value: Value) -> Json {
@@ -22,6 +22,31 @@ pub(super) fn json(program: &Program, ty: &Type, value: Value) -> Json {
         (_, real) if real.is_finite() => real.into(),
         (_, real) => real.to_string().into(),
     }
+}
+
+/// Each channel's value as the policy reads it, in an engine that is given one frame at a time.
+pub fn values(engine: &Engine) -> serde_json::Map<String, Json> {
+    present(engine).map(|(name, ty, value)| (name.into(), json(engine.program(), ty, value))).collect()
+}
+
+/// A frame as a line of telemetry that reads back exactly.
+pub fn frame_line(program: &Program, clock: Clock, time: Time, samples: &[(u32, Sample)]) -> String {
+    let cells = samples.iter().map(|&(index, sample)| {
+        let channel = &program.channels[index as usize];
+        let value = match sample {
+            Sample::Int(bits) if channel.raw == Some(Raw::Unsigned(64)) => (bits as u64).into(),
+            _ if !sample.value().is_known() => "NaN".into(),
+            _ => json(program, &channel.ty, sample.value()),
+        };
+        (channel.column().to_owned(), value)
+    });
+    let (cells, quote) = (Json::Object(cells.collect()).to_string(), if clock == Clock::Dates { "\"" } else { "" });
+    format!(
+        "{{\"time\":{quote}{}{quote}{}{}\n",
+        clock.show(time),
+        if samples.is_empty() { "" } else { "," },
+        &cells[1..]
+    )
 }
 
 /// JSON Lines. `docs/command-line.md` lists the keys.

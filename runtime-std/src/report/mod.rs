@@ -14,11 +14,11 @@ use adp_program::Monitor;
 use anstyle::{AnsiColor, Style};
 pub use csv::{EventsCsv, csv_cell, is_formula};
 pub use explain::{command, explain, show_beside, show_sides, value_in};
-pub use jsonl::Jsonl;
+pub use jsonl::{Jsonl, frame_line, values};
 pub use packets::list_packets;
 pub use standing::{Kept, Standing};
 pub use summary::Summary;
-pub use timeline::Timeline;
+pub use timeline::{Timeline, what_happened};
 pub use traces::TraceWriter;
 
 use crate::Event;

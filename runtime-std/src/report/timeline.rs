@@ -13,6 +13,14 @@ use crate::telemetry::Clock;
 /// The length of `distress -> critical`.
 const EVENT_WIDTH: usize = 20;
 
+/// A change in a word or two, such as `warning -> critical`.
+pub fn what_happened(change: Change) -> String {
+    match change {
+        Change::Alarm { from, to, .. } => format!("{} -> {}", Severity::state_name(from), Severity::state_name(to)),
+        other => other.kind().into(),
+    }
+}
+
 /// When, which monitor, what happened, and why.
 #[derive(Debug)]
 pub struct Timeline<'p> {
@@ -47,15 +55,12 @@ impl Format for Timeline<'_> {
             self.time_width = time.len().max(if clock == Clock::Relative { 11 } else { 24 });
             self.row(out, Style::new(), ["time", "monitor", "event", "detail"]);
         }
-        let (what, style) = match event.change {
-            Change::Blind | Change::Inhibited | Change::Disabled | Change::Withheld { .. } => {
-                (event.change.kind().into(), BLIND)
-            }
-            Change::Alarm { from, to, .. } => {
-                (format!("{} -> {}", Severity::state_name(from), Severity::state_name(to)), state_style(to))
-            }
-            Change::Action { .. } => ("action".into(), Style::new().bold()),
-            other => (other.kind().into(), Style::new()),
+        let what = what_happened(event.change);
+        let style = match event.change {
+            Change::Blind | Change::Inhibited | Change::Disabled | Change::Withheld { .. } => BLIND,
+            Change::Alarm { to, .. } => state_style(to),
+            Change::Action { .. } => Style::new().bold(),
+            _ => Style::new(),
         };
         let monitor = &self.program.monitors[event.monitor];
         let shadow =

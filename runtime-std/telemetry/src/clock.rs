@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::table::time::{TimeForm, UNIX_SECONDS};
 
 /// What a recording's times count from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Clock {
     /// From some start of its own.
     #[default]

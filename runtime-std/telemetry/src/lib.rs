@@ -2,6 +2,7 @@
 //!
 //! An [`Input`] is opened as a `source` of rows by one of the `formats`. Those that are a `table` share the rules for
 //! names, times and cells. [`Telemetry::replay`] puts rows in order, by `sort` if it must, and makes `frames` of them.
+//! A `live` stream is read by the same rules, a piece at a time.
 
 mod block;
 mod cadence;
@@ -11,6 +12,7 @@ mod formats;
 mod frames;
 mod input;
 mod lists;
+mod live;
 mod options;
 mod packets;
 mod playback;
@@ -28,6 +30,7 @@ pub use formats::{MAX_COLUMNS, MAX_ROW_BYTES};
 pub use frames::{MAX_SAMPLES_AT_ONE_TIME, Recording};
 pub use input::Input;
 pub use lists::{Label, Labels, Orders};
+pub use live::{Decoder, Faults, Row};
 pub use options::{DateOrder, Decimal, Epoch, Options, TimeUnit};
 pub use packets::Packets;
 pub use playback::{Moment, Part, Period, Playback};

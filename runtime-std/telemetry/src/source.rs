@@ -3,6 +3,7 @@
 use adp_program::Program;
 
 use crate::block::Block;
+use crate::packets::{Reader, Stream};
 use crate::quality::Quality;
 use crate::table::Layout;
 use crate::{Clock, Input, Options, ReadError, formats, table};
@@ -32,7 +33,7 @@ pub(crate) fn open<'p>(
     options: &Options,
 ) -> Result<Box<dyn Source + 'p>, ReadError> {
     if let Some(packets) = &options.packets {
-        return Ok(Box::new(crate::packets::Stream::open(input, program, packets, options)?));
+        return Ok(Box::new(Stream(input.clone(), Reader::new(program, packets, options)?)));
     }
     let names: Vec<_> = program.channels.iter().map(table::names::wanted).collect();
     let (head, body) = formats::open(input, &table::Search::new(&names, options))?;

@@ -1,12 +1,11 @@
 //! Both policies on one reading of a recording.
 
-mod feed;
 mod ledger;
 
+use adp_program::Feed;
 use adp_runtime::telemetry::{Clock, Input, Orders, ReadError, Telemetry};
-use adp_runtime::{Artefact, Batch, Engine, Events, Program, Runner, Time};
+use adp_runtime::{Artefact, Batch, Engine, Events, Group, Program, Runner, Time};
 
-use self::feed::Feed;
 use self::ledger::Ledger;
 
 /// How two policies differ on a recording.
@@ -80,7 +79,7 @@ pub(crate) fn run(
     let deliver = |runs: &mut [Run; 2], batch: &Batch| {
         for (which, run) in runs.iter_mut().enumerate() {
             events.clear();
-            run.orders.run(&mut run.engine, &feed.share(which, batch), &mut events).map_err(failure)?;
+            run.orders.run(&mut run.engine, &share(&feed, which, batch), &mut events).map_err(failure)?;
             events.iter().for_each(|event| run.ledger.add(&event));
         }
         Ok::<_, ReadError>(())
@@ -105,4 +104,18 @@ pub(crate) fn run(
     }
     out.shifts.sort_by_key(|shift| shift.times.iter().flatten().map(|(start, _)| *start).min());
     Ok(out)
+}
+
+/// One policy's part of a batch.
+fn share<'a>(feed: &Feed, which: usize, batch: &Batch<'a>) -> Batch<'a> {
+    let groups = batch.groups.iter().map(|group| {
+        let own = group
+            .columns
+            .iter()
+            .filter_map(|(channel, samples)| Some((feed.owners[*channel as usize][which]?, *samples)));
+        let mut columns: Vec<_> = own.collect();
+        columns.sort_unstable_by_key(|(channel, _)| *channel);
+        Group { frames: group.frames, columns }
+    });
+    Batch { times: batch.times, groups: groups.filter(|group| !group.columns.is_empty()).collect() }
 }

@@ -1,6 +1,7 @@
 //! The one stepper. It owns time, staleness and all state, and runs the tasks that a step wakes, in order.
 
 mod agenda;
+pub(crate) mod carry;
 mod channels;
 mod monitors;
 pub(crate) mod rings;
@@ -55,7 +56,7 @@ pub(crate) struct Stepper {
     /// The time of the last frame or order.
     pub now: Option<Time>,
     /// Whether there has been a frame.
-    started: bool,
+    pub started: bool,
     /// Whether the slots are up to date, as they are after any frame.
     pub is_settled: bool,
     /// The number of the step that is being prepared or taken.

@@ -8,8 +8,8 @@ use crate::event::{Cause, Events};
 use crate::plan::Plan;
 
 impl Stepper {
-    pub fn statuses(&self, plan: &Plan) -> Vec<Status> {
-        plan.monitor_places.windows(2).map(|place| monitor::status(&self.monitors[place[0]..])).collect()
+    pub fn status(&self, plan: &Plan, index: usize) -> Status {
+        monitor::status(&self.monitors[plan.monitor_places[index]..])
     }
 
     /// Has the step at `time` carry out an order; or the first step, if that is still to come.

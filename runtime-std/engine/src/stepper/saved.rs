@@ -10,17 +10,17 @@ use crate::plan::{Plan, Task};
 /// All that an engine remembers. Timers and the values of other nodes follow from it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
-    program: u64,
-    now: Option<Time>,
-    started: bool,
+    pub(super) program: u64,
+    pub(super) now: Option<Time>,
+    pub(super) started: bool,
     /// Each channel's value, and the time of its last valid sample.
-    channels: Vec<(Value, Time)>,
+    pub(super) channels: Vec<(Value, Time)>,
     /// By node.
-    stale: Vec<bool>,
-    commands: Vec<u64>,
-    pasts: Vec<Vec<u64>>,
-    monitors: Vec<u64>,
-    traced: Vec<Value>,
+    pub(super) stale: Vec<bool>,
+    pub(super) commands: Vec<u64>,
+    pub(super) pasts: Vec<Vec<u64>>,
+    pub(super) monitors: Vec<u64>,
+    pub(super) traced: Vec<Value>,
 }
 
 /// Why saved state was refused.

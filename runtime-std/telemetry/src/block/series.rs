@@ -118,7 +118,7 @@ impl Series {
         for index in 0..self.len() {
             let (moment, sample) = (moment_of[self.row(index)], self.sample(index));
             nth = match last.filter(|(own, _)| *own == moment) {
-                Some((_, before)) if before == sample || before.value() == sample.value() => continue,
+                Some((_, before)) if sample.repeats(before) => continue,
                 Some(_) => nth + 1,
                 None => 0,
             };

@@ -35,7 +35,7 @@ pub(super) fn is_meant(text: &[u8]) -> bool {
 
 /// The values of one object, and their names, one after the other in a buffer.
 #[derive(Default)]
-struct Record {
+pub(super) struct Record {
     text: Vec<u8>,
     /// Where each name starts, where it ends and its value starts, where that ends, and whether it is a number.
     fields: Vec<([usize; 3], bool)>,
@@ -129,16 +129,23 @@ impl Record {
     }
 }
 
-struct Jsonl {
-    chunks: Chunks,
+/// How the objects of one text are read.
+pub(super) struct Parser {
     names: Vec<String>,
     style: Style,
 }
 
+struct Jsonl(Chunks, Parser);
+
 pub(super) fn open(chunks: Chunks, search: &Search) -> Opened {
+    let (head, parser) = find(&chunks.ahead, search)?;
+    Ok((head, Box::new(Jsonl(chunks, parser))))
+}
+
+pub(super) fn find(start: &[u8], search: &Search) -> Result<(Head, Parser), ReadError> {
     let (mut head, mut record) = (Head { is_open: true, ..Head::default() }, Record::default());
     let (mut columns, mut cells, mut first_fault) = (FxHashMap::default(), 0, None);
-    for (line, text) in lines(&chunks.ahead) {
+    for (line, text) in lines(start) {
         if let Err(what) = record.read(text) {
             first_fault.get_or_insert((line, what));
             continue;
@@ -161,37 +168,43 @@ pub(super) fn open(chunks: Chunks, search: &Search) -> Opened {
         return Err(ReadError::Line { line, what: format!("{what}; JSON is read as one whole object on each line") });
     }
     let (names, style) = (head.names.clone(), Style::given(search.options));
-    Ok((head, Box::new(Jsonl { chunks, names, style })))
+    Ok((head, Parser { names, style }))
 }
 
 impl Body for Jsonl {
     fn read(self: Box<Self>, layout: &Layout, take: Take) -> Result<Quality, ReadError> {
-        let Self { chunks, names, style } = *self;
-        let model = |_| (Column { index: 0, channel: 0, style, conversion: None, may_be_hex: true }, true);
-        let parse = |text: &[u8], out: &mut Rows, record: &mut Record| {
-            for (line, text) in lines(text) {
-                out.quality.rows += 1;
-                if let Err(what) = record.read(text) {
-                    out.quality.note(Fault::NotJson, line, || what);
-                    continue;
+        let Self(chunks, parser) = *self;
+        let parse = |text: &[u8], out: &mut Rows, record: &mut Record| parser.fill(layout, text, out, record);
+        parallel::read(chunks, 0, Quality::default(), layout, parse, take)
+    }
+}
+
+impl Parser {
+    /// Adds the rows of `text`.
+    pub fn fill(&self, layout: &Layout, text: &[u8], out: &mut Rows, record: &mut Record) {
+        let Self { names, style } = self;
+        let model = |_| (Column { index: 0, channel: 0, style: *style, conversion: None, may_be_hex: true }, true);
+        for (line, text) in lines(text) {
+            out.quality.rows += 1;
+            if let Err(what) = record.read(text) {
+                out.quality.note(Fault::NotJson, line, || what);
+                continue;
+            }
+            let Some(row) = out.start(layout, line, |column| record.get(&names[column])) else { continue };
+            if !matches!(layout.shape, Shape::Open) {
+                out.put_long(layout, row, |column| record.get(&names[column]));
+                continue;
+            }
+            record.last.resize(record.last.len().max(record.fields.len()), Default::default());
+            for field in 0..record.fields.len() {
+                if record.last[field].0 != record.name(field) {
+                    record.last[field] =
+                        (record.name(field).into(), out.look_up(layout, record.name(field), line, &model));
                 }
-                let Some(row) = out.start(layout, line, |column| record.get(&names[column])) else { continue };
-                if !matches!(layout.shape, Shape::Open) {
-                    out.put_long(layout, row, |column| record.get(&names[column]));
-                    continue;
-                }
-                record.last.resize(record.last.len().max(record.fields.len()), Default::default());
-                for field in 0..record.fields.len() {
-                    if record.last[field].0 != record.name(field) {
-                        record.last[field] =
-                            (record.name(field).into(), out.look_up(layout, record.name(field), line, &model));
-                    }
-                    if let Some(found) = record.last[field].1 {
-                        out.put_found(layout, found, row, |_| record.cell(field));
-                    }
+                if let Some(found) = record.last[field].1 {
+                    out.put_found(layout, found, row, |_| record.cell(field));
                 }
             }
-        };
-        parallel::read(chunks, 0, Quality::default(), layout, parse, take)
+        }
     }
 }

@@ -7,12 +7,14 @@ mod jsonl;
 mod npy;
 mod parallel;
 mod parquet;
+mod pieces;
 mod xlsx;
 
 use std::io::Read;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+pub(crate) use self::pieces::Text;
 use crate::input::{self, Stream};
 use crate::table::{Body, Head, Search};
 use crate::{Input, ReadError};

@@ -18,7 +18,7 @@ pub struct Bindings<'p> {
     /// By request.
     bound: Vec<Bound>,
     pub missing: Vec<(u32, String)>,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 struct Bound {

@@ -2,10 +2,11 @@
 
 mod binding;
 
+use std::io::Read;
 use std::sync::Arc;
 
 use adp_packets::xtce::Database;
-use adp_packets::{Account, Catalogue, Columns, Decoder, Origin, Timing};
+use adp_packets::{Account, Capture, Catalogue, Chunk, Columns, Decoder, Origin, Timing};
 use adp_program::Program;
 
 use self::binding::Bindings;
@@ -42,61 +43,90 @@ impl Packets {
     }
 }
 
-pub(crate) struct Stream<'p> {
-    input: Input,
-    program: &'p Program,
+/// Packets to rows.
+pub(crate) struct Reader<'p> {
     catalogue: Catalogue,
     decoder: Decoder,
     bindings: Bindings<'p>,
+    columns: Columns,
+    pub block: Block,
+    pub account: Account,
+    pub quality: Quality,
+    /// The packets that have wanted fields and no time.
+    untimed: u64,
 }
 
-impl<'p> Stream<'p> {
-    pub fn open(input: &Input, program: &'p Program, packets: &Packets, options: &Options) -> Result<Self, ReadError> {
+impl<'p> Reader<'p> {
+    pub fn new(program: &'p Program, packets: &Packets, options: &Options) -> Result<Self, ReadError> {
         let catalogue = packets.catalogue(options)?;
         let bindings = Bindings::new(&catalogue, program)?;
         let decoder = catalogue.decoder(bindings.requests.iter().map(|request| request.field.parameter))?;
         if !decoder.has_times() {
             return Err(ReadError::Other(decoder.time_advice()));
         }
-        Ok(Self { input: input.clone(), program, catalogue, decoder, bindings })
+        let (columns, block) = (Columns::new(&decoder, &bindings.requests), Block::new(program));
+        let (account, quality) = (Account::default(), Quality { place: Some("byte"), ..Quality::default() });
+        Ok(Self { catalogue, decoder, bindings, columns, block, account, quality, untimed: 0 })
     }
-}
 
-impl Source for Stream<'_> {
-    fn clock(&self) -> Clock {
+    pub fn clock(&self) -> Clock {
         if self.decoder.has_dates() { Clock::Dates } else { Clock::Relative }
     }
 
-    fn missing(&self) -> &[(u32, String)] {
+    pub fn missing(&self) -> &[(u32, String)] {
         &self.bindings.missing
     }
 
+    /// What a user should know of how the packets are read.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.decoder.time_note().map(str::to_owned).into_iter().chain(self.bindings.notes.iter().cloned())
+    }
+
+    pub fn capture<R: Read>(&self, source: R) -> Capture<R> {
+        self.catalogue.capture(source, &self.decoder)
+    }
+
+    /// Replaces the block's rows with those of a chunk. The rows are sound even after an error.
+    pub fn fill(&mut self, chunk: Chunk) -> Result<(), ReadError> {
+        let Self { decoder, bindings, columns, block, account, quality, .. } = self;
+        block.clear();
+        let pushed = chunk.packets.iter().try_for_each(|place| {
+            let offset = chunk.offset + place.start as u64;
+            let packet = decoder.decode(&chunk.bytes[place.clone()], offset, account);
+            let Some(packet) = packet.filter(|packet| packet.is_wanted()) else { return Ok(()) };
+            let Some(time) = packet.time else {
+                self.untimed += 1;
+                packet.lacks_time(offset, account);
+                return Ok(());
+            };
+            columns.push(&packet, place.start, block.start_row(time, offset) as u32)
+        });
+        columns.drain(chunk.bytes, |column, rows, cells| bindings.put(column, rows, cells, block, quality));
+        quality.rows += block.times.len() as u64;
+        pushed.map_err(adp_packets::Error::from)?;
+        Ok(account.check()?)
+    }
+}
+
+pub(crate) struct Stream<'p>(pub Input, pub Reader<'p>);
+
+impl Source for Stream<'_> {
+    fn clock(&self) -> Clock {
+        self.1.clock()
+    }
+
+    fn missing(&self) -> &[(u32, String)] {
+        self.1.missing()
+    }
+
     fn read(self: Box<Self>, take: Take) -> Result<Quality, ReadError> {
-        let Self { input, program, catalogue, mut decoder, mut bindings } = *self;
-        let mut capture = catalogue.capture(input.stream()?, &decoder);
-        let (mut columns, mut block) = (Columns::new(&decoder, &bindings.requests), Block::new(program));
-        let (mut account, mut quality) = (Account::default(), Quality { place: Some("byte"), ..Quality::default() });
-        let mut untimed = 0;
-        while let Some(chunk) = capture.chunk(&mut account)? {
-            block.clear();
-            for place in chunk.packets {
-                let offset = chunk.offset + place.start as u64;
-                let packet = decoder.decode(&chunk.bytes[place.clone()], offset, &mut account);
-                let Some(packet) = packet.filter(|packet| packet.is_wanted()) else { continue };
-                if let Some(time) = packet.time {
-                    let row = block.start_row(time, offset) as u32;
-                    columns.push(&packet, place.start, row).map_err(adp_packets::Error::from)?;
-                } else {
-                    untimed += 1;
-                    packet.lacks_time(offset, &mut account);
-                }
-            }
-            account.check()?;
-            columns
-                .drain(chunk.bytes, |column, rows, cells| bindings.put(column, rows, cells, &mut block, &mut quality));
-            quality.rows += block.times.len() as u64;
-            take(&mut block)?;
+        let Self(input, mut reader) = *self;
+        let mut capture = reader.capture(input.stream()?);
+        while let Some(chunk) = capture.chunk(&mut reader.account)? {
+            reader.fill(chunk)?;
+            take(&mut reader.block)?;
         }
+        let Reader { decoder, bindings, account, mut quality, untimed, .. } = reader;
         if untimed > quality.rows {
             return Err(ReadError::Other(decoder.time_advice()));
         }

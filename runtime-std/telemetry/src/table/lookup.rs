@@ -11,6 +11,7 @@ use crate::error::quoted;
 
 /// The most names that are kept for suggestions.
 const MAX_STRANGERS: usize = 20_000;
+const LONGEST_STRANGER: usize = 256;
 
 /// Shared by the threads that read one file.
 pub struct Lookup {
@@ -68,7 +69,7 @@ impl Lookup {
                 all.conversion(index, if has_unit { name } else { "" }, if has_unit { unit } else { "" })?;
             columns.push(Column { channel, conversion, ..column });
         }
-        if columns.is_empty() && seen.strangers.len() < MAX_STRANGERS {
+        if columns.is_empty() && seen.strangers.len() < MAX_STRANGERS && name.len() <= LONGEST_STRANGER {
             seen.strangers.insert(name.into());
         }
         Ok(columns)

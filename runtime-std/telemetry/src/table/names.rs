@@ -95,7 +95,7 @@ pub fn unit_text(channel: &Channel) -> &str {
 
 /// The name that a channel has in telemetry.
 pub fn wanted(channel: &Channel) -> &str {
-    channel.from.as_deref().unwrap_or(&channel.name).trim()
+    channel.column().trim()
 }
 
 /// " (the nearest: ...)", from among some names.

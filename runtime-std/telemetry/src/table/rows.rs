@@ -22,6 +22,7 @@ pub struct Rows {
     /// The columns for each name, with its unit, that has been looked up.
     known: FxHashMap<Box<[u8]>, u32>,
     columns: Vec<Vec<Column>>,
+    name_bytes: usize,
     text: Vec<u8>,
 }
 
@@ -34,8 +35,14 @@ impl Rows {
             refusal: None,
             known: FxHashMap::default(),
             columns: Vec::new(),
+            name_bytes: 0,
             text: Vec::new(),
         }
+    }
+
+    /// Whether it has looked up so many names that an endless stream needs new rows.
+    pub fn is_crowded(&self) -> bool {
+        self.columns.len() > MAX_COLUMNS / 4 * 3 || self.name_bytes > 8 << 20
     }
 
     pub fn refuse(&mut self, line: u64, what: String) {
@@ -124,7 +131,7 @@ impl Rows {
         }
         let text = String::from_utf8_lossy(key);
         let mut parts = text.split('\0');
-        let found = match self.columns.len() < MAX_COLUMNS && self.refusal.is_none() {
+        let found = match self.columns.len() < MAX_COLUMNS {
             true => layout.lookup.as_ref()?.find(
                 &layout.wanted,
                 parts.next()?.trim(),
@@ -133,7 +140,11 @@ impl Rows {
             ),
             false => Err(format!("the rows name more than {MAX_COLUMNS} parameters")),
         };
-        let found = found.map_err(|what| self.refuse(line, what)).ok()?;
+        let found = match found.map_err(|what| self.refuse(line, what)) {
+            Err(()) if self.columns.len() >= MAX_COLUMNS => return None,
+            found => found.unwrap_or_default(),
+        };
+        self.name_bytes += key.len();
         self.known.insert(key.into(), self.columns.len() as u32);
         self.columns.push(found);
         Some(self.columns.len() as u32 - 1)

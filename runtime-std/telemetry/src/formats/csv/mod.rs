@@ -7,6 +7,7 @@ mod sheet;
 
 pub(crate) use self::cells::cells_of;
 pub(super) use self::header::{Dialect, find};
+pub(super) use self::parse::{Parser, Tile};
 pub use self::sheet::{Number, Sheet};
 use super::chunks::Chunks;
 use super::{Opened, parallel};
@@ -30,7 +31,7 @@ pub(super) fn open(mut chunks: Chunks, search: &Search) -> Opened {
 impl Body for Csv {
     fn read(self: Box<Self>, layout: &Layout, take: Take) -> Result<Quality, ReadError> {
         let Self { chunks, dialect, place } = *self;
-        let parser = parse::Parser::new(&dialect, layout);
+        let parser = Parser::new(&dialect, layout);
         let quality = Quality { place, ..Quality::default() };
         parallel::read(chunks, dialect.lines, quality, layout, |text, rows, tile| parser.fill(text, rows, tile), take)
     }

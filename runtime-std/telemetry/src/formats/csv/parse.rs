@@ -13,7 +13,7 @@ use crate::table::{Cell, Column, Layout, Rows, Shape, number};
 const TILE_CELLS: usize = 1024;
 const TILE_ROWS: usize = 16;
 
-pub(super) struct Parser<'a> {
+pub struct Parser<'a> {
     dialect: &'a Dialect,
     layout: &'a Layout<'a>,
     /// A wide table's columns, and the place of each in a row.
@@ -25,7 +25,7 @@ pub(super) struct Parser<'a> {
 
 /// Cells of whole rows, which are converted together: first with vectors, then column by column.
 #[derive(Default)]
-pub(super) struct Tile {
+pub struct Tile {
     /// Where each cell ends in the text, and its length.
     cells: Vec<(u32, u32)>,
     endings: Vec<u64>,

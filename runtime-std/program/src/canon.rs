@@ -3,11 +3,12 @@
 use adp_embedded::monitor::{Test, Wait};
 use adp_embedded::op::{Class, MAX_WINDOW};
 use adp_embedded::{Node, NodeId, Op};
-use adp_program::{Monitor, Parts, Program, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::{Monitor, Parts, Program, Type};
+
 /// A meaning's number. Whole descriptions are compared, so there are no collisions.
-pub(crate) type Key = i64;
+pub type Key = i64;
 
 /// A longer chain of `and` or `or` keeps its order, since sorting each link would take quadratic time.
 const MAX_CHAIN: usize = 128;
@@ -17,7 +18,8 @@ const LINE: i64 = -2;
 
 /// The keys of one program.
 #[derive(Default)]
-pub(crate) struct Keys {
+pub struct Keys {
+    /// By node.
     pub nodes: Vec<Key>,
     /// By monitor: all that decides its state, and so not its name or its responses.
     pub alarms: Vec<Key>,
@@ -25,7 +27,7 @@ pub(crate) struct Keys {
 
 /// Gives out keys.
 #[derive(Default)]
-pub(crate) struct Canon {
+pub struct Canon {
     known: FxHashMap<Vec<i64>, Key>,
     texts: FxHashMap<String, i64>,
     chains: FxHashMap<Key, (Op, Vec<Key>)>,
@@ -36,7 +38,7 @@ pub(crate) struct Canon {
 }
 
 /// A type, whatever its enum is called.
-pub(crate) fn type_text(program: &Parts, ty: &Type) -> String {
+pub fn type_text(program: &Parts, ty: &Type) -> String {
     let Type::Enum(index) = ty else { return format!("{ty:?}") };
     let mut variants = program.enums[*index as usize].variants.clone();
     variants.sort_unstable();

@@ -1,21 +1,22 @@
-//! The channels of two policies as one list, so that a recording is read once.
+//! The channels of two policies as one list, so that telemetry is read once.
 
 use adp_embedded::{Node, Op};
-use adp_program::{Channel, Parts, Program, ProgramError, Term, Type};
-use adp_runtime::{Batch, Group};
 use rustc_hash::FxHashMap;
 
 use crate::canon::type_text;
-use crate::side::column;
+use crate::{Channel, Parts, Program, ProgramError, Term, Type};
 
-pub(super) struct Feed {
+/// What two policies read.
+#[derive(Debug)]
+pub struct Feed {
     /// It has only channels. Those that both policies read alike are there once.
     pub program: Program,
-    /// For each of those, its index in the old policy and in the new.
-    owners: Vec<[Option<u32>; 2]>,
+    /// For each of those, its index in each policy.
+    pub owners: Vec<[Option<u32>; 2]>,
 }
 
 impl Feed {
+    /// The second policy's channels keep their numbers.
     pub fn new(programs: [&Program; 2]) -> Result<Self, ProgramError> {
         let (mut parts, mut owners, mut known) =
             (Parts::default(), Vec::<[Option<u32>; 2]>::new(), FxHashMap::default());
@@ -26,7 +27,7 @@ impl Feed {
             for (index, (own, node)) in (0..).zip(program.channels.iter().zip(&program.nodes)) {
                 let meaning = own.reading.as_ref().map_or(&own.ty, |it| &it.ty);
                 let types = [&own.ty, meaning].map(|ty| type_text(program, ty));
-                let key = format!("{:?}", (column(own), own.raw, own.radix, types));
+                let key = format!("{:?}", (own.column(), own.raw, own.radix, types));
                 match known.remove(&key).filter(|_| which == 0) {
                     Some(shared) => owners.get_mut::<usize>(shared).into_iter().for_each(|it| it[0] = Some(index)),
                     None => {
@@ -47,19 +48,5 @@ impl Feed {
             reading.node = (first + place.unwrap_or(0)) as u32;
         }
         Ok(Self { program: Program::new(parts)?, owners })
-    }
-
-    /// One policy's part of a batch.
-    pub fn share<'a>(&self, which: usize, batch: &Batch<'a>) -> Batch<'a> {
-        let groups = batch.groups.iter().map(|group| {
-            let own = group
-                .columns
-                .iter()
-                .filter_map(|(channel, samples)| Some((self.owners[*channel as usize][which]?, *samples)));
-            let mut columns: Vec<_> = own.collect();
-            columns.sort_unstable_by_key(|(channel, _)| *channel);
-            Group { frames: group.frames, columns }
-        });
-        Batch { times: batch.times, groups: groups.filter(|group| !group.columns.is_empty()).collect() }
     }
 }
