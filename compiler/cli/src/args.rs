@@ -59,6 +59,10 @@ pub enum Command {
     /// Print a policy's plain limits as a mission database
     #[command(subcommand)]
     Export(crate::import::Export),
+    /// Give a running service a new policy, try one in shadow, or go back
+    Deploy(crate::deploy::Deploy),
+    /// Make, revoke or list the tokens of a service's console
+    Token(crate::deploy::Token),
     /// Work with a monitor board
     #[command(subcommand)]
     Board(crate::board::Command),

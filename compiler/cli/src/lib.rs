@@ -5,6 +5,7 @@ mod board;
 mod build;
 mod check;
 mod data;
+mod deploy;
 mod diff;
 mod doc;
 mod eval;
@@ -119,6 +120,8 @@ pub fn main() -> ExitCode {
         Command::Fmt(args) => fmt::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Export(args) => import::export(&args),
+        Command::Deploy(args) => deploy::run(&args),
+        Command::Token(args) => deploy::token(&args),
         Command::Board(command) => board::run(&command),
         Command::Init { folder } => help::init(&folder),
         Command::Explain { code } => help::explain(code.as_deref()),
