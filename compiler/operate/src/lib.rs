@@ -20,7 +20,8 @@ pub use image::{image, read_image};
 pub use keys::{Key, keygen};
 pub use names::{clear_alert, order, samples, send, set_output};
 pub use record::{Recorder, Shown};
-pub use status::{describe, describe_monitors};
+pub use sheet::cells;
+pub use status::{describe, describe_monitors, notice};
 
 /// A client of a board on a serial port or a socket.
 pub type Client = adp_link::Client<Box<dyn adp_link::Stream>>;

@@ -19,6 +19,27 @@ fn column(channel: &Channel) -> &str {
     channel.from.as_ref().unwrap_or(&channel.name)
 }
 
+/// Each sample of a frame with its column's header, as a recording has them.
+pub fn cells(program: &Program, samples: Samples) -> impl Iterator<Item = (String, String)> {
+    unpack(program, samples)
+        .map(|(index, value)| (header(&program.channels[index as usize]), cell(program, index, value)))
+}
+
+fn header(channel: &Channel) -> String {
+    match &channel.ty {
+        Type::Real(unit) if !unit.is_empty() && channel.raw.is_none() => format!("{} ({unit})", column(channel)),
+        _ => column(channel).into(),
+    }
+}
+
+fn cell(program: &Program, channel: u32, value: Value) -> String {
+    match &program.channels[channel as usize].ty {
+        _ if !value.is_known() => "NaN".into(),
+        Type::Real(_) => value.as_real().to_string(),
+        ty => ty.show(value, &program.enums).to_string(),
+    }
+}
+
 /// The columns of a policy's telemetry. Channels that are `from` the same name share one.
 pub(crate) struct Sheet<'p> {
     program: &'p Program,
@@ -33,10 +54,6 @@ impl<'p> Sheet<'p> {
     }
 
     pub fn heading(&self) -> String {
-        let header = |channel: &Channel| match &channel.ty {
-            Type::Real(unit) if !unit.is_empty() && channel.raw.is_none() => format!("{} ({unit})", column(channel)),
-            _ => column(channel).into(),
-        };
         let headers = self.channels.iter().map(|&it| format!(",{}", csv_cell(&header(&self.program.channels[it]))));
         format!("time (s){}\n", headers.collect::<String>())
     }
@@ -44,11 +61,7 @@ impl<'p> Sheet<'p> {
     pub fn row(&self, time: Time, frame: &[(u32, Value)]) -> String {
         let mut cells = vec![String::new(); self.program.channels.len()];
         for &(index, value) in frame {
-            cells[index as usize] = match &self.program.channels[index as usize].ty {
-                _ if !value.is_known() => "NaN".into(),
-                Type::Real(_) => value.as_real().to_string(),
-                ty => ty.show(value, &self.program.enums).to_string(),
-            };
+            cells[index as usize] = cell(self.program, index, value);
         }
         self.channels.iter().fold(Seconds(time).to_string(), |row, &it| row + "," + &cells[it]) + "\n"
     }

@@ -93,7 +93,7 @@ pub fn describe_monitors(statuses: &[adp_runtime::Status], program: &Program) ->
 }
 
 /// A notice, with the names in the board's file if there is one.
-pub(crate) fn notice(time: i64, notice: Notice, board: Option<&BoardFile>) -> String {
+pub fn notice(time: i64, notice: Notice, board: Option<&BoardFile>) -> String {
     let what = match notice {
         Notice::Boot(ResetCause::Power) => "the board started, as power came".into(),
         Notice::Boot(ResetCause::Watchdog) => "the board started, after its watchdog ran out".into(),

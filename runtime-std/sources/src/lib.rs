@@ -1,12 +1,16 @@
 //! Live telemetry as bytes. A source knows how to reach it and where it stands; it knows nothing of frames or time.
 
 mod address;
+mod board;
 mod divide;
 mod file;
+mod nats;
 mod outlet;
+mod policies;
 mod server;
 mod tcp;
 mod udp;
+mod yamcs;
 
 use std::sync::Arc;
 
@@ -81,6 +85,9 @@ pub struct Setup {
 
 /// A source that has been started. Dropping it stops it.
 pub trait Source: Send {
+    /// Tells it of a policy that is deployed or tried from now on, whose channels may be raw or have other units.
+    fn learn(&self, _program: &Arc<Program>) {}
+
     /// Says that other channels are wanted from now on.
     fn want(&self, _names: &[String]) {}
 
@@ -91,13 +98,19 @@ pub trait Source: Send {
 /// Starts a source. It is an error only if that can never work; otherwise the source says [`News::Down`] and keeps trying.
 pub fn start(address: &Address, setup: Setup, sink: Sink) -> Result<Box<dyn Source>, String> {
     let (outlet, running) = Outlet::new(sink);
-    let plain = |()| Box::new(running) as Box<dyn Source>;
+    let plain = |started: Result<(), String>, running| started.map(|()| Box::new(running) as Box<dyn Source>);
     match &address.0 {
-        Kind::File(path) => file::start(path, &setup, outlet).map(plain),
-        Kind::Udp(place) => udp::listen(place, setup.framing, outlet).map(plain),
-        Kind::Tcp(place) => tcp::listen(place, setup.framing, outlet).map(plain),
-        Kind::TcpConnect(place) => tcp::connect(place, setup.framing, outlet).map(plain),
-        _ => Err("not built yet".into()),
+        Kind::File(path) => plain(file::start(path, &setup, outlet), running),
+        Kind::Udp(place) => plain(udp::listen(place, setup.framing, outlet), running),
+        Kind::Tcp(place) => plain(tcp::listen(place, setup.framing, outlet), running),
+        Kind::TcpConnect(place) => plain(tcp::connect(place, setup.framing, outlet), running),
+        Kind::Board(board) => board::start(board, &setup, outlet, running),
+        Kind::Nats { server, stream, subject } => {
+            plain(nats::start(server, stream, subject.as_deref(), setup, outlet), running)
+        }
+        Kind::Yamcs { server, instance, processor } => {
+            yamcs::start(server, [instance.clone(), processor.clone()], setup, outlet, running)
+        }
     }
     .map_err(|cause| format!("{address}: {cause}"))
 }

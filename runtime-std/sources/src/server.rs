@@ -1,11 +1,15 @@
 //! A server's place, and how to sign in to it.
 
+use std::io::Read;
 use std::path::PathBuf;
 
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use url::Url;
 
 use crate::address::options;
 
+const MAX_SECRET_BYTES: u64 = 64 << 10;
 const OPTIONS: &str = "password-env, password-file, token-env, token-file and ca";
 
 /// It has no `Debug`, since it may hold a password.
@@ -26,6 +30,11 @@ enum Secret {
     Given(String),
     Variable(String),
     File(PathBuf),
+}
+
+pub(crate) enum Login {
+    Password(String, String),
+    Token(String),
 }
 
 pub(crate) fn decoded(text: &str) -> String {
@@ -68,6 +77,42 @@ impl Server {
         let path = url.path().split('/').filter(|part| !part.is_empty()).map(decoded).collect();
         let port = url.port().unwrap_or(ports[usize::from(is_tls)]);
         Ok((Self { host: host.into(), port, is_tls, ca, user, secret }, path))
+    }
+
+    /// Read each time, so that a secret in a file can be changed while the service runs.
+    pub fn login(&self) -> Result<Option<Login>, String> {
+        let secret = match &self.secret {
+            None => return Ok(None),
+            Some(Secret::Given(secret)) => secret.clone(),
+            Some(Secret::Variable(name)) => {
+                std::env::var(name).map_err(|_| format!("the variable {name} is not set"))?
+            }
+            Some(Secret::File(path)) => {
+                let text =
+                    std::fs::File::open(path).and_then(|file| std::io::read_to_string(file.take(MAX_SECRET_BYTES)));
+                text.map_err(|error| format!("{}: {error}", path.display()))?.trim_end_matches(['\r', '\n']).into()
+            }
+        };
+        Ok(Some(match self.user.clone() {
+            Some(user) => Login::Password(user, secret),
+            None => Login::Token(secret),
+        }))
+    }
+
+    /// The certificates to trust.
+    pub fn roots(&self) -> Result<Vec<CertificateDer<'static>>, String> {
+        let Some(path) = &self.ca else {
+            return Ok(if self.is_tls { rustls_native_certs::load_native_certs().certs } else { Vec::new() });
+        };
+        match CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
+            Ok(roots) if roots.is_empty() => Err(format!("{}: it has no certificate in PEM", path.display())),
+            roots => roots.map_err(|error| format!("{}: {error}", path.display())),
+        }
+    }
+
+    /// Whether the secret and the certificates that it names are there.
+    pub fn check(&self) -> Result<(), String> {
+        self.login().and(self.ca.as_ref().map_or(Ok(()), |_| self.roots().map(drop)))
     }
 
     pub fn place(&self) -> String {

@@ -36,4 +36,5 @@ pub use packets::Packets;
 pub use playback::{Moment, Part, Period, Playback};
 pub use replay::Telemetry;
 pub use table::survey::{Holds, Surveyed, survey};
+pub use table::{Wanted, cell::variant};
 pub use warnings::counted;

@@ -89,12 +89,13 @@ impl<'a> Search<'a> {
 
 /// The channels of a program, ready to be looked for.
 pub struct Wanted<'p> {
-    pub program: &'p Program,
-    pub units: Vec<Unit>,
+    pub(crate) program: &'p Program,
+    pub(crate) units: Vec<Unit>,
     names: FxHashSet<&'p str>,
 }
 
 impl<'p> Wanted<'p> {
+    /// Reads their units.
     pub fn new(program: &'p Program) -> Self {
         let mut parsed = FxHashMap::default();
         let unit = |channel| {
