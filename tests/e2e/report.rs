@@ -6,7 +6,7 @@ use adp_runtime::telemetry::{Input, Options, Orders, Telemetry};
 use adp_runtime::{Change, Events};
 use adp_tests::command::Shell;
 use adp_tests::drive;
-use adp_tests::model::{generate, seeds, telemetry};
+use adp_tests::model::{generate, has_default_seeds, seeds, telemetry};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -193,5 +193,17 @@ fn random_policies_have_their_alarms_and_a_true_line_for_each() {
             explained += 1;
         }
     }
-    assert!(explained >= 100, "{explained}");
+    assert!(explained >= 100 || !has_default_seeds(), "{explained}");
+}
+
+#[test]
+fn hysteresis_is_shown_only_for_a_severity_that_was_raised() {
+    let shell = shell();
+    shell.write("d.csv", "time,x\n0,9\n1,4.5\n");
+    for (persist, verdict, detail) in [(3, "false", "x = 4.5 V"), (1, "true", "x = 4.5 V; hysteresis makes it > 4 V")] {
+        let limit = format!("warning > 5 V\ncritical > 8 V\nhysteresis 1 V\npersist {persist} samples for warning");
+        shell.write("p.adp", format!("channel x: V every 1 s\nlimit high on x {{\n{limit}\n}}\n"));
+        let run = reported(&shell, "run p.adp d.csv")["runs"][0].take();
+        assert_eq!(run["events"][1]["clauses"][0], json!([0, 3, verdict, "warning > 5 V", detail]));
+    }
 }

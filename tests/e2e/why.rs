@@ -5,7 +5,7 @@ use adp_runtime::telemetry::{Clock, Input, Options, Orders, Telemetry};
 use adp_runtime::{Events, Order, Runner, Severity};
 use adp_tests::command::Shell;
 use adp_tests::drive;
-use adp_tests::model::{TICK, generate, seeds, telemetry};
+use adp_tests::model::{TICK, generate, has_default_seeds, seeds, telemetry};
 use fastrand::Rng;
 
 use crate::shell;
@@ -214,5 +214,5 @@ fn the_state_that_is_explained_is_the_engines() {
             raised += usize::from(state.is_some());
         }
     }
-    assert!(raised >= 10, "{raised}");
+    assert!(raised >= 10 || !has_default_seeds(), "{raised}");
 }

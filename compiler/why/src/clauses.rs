@@ -91,9 +91,14 @@ pub fn clauses(program: &Program, monitor: &Monitor, signals: &impl Signals, rai
 
 /// The same in an event's step, unless the monitor reads more than an event carries.
 pub fn clauses_in(program: &Program, event: &Event) -> Option<Vec<Clause>> {
-    let Change::Alarm { from, .. } = event.change else { return None };
+    let Change::Alarm { raised, .. } = event.change else { return None };
     let carried = Carried { program, event, is_whole: Cell::new(true) };
-    let all = clauses(program, &program.monitors[event.monitor], &carried, Severity::ALL.map(|it| Some(it) <= from));
+    let all = clauses(
+        program,
+        &program.monitors[event.monitor],
+        &carried,
+        Severity::ALL.map(|it| raised >> it as u8 & 1 != 0),
+    );
     carried.is_whole.get().then_some(all)
 }
 

@@ -203,13 +203,13 @@ impl Teller<'_> {
                         line.get_or_insert(at as u16);
                     }
                 });
-                self.explain(scene, Change::Alarm { from: None, to: None, line })
+                self.explain(scene, Change::Alarm { from: None, to: None, line, raised: 0 })
             }
             Some(false) => {
                 let all = clauses(self.it.program, monitor, scene, scene.raised);
                 let block = all.iter().find(|it| it.depth == 0 && it.line.is_none() && it.verdict == Verdict::True);
                 let block = block.map(|it| format!(" {}", it.text)).unwrap_or_default();
-                self.explain(scene, Change::Alarm { from: None, to: None, line: None }) + &block
+                self.explain(scene, Change::Alarm { from: None, to: None, line: None, raised: 0 }) + &block
             }
         };
         let so_far = self.so_far(wait, broken.run, broken.start, broken.end);

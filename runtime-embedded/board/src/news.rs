@@ -66,6 +66,7 @@ enum WireChange {
         from: Option<Severity>,
         to: Option<Severity>,
         line: Option<u16>,
+        raised: u8,
     },
     Action {
         response: u16,

@@ -30,6 +30,8 @@ pub enum Change {
         to: Option<Severity>,
         /// The index of a line that holds and explains `to`.
         line: Option<u16>,
+        /// The severities that were raised before, as bits from `watch` up. Those below `from` need not have been.
+        raised: u8,
     },
     /// A response's action is to be taken.
     Action {
@@ -137,6 +139,7 @@ pub fn report(state: &mut [u64], responses: usize, mut say: impl FnMut(Change)) 
             from: Severity::highest(flags.from),
             to: Severity::highest(flags.raised),
             line: flags.line.checked_sub(1),
+            raised: flags.from,
         });
     }
     for (response, request) in (0..=u16::MAX).zip(state::split(state, responses).unwrap_or_default().0) {

@@ -26,7 +26,7 @@ pub fn explain(program: &Program, event: &Event) -> String {
         Change::Reset => "by command".into(),
         Change::Inhibited => format!("by {}", monitor.story.inhibit),
         Change::Blind => scene.missing(),
-        Change::Alarm { line, from, to } => {
+        Change::Alarm { line, from, to, .. } => {
             scene.alarm(line.map(usize::from), to < from) + &if to > from { scene.blame() } else { String::new() }
         }
         Change::Action { response } => {

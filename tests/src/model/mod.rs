@@ -169,6 +169,11 @@ pub type Order = (i64, usize, &'static str);
 /// A tick, and samples by channel. `None` is an invalid sample.
 pub type Row = (i64, Vec<(usize, Option<Value>)>);
 
+/// Whether a test must have met enough cases to mean something. Seeds that are chosen, to rerun a failure, may be too few.
+pub fn has_default_seeds() -> bool {
+    std::env::var_os("ADP_SEEDS").is_none()
+}
+
 /// The seeds to try: `ADP_SEEDS=START..END`, or else these.
 pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
     std::env::var("ADP_SEEDS").map_or(default, |text| {
