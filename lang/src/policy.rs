@@ -56,6 +56,8 @@ pub struct Assertion {
     pub actions: Vec<(usize, Option<Vec<Value>>)>,
     /// With actions, they may not be taken while this is true or unknown. Without any, it may not be true.
     pub condition: Option<Term>,
+    /// The condition as it is written, unless that is in a loop or a template, whose names mean nothing outside.
+    pub source: Option<String>,
 }
 
 /// An `allow`.

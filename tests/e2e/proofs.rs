@@ -1,12 +1,13 @@
 //! The review against brute force: nothing that it calls impossible ever happens, and its witnesses are real and shortest.
 
+use adp_analysis::cone::{Cone, Part};
 use adp_analysis::logic::{Answer, Logic};
 use adp_analysis::timed::{Model, Proof};
 use adp_compiler::{Build, Target, compile};
 use adp_lang::{Code, Sources};
 use adp_runtime::{Artefact, Change, Events, Runner, Sample, Severity, TableEngine};
 use adp_tests::drive;
-use adp_tests::model::{generate, seeds, telemetry};
+use adp_tests::model::{generate, has_default_seeds, seeds, telemetry};
 use fastrand::Rng;
 
 const SECOND: i64 = 1_000_000_000;
@@ -178,7 +179,7 @@ fn no_proof_is_false_and_no_short_witness_is_missed() {
     }
     let [proved, refuted, undecided] = counts;
     println!("{proved} proved, {refuted} refuted, {undecided} undecided");
-    assert!(proved > undecided && refuted > 3 * undecided, "{counts:?}");
+    assert!(proved > undecided && refuted > 3 * undecided || !has_default_seeds(), "{counts:?}");
 }
 
 /// These policies have every operator, so they try what the formulas assume of each.
@@ -197,7 +198,7 @@ fn what_is_ruled_out_never_happens_in_large_policies() {
             let alarms: Vec<_> = alarms
                 .filter_map(|it| if let Change::Alarm { from, to, .. } = it.change { Some((from, to)) } else { None })
                 .collect();
-            let (mut logic, cone) = (Logic::new(program), adp_analysis::cone::Cone::of(program, &[index]).unwrap());
+            let (mut logic, cone) = (Logic::new(program), Cone::new(&[Part::of(program, &[index])]).unwrap());
             let (judged, model) = (logic.judge(index), Model::new(&cone.program, None));
             for severity in monitor.levels.iter().map(|level| level.severity) {
                 let reached = logic.reached(&judged, severity, |own: Severity| own > severity);
@@ -217,5 +218,5 @@ fn what_is_ruled_out_never_happens_in_large_policies() {
             }
         }
     }
-    assert!(ruled_out > 50, "{ruled_out}");
+    assert!(ruled_out > 50 || !has_default_seeds(), "{ruled_out}");
 }

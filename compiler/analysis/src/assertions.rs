@@ -1,7 +1,7 @@
 //! Proves an assertion, refutes it, or says how far it has looked.
 
-use adp_embedded::monitor::{Change, Severity};
-use adp_embedded::{Node, NodeId, Op};
+use adp_embedded::monitor::Change;
+use adp_embedded::{Node, NodeId, Op, Time};
 use adp_lang::policy::Assertion;
 use adp_lang::{Code, Diagnostic};
 use adp_runtime::report::counted;
@@ -19,6 +19,13 @@ const SEARCH_EFFORT: usize = 400_000;
 
 /// Monitors and their responses.
 type Responses = Vec<(usize, usize)>;
+
+/// What comes of one case.
+enum Outcome {
+    Proved,
+    Refuted(Box<Diagnostic>),
+    Open { depth: usize, is_too_large: bool },
+}
 
 /// `None` if it is proved.
 pub(crate) fn decide(subject: &Subject, assertion: &Assertion, condition: Option<NodeId>) -> Option<Diagnostic> {
@@ -48,38 +55,24 @@ pub(crate) fn decide(subject: &Subject, assertion: &Assertion, condition: Option
             first.iter().flat_map(|&a| second.iter().filter(move |&&b| a != b).map(move |&b| vec![a, b])).collect()
         }
     };
-    let (mut depth, mut is_too_large, mut left) = (None::<usize>, false, 8);
+    let (mut depth, mut is_too_large, mut left) = (None::<usize>, false, 8usize);
     for case in cases.iter().filter(|case| !is_guarded(subject, case, condition)) {
         let monitors: Vec<_> = case.iter().map(|(monitor, _)| *monitor).collect();
-        let cone = Cone::new(&[Part { program, monitors: &monitors, condition }]).filter(|_| left > 0);
-        let Some((cone, rig)) = cone.as_ref().and_then(|cone| Some((cone, Rig::new(cone)?))) else {
-            (depth, is_too_large) = (Some(0), true);
-            continue;
-        };
-        let case: Responses = case.iter().map(|&(monitor, nth)| (cone.monitor(0, monitor), nth)).collect();
-        let is_broken = |holds: Option<bool>| if case.is_empty() { holds == Some(true) } else { holds != Some(false) };
-        let model = Model::new(&cone.program, cone.conditions[0]);
-        let proof = model
-            .find(PROOF_EFFORT, |step| case.iter().all(|own| step.taken.contains(own)) && is_broken(step.condition()));
-        if proof == Proof::Never {
-            continue;
-        }
-        let keeper = (cone.monitors.len(), Change::Alarm { from: None, to: Some(Severity::Watch), line: Some(0) });
-        let goal = |step: &Seen, _: &[_]| match case.is_empty() {
-            true => step.events.contains(&keeper),
-            false => case.iter().all(|&(monitor, nth)| step.takes(monitor, nth)) && is_broken(step.conditions[0]),
-        };
-        let reached = match rig.find(&Values::new(&cone.program), SEARCH_EFFORT, &goal) {
-            Found::Witness(frames) => {
-                match subject.scribe.test(&format!("against: {}", assertion.title), &rig, 0, &frames) {
-                    Some(test) => return Some(refuted(subject, assertion, &rig, &frames, test, &monitors)),
-                    None => 0,
-                }
+        let mut outcome = Outcome::Open { depth: 0, is_too_large: true };
+        for cone in Cone::in_turn(Part { program, monitors: &monitors, condition }).take(if left > 0 { 2 } else { 0 }) {
+            outcome = examine(subject, assertion, case, &cone);
+            if !matches!(outcome, Outcome::Open { .. }) {
+                break;
             }
-            Found::Nothing { depth } => depth,
-        };
-        (depth, is_too_large, left) =
-            (Some(depth.map_or(reached, |own| own.min(reached))), is_too_large || proof == Proof::TooLarge, left - 1);
+        }
+        match outcome {
+            Outcome::Proved => {}
+            Outcome::Refuted(finding) => return Some(*finding),
+            Outcome::Open { depth: reached, is_too_large: is_cut } => {
+                (depth, is_too_large) = (Some(depth.map_or(reached, |own| own.min(reached))), is_too_large || is_cut);
+                left = left.saturating_sub(1);
+            }
+        }
     }
     let why = match is_too_large {
         true => "too many monitors and channels bear on it",
@@ -95,6 +88,40 @@ pub(crate) fn decide(subject: &Subject, assertion: &Assertion, condition: Option
         Diagnostic::new(Code::Undecided, assertion.span, message)
             .help(format!("{why}; a `requires` on the action is always followed")),
     )
+}
+
+fn examine(subject: &Subject, assertion: &Assertion, case: &Responses, cone: &Cone) -> Outcome {
+    let (program, monitors) = (&cone.program, Vec::from_iter(case.iter().map(|(monitor, _)| *monitor)));
+    let case: Responses = case.iter().map(|&(monitor, nth)| (cone.monitor(0, monitor), nth)).collect();
+    let is_broken = |holds: Option<bool>| if case.is_empty() { holds == Some(true) } else { holds != Some(false) };
+    // What wins a conflict here may lose one to a rival that is left out, so without those only the requests count.
+    let proof = Model::new(program, cone.conditions[0]).find(PROOF_EFFORT, |step| {
+        case.iter().all(|own| step.taken.contains(own) || !cone.is_whole && step.asked.contains(own))
+            && is_broken(step.condition())
+    });
+    if proof == Proof::Never {
+        return Outcome::Proved;
+    }
+    let open = |depth| Outcome::Open { depth, is_too_large: proof == Proof::TooLarge || !cone.is_whole };
+    let Some(rig) = Rig::new(cone) else { return Outcome::Open { depth: 0, is_too_large: true } };
+    let is_kept = |&(monitor, change): &(usize, Change)| {
+        monitor == cone.monitors.len() && matches!(change, Change::Alarm { to: Some(_), .. })
+    };
+    let goal = |step: &Seen, _: &[_]| match case.is_empty() {
+        true => step.events.iter().any(is_kept),
+        false => case.iter().all(|&(monitor, nth)| step.takes(monitor, nth)) && is_broken(step.conditions[0]),
+    };
+    match rig.find(&Values::new(program), SEARCH_EFFORT, &goal) {
+        Found::Witness(frames) => {
+            // The engine confirms the monitors' events, but not the condition.
+            let is_sure = cone.conditions[0].is_none() || frames.len() <= rig.faithful;
+            match subject.scribe.test(&format!("against: {}", assertion.title), &rig, 0, &frames).filter(|_| is_sure) {
+                Some(test) => Outcome::Refuted(refuted(subject, assertion, &rig, &frames, test, &monitors).into()),
+                None => open(0),
+            }
+        }
+        Found::Nothing { depth } => open(depth),
+    }
 }
 
 /// Whether what the actions require, or their conflicts, already rule a case out.
@@ -140,6 +167,10 @@ fn refuted(
     let is_unknown = !monitors.is_empty()
         && assertion.condition.is_some()
         && steps.last().is_some_and(|step| step.conditions[0].is_none());
+    let test = match steps.iter().find(|step| step.conditions[0] == Some(true)).filter(|_| monitors.is_empty()) {
+        Some(step) => with_condition(subject, assertion, &test, step.time),
+        None => test,
+    };
     let message = format!("this does not hold: the telemetry below breaks it at {}", duration(end));
     let mut finding = Diagnostic { witness: Some(test), ..Diagnostic::new(Code::Refuted, assertion.span, message) };
     for &monitor in monitors {
@@ -155,4 +186,20 @@ fn refuted(
         )),
         None => finding,
     }
+}
+
+/// A test can only expect events, so the witness of a condition brings a rule that makes one of it.
+fn with_condition(Subject { policy, .. }: &Subject, assertion: &Assertion, test: &str, time: Time) -> String {
+    let (body, time) = (test.strip_suffix("}\n").unwrap_or(test), duration(time));
+    let Some(source) = &assertion.source else {
+        return format!(
+            "{body}    // The condition is true at {time}. To expect that, put a rule beside the assertion.\n}}\n"
+        );
+    };
+    let nth = policy.assertions.iter().take_while(|own| own.span != assertion.span).count();
+    let mut name = format!("against_{}", nth + 1);
+    while policy.monitors.iter().any(|own| own.name == name) {
+        name.push('_');
+    }
+    format!("{body}    expect {name} watch at {time}\n}}\nrule {name} {{ watch when {source} }}\n")
 }

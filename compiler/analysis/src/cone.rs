@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use adp_embedded::monitor::{self, Controls, Level, Line, Severity, Test, Wait};
-use adp_embedded::op::{Class, Immediates, MAX_WINDOW};
+use adp_embedded::op::Class;
 use adp_embedded::{Node, NodeId, Op};
 use adp_program::{Channel, LineStory, Monitor, Parts, Program, Story, Type};
 use rustc_hash::FxHashMap;
 
-/// What a window without `at most` is given room for.
-const ROOM: u32 = 4096;
+/// So many responses that compete for actions cost a search little, and so many are the most that it can bear.
+const FEW_RIVALS: usize = 8;
+const MANY_RIVALS: usize = 64;
 
 /// What to take from one program.
 #[derive(Clone, Copy)]
@@ -30,13 +31,17 @@ pub struct Cone {
     pub monitors: Vec<(usize, usize)>,
     /// By part: its condition.
     pub conditions: Vec<Option<NodeId>>,
+    /// Whether it has the monitors that only compete for an action.
+    pub is_whole: bool,
 }
 
-/// The monitors, the commands and the nodes that a part needs.
+/// The monitors, the commands and the nodes that a part needs. `None` if more than `rivals` responses compete for
+/// its actions, but 0 leaves them out.
 fn closure(
     Part { program, monitors, condition }: Part,
-    rivals: bool,
-) -> (BTreeSet<usize>, BTreeSet<u32>, BTreeSet<NodeId>) {
+    rivals: usize,
+) -> Option<(BTreeSet<usize>, BTreeSet<u32>, BTreeSet<NodeId>)> {
+    let mut room = 0..rivals;
     let (mut all, mut commands, mut nodes) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let (mut new_monitors, mut new_commands, mut new_nodes) =
         (monitors.to_vec(), Vec::new(), Vec::from_iter(condition));
@@ -68,35 +73,49 @@ fn closure(
                 let is_rival = |(index, call): &&(u32, u16)| {
                     program.monitors[*index as usize].calls[usize::from(*call)].command == Some(command)
                 };
-                new_monitors.extend(
-                    program
-                        .claims
-                        .iter()
-                        .filter(|it| rivals && is_shared && is_rival(it))
-                        .map(|(index, _)| *index as usize),
-                );
+                if rivals > 0 && is_shared {
+                    for (index, _) in program.claims.iter().filter(is_rival) {
+                        room.next()?;
+                        new_monitors.push(*index as usize);
+                    }
+                }
             }
         } else {
-            return (all, commands, nodes);
+            return Some((all, commands, nodes));
         }
+    }
+}
+
+impl<'a> Part<'a> {
+    /// Some monitors, without a condition.
+    pub fn of(program: &'a Program, monitors: &'a [usize]) -> Self {
+        Self { program, monitors, condition: None }
     }
 }
 
 impl Cone {
     /// `None` if the result is too large to be a program.
     pub fn new(parts: &[Part]) -> Option<Self> {
-        Self::gather(parts, true)
+        Self::gather(parts, usize::MAX)
     }
 
     /// The same without the monitors that only compete for an action, so an action may be taken here that they would
     /// have held back.
     pub fn without_rivals(parts: &[Part]) -> Option<Self> {
-        Self::gather(parts, false)
+        Self::gather(parts, 0)
     }
 
-    fn gather(parts: &[Part], rivals: bool) -> Option<Self> {
-        let (closures, mut out) = (Vec::from_iter(parts.iter().map(|&part| closure(part, rivals))), Parts::default());
-        let mut numbers = vec![FxHashMap::default(); parts.len()];
+    /// The cones to search, one after the other. With many rivals the first is without them, so what is found there has
+    /// to be confirmed on the whole policy.
+    pub fn in_turn(part: Part) -> impl Iterator<Item = Self> {
+        let few = Self::gather(&[part], FEW_RIVALS);
+        let others = if few.is_some() { &[][..] } else { &[0, MANY_RIVALS] };
+        few.into_iter().chain(others.iter().filter_map(move |&rivals| Self::gather(&[part], rivals)))
+    }
+
+    fn gather(parts: &[Part], rivals: usize) -> Option<Self> {
+        let closures: Vec<_> = parts.iter().map(|&part| closure(part, rivals)).collect::<Option<_>>()?;
+        let (mut out, mut numbers) = (Parts::default(), vec![FxHashMap::default(); parts.len()]);
         for ((part, (.., nodes)), numbers) in parts.iter().zip(&closures).zip(&mut numbers) {
             for &id in nodes.range(..part.program.channels.len() as NodeId) {
                 numbers.insert(id, channel(&mut out, part.program, id));
@@ -118,8 +137,6 @@ impl Cone {
                     node.imm = place_of(&mut out.networks, network) as i64;
                 } else if node.op.class() == Class::Monitor {
                     node.imm = places[&(node.imm as usize)].into();
-                } else if node.op.immediates() == Immediates::Extent && node.count == MAX_WINDOW {
-                    node.count = ROOM;
                 }
                 let number = *index.entry(node).or_insert_with(|| {
                     out.nodes.push(node);
@@ -150,12 +167,7 @@ impl Cone {
             conditions.push(condition.map(|node| numbers[&node]));
         }
         out.monitors.extend(conditions.iter().flatten().map(|&node| keeper(node)));
-        Some(Self { program: Program::new(out).ok()?, monitors, conditions })
-    }
-
-    /// The cone of some monitors of one program.
-    pub fn of(program: &Program, monitors: &[usize]) -> Option<Self> {
-        Self::new(&[Part { program, monitors, condition: None }])
+        Some(Self { program: Program::new(out).ok()?, monitors, conditions, is_whole: rivals > 0 })
     }
 
     /// The index here of a part's monitor.
@@ -182,7 +194,8 @@ fn channel(out: &mut Parts, program: &Program, id: NodeId) -> NodeId {
     let (node, own) = (program.nodes[id as usize], &program.channels[id as usize]);
     let own = Channel { ty: typed(out, program, &own.ty), reading: None, ..own.clone() };
     let is_same = |(other, its): (&Channel, &Node)| {
-        (&other.name, &other.ty, other.raw, its) == (&own.name, &own.ty, own.raw, &node)
+        (&other.name, &other.ty, other.raw, other.radix, its) == (&own.name, &own.ty, own.raw, own.radix, &node)
+            && other.from.as_ref().unwrap_or(&other.name) == own.from.as_ref().unwrap_or(&own.name)
     };
     out.channels.iter().zip(&out.nodes).position(is_same).unwrap_or_else(|| {
         out.channels.push(own);

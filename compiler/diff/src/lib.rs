@@ -27,7 +27,6 @@ mod output;
 mod pairing;
 mod proof;
 mod side;
-mod tour;
 mod witness;
 
 use std::borrow::Cow;

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use adp_doc::Words;
-use adp_embedded::op::MAX_WINDOW;
 use adp_program::canon::{Keys, type_text};
 use adp_program::{Channel, Parts, Program, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,8 +31,6 @@ impl<'a> Side<'a> {
             let mut parts = Parts::clone(&self.program);
             (parts.commands, parts.claims) = Default::default();
             parts.monitors.iter_mut().for_each(|own| own.calls.clear());
-            // A cone would take a window without a bound for one with.
-            parts.nodes.iter_mut().for_each(|node| node.count = node.count.min(MAX_WINDOW - 1));
             Program::new(parts).ok()
         };
         self.bare.get_or_init(make).as_ref()

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use adp_analysis::cone::{Cone, Part};
-use adp_analysis::search::{Found, Frame, Rig, Scribe, Seen, Values, duration};
+use adp_analysis::search::{Found, Frame, Rig, Scribe, Seen, Tour, Values, duration};
 use adp_embedded::Time;
 use adp_embedded::monitor::{Change, Severity, Status};
 use adp_runtime::report;
 
 use crate::Witness;
 use crate::side::Side;
-use crate::tour::Tour;
 
 /// About how many operators and monitors one search may step, and the most frames that it may run.
 const WORK: usize = 5_000_000;
@@ -46,8 +45,6 @@ pub(crate) struct Seeker<'a> {
 /// Two monitors on one rig.
 struct Bench<'a> {
     rig: Rig<'a>,
-    /// Whether it has the monitors that they compete with for actions.
-    is_whole: bool,
     /// Their indices in its cone.
     places: [usize; 2],
     /// Their name in the new policy.
@@ -71,15 +68,15 @@ impl<'a> Seeker<'a> {
         let (parts, size) = ([part(0), part(1)], |cone: &Cone| cone.program.nodes.len() + 4 * cone.monitors.len());
         // Without its rivals a cone is small, but a witness is lost if one of them turns out to take an action first.
         let whole = Cone::new(&parts).filter(|cone| WORK / size(cone) >= MAX_FRAMES / 4);
-        let (is_whole, cone) = (whole.is_some(), whole.or_else(|| Cone::without_rivals(&parts))?);
+        let cone = whole.or_else(|| Cone::without_rivals(&parts))?;
         let effort = (WORK / size(&cone)).min(MAX_FRAMES);
         // A cone that allows so few frames would take longer to prepare than to search.
         let rig = Some(&cone).filter(|_| effort >= 2_000).and_then(Rig::new)?;
         let places = [0, 1].map(|which| cone.monitor(which, monitors[which]));
         let (values, bench) =
-            (Values::new(&cone.program), Bench { rig, is_whole, places, name: &cone.program.monitors[places[1]].name });
+            (Values::new(&cone.program), Bench { rig, places, name: &cone.program.monitors[places[1]].name });
 
-        let tour = Tour::new(&bench.rig, &values, places[0]);
+        let tour = Tour::new(&bench.rig, &values, places[0]..places[0] + 1);
         let witness = |&sought: &Sought| {
             let goal = |step: &Seen, statuses: &[Status]| bench.meets(sought, step, statuses);
             let frames = tour.find(effort, &goal).or_else(|| match bench.rig.find(&values, effort / 4, &goal) {
@@ -118,7 +115,7 @@ impl<'a> Seeker<'a> {
             }
         };
         // In the whole of the old policy, another monitor may use up an action first.
-        if matches!(sought, Sought::Action | Sought::Event) && !bench.is_whole {
+        if matches!(sought, Sought::Action | Sought::Event) && !bench.rig.cone.is_whole {
             self.scribes[0].test("", &bench.rig, 0, frames)?;
         }
         let test = self.scribes[1].test(&format!("{}: {summary}", bench.name), &bench.rig, 1, frames)?;

@@ -2,7 +2,7 @@
 
 use adp_embedded::Value;
 
-use super::scope::{Space, Thing};
+use super::scope::{GLOBAL, Space, Thing};
 use super::{Checked, Checker, Failed, all};
 use crate::policy::Assertion;
 use crate::syntax::ast::{Declaration, DeclarationKind, Expr, ExprKind};
@@ -42,6 +42,7 @@ impl<'s> Checker<'s> {
                 return Err(self.report(error.fix("join two conditions with `and`", word, "and")));
             }
         };
+        let source = condition.filter(|_| self.scope == GLOBAL).map(|expr| self.sources.snippet(expr.span).to_owned());
         let condition = condition.map(|expr| self.condition(expr).and_then(|val| self.term(&val))).transpose();
         let (before, after) = &self.scopes[self.scope].affixes;
         let title = match (title, [before.trim_end_matches('.'), after].concat()) {
@@ -49,7 +50,7 @@ impl<'s> Checker<'s> {
             (Some(title), instance) => format!("{title} ({instance})"),
             (None, _) => format!("never {}", self.text_of(first.span.to(span))),
         };
-        Ok(Assertion { title, span, actions: actions?, condition: condition? })
+        Ok(Assertion { title, span, actions: actions?, condition: condition?, source })
     }
 
     /// Whether a name or a call could be that of a value or a function.

@@ -7,7 +7,6 @@ use adp_program::Type;
 
 use super::{Case, Findings};
 use crate::Subject;
-use crate::cone::Cone;
 use crate::logic::{Id, Logic, Origin, Term};
 use crate::search::{Rig, Values};
 
@@ -170,17 +169,13 @@ impl Case<'_> {
             .filter_map(|(node, _)| latch(program.nodes[node as usize].imm as usize, None));
         let latches: Vec<_> =
             latch(self.index, Some(severity)).filter(|_| requires != Logic::TRUE).into_iter().chain(read).collect();
-        let Some(cone) = Cone::of(program, &[self.index]).filter(|_| !latches.is_empty()) else { return };
-        let (Some(rig), values) = (Rig::new(&cone), Values::new(&cone.program)) else { return };
         for (monitor, severity) in latches {
-            let (own, latched) = (cone.monitor(0, self.index), cone.monitor(0, monitor));
-            let Some(frames) = stale_latch(&rig, &values, (latched, severity), (own, nth)) else { continue };
-            let Some(test) = self.subject.scribe.test(
-                &format!("a latched transient takes {} in {}", self.command(nth), self.source.name),
-                &rig,
-                0,
-                &frames,
-            ) else {
+            let Some(test) = self.witness(|rig| {
+                let (own, latched) = (rig.cone.monitor(0, self.index), rig.cone.monitor(0, monitor));
+                let frames = stale_latch(rig, &Values::new(&rig.cone.program), (latched, severity), (own, nth))?;
+                let title = format!("a latched transient takes {} in {}", self.command(nth), self.source.name);
+                Some(self.subject.scribe.test(&title, rig, 0, &frames))
+            }) else {
                 continue;
             };
             let source = &self.subject.policy.monitors[monitor];

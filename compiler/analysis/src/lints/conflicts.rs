@@ -1,12 +1,12 @@
 //! Conflicting actions between which only the order of the source decides.
 
 use adp_lang::{Code, Diagnostic};
-use adp_runtime::report;
+use adp_runtime::{Change, Reason, report};
 
 use super::Findings;
 use crate::Subject;
-use crate::cone::Cone;
-use crate::search::{Found, Rig, Seen, Values};
+use crate::cone::{Cone, Part};
+use crate::search::{Found, Frame, Rig, Seen, Values};
 use crate::timed::{Model, Proof};
 
 const PROOF_EFFORT: usize = 1_000_000;
@@ -44,27 +44,16 @@ pub(super) fn review(subject: &Subject, findings: &mut Findings) {
         if !findings.wants(Code::NoPriority, second) {
             continue;
         }
-        let Some(cone) = searches.next().and_then(|_| Cone::of(program, &pair.map(|(monitor, _)| monitor))) else {
+        if searches.next().is_none() {
             return;
-        };
-        let own = pair.map(|(monitor, nth)| (cone.monitor(0, monitor), nth));
-        if Model::new(&cone.program, None).find(PROOF_EFFORT, |step| own.iter().all(|it| step.asked.contains(it)))
-            == Proof::Never
-        {
-            continue;
         }
-        let loses = |step: &Seen, (monitor, nth): (usize, usize)| {
-            step.events.contains(&(
-                monitor,
-                adp_runtime::Change::Withheld { response: nth as u16, reason: adp_runtime::Reason::Conflict },
-            ))
-        };
-        let goal =
-            |step: &Seen, _: &[_]| [own, [own[1], own[0]]].iter().any(|&[a, b]| step.takes(a.0, a.1) && loses(step, b));
-        let Some(rig) = Rig::new(&cone) else { continue };
-        let Found::Witness(frames) = rig.find(&Values::new(&cone.program), SEARCH_EFFORT, &goal) else { continue };
         let [a, b] = pair.map(|(monitor, nth)| report::command(program, &program.monitors[monitor].calls[nth]));
-        let Some(test) = subject.scribe.test(&format!("{a} and {b} are asked for together"), &rig, 0, &frames) else {
+        let (monitors, title) = (pair.map(|(monitor, _)| monitor), format!("{a} and {b} are asked for together"));
+        let search = |cone: Cone| {
+            let rig = Rig::new(&cone)?;
+            Some(subject.scribe.test(&title, &rig, 0, &clash(&rig, pair)?))
+        };
+        let Some(test) = Cone::in_turn(Part::of(program, &monitors)).map_while(search).flatten().next() else {
             continue;
         };
         let finding = Diagnostic::new(
@@ -76,5 +65,23 @@ pub(super) fn review(subject: &Subject, findings: &mut Findings) {
             .label(first, "this can fire in the same step")
             .help("give the one that must win a higher `priority`");
         findings.add(Diagnostic { witness: Some(test), ..finding });
+    }
+}
+
+/// Telemetry in which one of two responses has its action taken, and the other loses to a conflict.
+fn clash(rig: &Rig, pair: [(usize, usize); 2]) -> Option<Vec<Frame>> {
+    let (program, own) = (&rig.cone.program, pair.map(|(monitor, nth)| (rig.cone.monitor(0, monitor), nth)));
+    if Model::new(program, None).find(PROOF_EFFORT, |step| own.iter().all(|it| step.asked.contains(it))) == Proof::Never
+    {
+        return None;
+    }
+    let loses = |step: &Seen, (monitor, nth): (usize, usize)| {
+        step.events.contains(&(monitor, Change::Withheld { response: nth as u16, reason: Reason::Conflict }))
+    };
+    let goal =
+        |step: &Seen, _: &[_]| [own, [own[1], own[0]]].iter().any(|&[a, b]| step.takes(a.0, a.1) && loses(step, b));
+    match rig.find(&Values::new(program), SEARCH_EFFORT, &goal) {
+        Found::Witness(frames) => Some(frames),
+        Found::Nothing { .. } => None,
     }
 }

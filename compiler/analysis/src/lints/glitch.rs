@@ -2,17 +2,19 @@
 
 use adp_embedded::monitor::{Change, Severity, Wait, operands};
 use adp_embedded::op::Class;
-use adp_embedded::{Time, Value};
+use adp_embedded::{NodeId, Op, Time, Value};
 use adp_lang::policy::Staleness;
 use adp_lang::{Code, Diagnostic};
-use adp_program::Type;
+use adp_program::{Type, Walker};
 
 use super::Case;
-use crate::cone::Cone;
 use crate::search::{Frame, Memory, Rig, Values, duration};
 
-/// In frames run.
-const EFFORT: usize = 100_000;
+/// For each stage of a search: about how many operators and monitors it may step, and the most frames that it may run.
+const WORK: usize = 300_000;
+const MAX_FRAMES: usize = 50_000;
+/// However large the cone, a stage may run so many steady stretches.
+const MIN_STRETCHES: usize = 12;
 /// The most rows of good values that are tried.
 const MAX_BASES: usize = 8;
 
@@ -106,10 +108,31 @@ impl Case<'_> {
         if !self.findings.wants(code, span) || self.outlasts_a_sample(severity) {
             return;
         }
-        let Some(cone) = Cone::of(self.subject.program, &[self.index]) else { return };
-        let Some(rig) = Rig::new(&cone) else { return };
-        let Some((frames, channel, way)) = self.glitch(&rig, nth) else { return };
-        let (program, channels) = (self.subject.program, &cone.program.channels);
+        let finding = self.witness(|rig| {
+            let (frames, channel, way) = self.glitch(rig, nth)?;
+            let (message, help) = self.told(rig, (nth, severity, is_irreversible), &frames, (channel, way));
+            let (mut finding, title) = (
+                Diagnostic::new(code, span, message).help(help),
+                format!("one sample is enough for {} in {}", self.command(nth), self.source.name),
+            );
+            if is_irreversible || !rig.cone.is_whole {
+                let Some(test) = self.subject.scribe.test(&title, rig, 0, &frames) else { return Some(None) };
+                finding.witness = is_irreversible.then_some(test);
+            }
+            Some(Some(finding))
+        });
+        finding.into_iter().for_each(|finding| self.report(finding));
+    }
+
+    /// A finding's message and its help.
+    fn told(
+        &self,
+        rig: &Rig,
+        (nth, severity, is_irreversible): (usize, Severity, bool),
+        frames: &[Frame],
+        (channel, way): (usize, Way),
+    ) -> (String, String) {
+        let (program, channels) = (self.subject.program, &rig.cone.program.channels);
         let (name, what) = (
             &channels[channel].name,
             if is_irreversible { format!("{} cannot be undone, and", self.command(nth)) } else { self.command(nth) },
@@ -127,7 +150,7 @@ impl Case<'_> {
                 ),
             ),
             Way::BeforeSilence => {
-                let timeout = duration(cone.program.nodes[channel].imm);
+                let timeout = duration(rig.cone.program.nodes[channel].imm);
                 (
                     " that silence follows".into(),
                     format!(
@@ -144,32 +167,27 @@ impl Case<'_> {
             .zip(program.channel(name));
         let example =
             odd.map(|(value, own)| format!(" ({})", self.subject.scribe.sample(own, value))).unwrap_or_default();
-        let mut finding =
-            Diagnostic::new(code, span, format!("{what} can be taken on one sample{how}{example}")).help(help);
-        if is_irreversible {
-            finding.witness = self.subject.scribe.test(
-                &format!("one sample is enough for {} in {}", self.command(nth), self.source.name),
-                &rig,
-                0,
-                &frames,
-            );
-        }
-        if finding.witness.is_some() == is_irreversible {
-            self.report(finding);
-        }
+        (format!("{what} can be taken on one sample{how}{example}"), help)
     }
 
     /// Frames in which one sample of a channel is enough.
     fn glitch(&self, rig: &Rig, nth: usize) -> Option<(Vec<Frame>, usize, Way)> {
         let (values, program) = (Values::new(&rig.cone.program), self.subject.program);
-        let mut trial =
-            Trial { rig, response: (rig.cone.monitor(0, self.index), nth), effort: EFFORT.max(40 * rig.horizon) };
+        let size = rig.cone.program.nodes.len() + 4 * rig.cone.monitors.len();
+        let effort = (WORK / size).min(MAX_FRAMES).max(MIN_STRETCHES * rig.horizon);
+        let mut trial = Trial { rig, response: (rig.cone.monitor(0, self.index), nth), effort };
+        // A sample that only a guard or a rival reads is not what the action is taken on.
+        let nodes = &rig.cone.program.nodes;
+        let under = Walker::new(nodes).under(operands(&rig.cone.program.monitors[trial.response.0])).to_vec();
+        let reads_more =
+            under.iter().map(|&id| nodes[id as usize].op).any(|op| op == Op::Model || op.class() == Class::Monitor);
         let channels: Vec<_> =
             rig.cone.program.channels.iter().map(|own| program.channel(&own.name)).collect::<Option<_>>()?;
         // A state that is sent only when it changes has no second sample to wait for.
         let is_periodic =
             |channel: usize| self.subject.policy.channels[channels[channel] as usize].staleness != Staleness::Never;
         let is_state = |channel: usize| !self.is_real(channels[channel]);
+        let is_judged = |channel: usize| reads_more || under.contains(&(channel as NodeId));
         let (mut bases, mut modes) = (Vec::new(), Vec::new());
         let mut rows: Vec<_> =
             values.rows().into_iter().filter(|row| row.iter().all(|it| it.is_some_and(Value::is_known))).collect();
@@ -188,7 +206,7 @@ impl Case<'_> {
                 (Vec::from_iter((0..row.len()).filter(|&it| is_state(it)).map(|it| row[it])), rig.start());
             if bases.len() < MAX_BASES
                 && modes.iter().filter(|own| **own == mode).count() < 3
-                && !trial.hold(&mut memory, 0, rig.horizon, &row)?.1
+                && trial.hold(&mut memory, 0, rig.horizon, &row).is_some_and(|(_, alarms)| !alarms)
             {
                 bases.push((memory, row));
                 modes.push(mode);
@@ -203,9 +221,12 @@ impl Case<'_> {
                 .iter()
                 .enumerate()
                 .flat_map(|(channel, own)| own.iter().map(move |&value| (channel, Some(value))));
-            all.filter(|(channel, sample)| base[*channel] != *sample).collect::<Vec<_>>()
+            let mut all: Vec<_> = all.filter(|(channel, sample)| base[*channel] != *sample).collect();
+            all.sort_by_cached_key(|&(channel, sample)| rig.oddness(channel, sample));
+            all
         };
-        for way in [Way::Alone, Way::BeforeSilence, Way::BeforeChange(0)] {
+        [Way::Alone, Way::BeforeSilence, Way::BeforeChange(0)].into_iter().find_map(|way| {
+            trial.effort = effort;
             for warm @ (_, base) in &bases {
                 for (channel, sample) in changes(base) {
                     let odd = with(base, channel, sample);
@@ -215,7 +236,7 @@ impl Case<'_> {
                             vec![(odd, with(base, channel, None), channel, way)]
                         }
                         Way::BeforeChange(_) if is_state(channel) => {
-                            let old = (0..base.len()).filter(|&other| !is_state(other));
+                            let old = (0..base.len()).filter(|&other| !is_state(other) && is_judged(other));
                             old.map(|other| {
                                 (with(&odd, other, None), with(&odd, other, None), other, Way::BeforeChange(channel))
                             })
@@ -239,7 +260,7 @@ impl Case<'_> {
                     }
                 }
             }
-        }
-        None
+            None
+        })
     }
 }

@@ -17,7 +17,9 @@ use rustc_hash::FxHashSet;
 
 use self::findings::Findings;
 use crate::Subject;
+use crate::cone::{Cone, Part};
 use crate::logic::{Answer, Id, Judged, Logic, Origin, Valuation};
+use crate::search::Rig;
 
 /// So many monitors are one thread's work at a time. It does not depend on the machine, so neither do the findings.
 const SHARE: usize = 6000;
@@ -92,6 +94,15 @@ impl<'a> Case<'a> {
 
     fn is_impossible(&mut self, goals: impl IntoIterator<Item = Id>) -> bool {
         self.logic.solve(goals) == Answer::Never
+    }
+
+    /// What a search of this monitor's cone finds. It gives `Some(None)` for what the whole policy does not confirm.
+    fn witness<T>(&self, search: impl Fn(&Rig) -> Option<Option<T>>) -> Option<T> {
+        let monitors = [self.index];
+        Cone::in_turn(Part::of(self.subject.program, &monitors))
+            .map_while(|cone| search(&Rig::new(&cone)?))
+            .flatten()
+            .next()
     }
 
     /// The first line of a severity, or else of the nearest above.

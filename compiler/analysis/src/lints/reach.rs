@@ -6,7 +6,7 @@ use adp_lang::{Code, Diagnostic};
 use adp_runtime::report::counted;
 
 use super::Case;
-use crate::cone::Cone;
+use crate::cone::{Cone, Part};
 use crate::logic::{Id, Logic};
 use crate::search::duration;
 use crate::timed::{Model, Proof};
@@ -174,7 +174,7 @@ impl Case<'_> {
         if reached == Logic::FALSE || self.nodes(&[reached], &[Op::Held, Op::Once]).is_empty() {
             return false;
         }
-        let Some(cone) = Cone::of(self.subject.program, &[self.index]) else { return false };
+        let Some(cone) = Cone::without_rivals(&[Part::of(self.subject.program, &[self.index])]) else { return false };
         let index = cone.monitor(0, self.index);
         let is_brief =
             Model::new(&cone.program, None).find(EFFORT, |step| step.is_raised(index, level.severity)) == Proof::Never;

@@ -3,6 +3,7 @@
 
 mod rig;
 mod script;
+mod tour;
 mod values;
 
 use std::collections::VecDeque;
@@ -14,6 +15,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use self::rig::{Frame, Memory, Rig, Seen};
 pub use self::script::{Scribe, duration};
+pub use self::tour::Tour;
 pub use self::values::Values;
 
 /// Whether a step is the one that is looked for. It is also given where the monitors stand after the step's frame.
@@ -51,7 +53,7 @@ struct Search<'a> {
 
 impl Rig<'_> {
     /// The shortest telemetry that meets a goal: every sequence of frames by rising length for a part of the `effort`,
-    /// which is in frames, and then long steady stretches, from which all is cut that can be.
+    /// which is in frames, and then long steady stretches and a [`Tour`], from which all is cut that can be.
     pub fn find(&self, values: &Values, effort: usize, goal: Goal) -> Found {
         let mut search = Search { rig: self, rows: values.rows(), goal, stretches: Vec::new(), effort: effort / 4 };
         let found = search.by_frames().or_else(|depth| {
@@ -60,7 +62,9 @@ impl Rig<'_> {
         });
         match found {
             Ok(last) => Found::Witness(self.shorten(search.frames(last), goal)),
-            Err(depth) => Found::Nothing { depth },
+            Err(depth) => Tour::new(self, values, 0..self.cone.program.monitors.len())
+                .find(effort / 2, goal)
+                .map_or(Found::Nothing { depth }, Found::Witness),
         }
     }
 

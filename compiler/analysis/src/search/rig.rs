@@ -1,14 +1,16 @@
 //! A cone on the board's interpreter, whose state is cheap to copy.
 
 use adp_embedded::monitor::{Change, Order, Signals, Status, Wait};
-use adp_embedded::op::Immediates;
+use adp_embedded::op::{Immediates, MAX_WINDOW};
 use adp_embedded::table::{Interpreter, Table};
 use adp_embedded::{NodeId, Op, Time, Value};
-use adp_program::Program;
+use adp_program::{Parts, Program, Type};
 
 use crate::cone::Cone;
 
 const SECOND: Time = 1_000_000_000;
+/// What a window without `at most` is given room for.
+const ROOM: u32 = 4096;
 
 /// A time, and for each channel of a cone its sample if it has one.
 pub type Frame = (Time, Vec<Option<Value>>);
@@ -41,6 +43,8 @@ pub struct Rig<'c> {
     pub period: Time,
     /// In so many frames of steady values, all that is going to happen does.
     pub horizon: usize,
+    /// Up to so many frames, no window lacks room for what the ground engine would keep.
+    pub faithful: usize,
     table: Table<Vec<u32>>,
     /// The table's nodes for the conditions, and for `changed`.
     conditions: Vec<NodeId>,
@@ -88,7 +92,14 @@ impl<'c> Rig<'c> {
 
     /// `None` if the cone is too large for a table.
     pub fn new(cone: &'c Cone) -> Option<Self> {
-        let (program, board) = (&cone.program, adp_compiler::table(&cone.program).ok()?);
+        let (mut parts, mut faithful) = (Parts::clone(&cone.program), usize::MAX);
+        for node in &mut parts.nodes {
+            if node.op.immediates() == Immediates::Extent && node.count == MAX_WINDOW {
+                (node.count, faithful) = (ROOM, ROOM as usize / 2);
+            }
+        }
+        let program = &Program::new(parts).ok()?;
+        let board = adp_compiler::table(program).ok()?;
         let ((time, samples), channels) = (reach(program), program.channels.iter().zip(&program.nodes));
         let keeps_up = |(channel, node): (&adp_program::Channel, &adp_embedded::Node)| {
             let half = (node.imm > 0).then(|| (node.imm / 2).max(1));
@@ -99,6 +110,7 @@ impl<'c> Rig<'c> {
         Some(Self {
             cone,
             period,
+            faithful,
             horizon: ((time / period) as u64 + samples + 2).min(Self::LONGEST) as usize,
             conditions: cone
                 .conditions
@@ -145,6 +157,16 @@ impl<'c> Rig<'c> {
             seen.last_mut().into_iter().for_each(|last| last.events.push((event.monitor.into(), event.change)));
         });
         seen
+    }
+
+    /// How badly a channel's sample reads: a short number best, and none or an invalid one worst.
+    pub(crate) fn oddness(&self, channel: usize, sample: Option<Value>) -> usize {
+        let Some(value) = sample.filter(|value| value.is_known()) else {
+            return if sample.is_some() { 2000 } else { 1000 };
+        };
+        let is_whole = self.cone.program.channels[channel].ty == Type::Int;
+        let number = if is_whole { value.as_int().unwrap_or(0) as f64 } else { value.as_real() };
+        number.to_string().len() + usize::from(number < 0.0)
     }
 
     /// Where each monitor stands.

@@ -1,15 +1,16 @@
-//! A search for a difference that has a history, such as one in how an alarm clears.
+//! A search for what has a history, such as how an alarm clears.
 //!
-//! A cone of two policies has too many rows of values to try every sequence of them. So each row is held steady, but
+//! A large cone has too many rows of values to try every sequence of them. So each row is held steady, but
 //! from only one moment for each way that the monitors can stand.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use adp_analysis::search::{Frame, Goal, Rig, Values};
 use adp_embedded::monitor::Change;
 use adp_embedded::{NEVER, Value};
-use adp_program::Type;
 use rustc_hash::FxHashSet;
+
+use super::{Frame, Goal, Rig, Values};
 
 /// Moments are told apart by how many actions came before, up to this.
 const MAX_ACTIONS: usize = 8;
@@ -18,30 +19,22 @@ type Row = Vec<Option<Value>>;
 
 /// Puts first the rows that read best: complete ones, with short numbers.
 fn plainest(rig: &Rig, mut rows: Vec<Row>) -> Vec<Row> {
-    let channels = &rig.cone.program.channels;
-    let oddness = |(sample, channel): (&Option<Value>, &adp_program::Channel)| {
-        let Some(value) = sample.filter(|value| value.is_known()) else {
-            return if sample.is_some() { 2000 } else { 1000 };
-        };
-        let number = if channel.ty == Type::Int { value.as_int().unwrap_or(0) as f64 } else { value.as_real() };
-        number.to_string().len() + usize::from(number < 0.0)
-    };
-    rows.sort_by_cached_key(|row| row.iter().zip(channels).map(oddness).sum::<usize>());
+    rows.sort_by_cached_key(|row| row.iter().enumerate().map(|(channel, it)| rig.oddness(channel, *it)).sum::<usize>());
     rows
 }
 
-/// A search about two monitors.
-pub(crate) struct Tour<'a> {
+/// A search that goes deep before it goes wide.
+pub struct Tour<'a> {
     rig: &'a Rig<'a>,
     values: &'a Values,
     rows: Vec<Row>,
-    monitor: usize,
+    monitors: Range<usize>,
 }
 
 impl<'a> Tour<'a> {
-    /// `monitor` is the old one's place in the cone.
-    pub fn new(rig: &'a Rig<'a>, values: &'a Values, monitor: usize) -> Self {
-        Self { rig, values, rows: plainest(rig, values.rows()), monitor }
+    /// It goes on first from where one of these monitors of the cone has an alarm.
+    pub fn new(rig: &'a Rig<'a>, values: &'a Values, monitors: Range<usize>) -> Self {
+        Self { rig, values, rows: plainest(rig, values.rows()), monitors }
     }
 
     /// Telemetry that meets a goal, if some is found within so many frames: first going deep, then wide.
@@ -88,9 +81,11 @@ impl<'a> Tour<'a> {
                     taken += events.filter(|(_, change)| matches!(change, Change::Action { .. })).count();
                     let states: Vec<_> = statuses.iter().map(|it| (it.state, it.blind, it.has_seen)).collect();
                     if seen.insert((states, taken.min(MAX_ACTIONS), count == rig.horizon)) {
-                        // A difference is likeliest after an alarm, and else after seeing.
-                        let (own, path) = (statuses[self.monitor], path());
-                        let rank = 2 * path.len() + usize::from(own.state.is_none()) + 3 * usize::from(own.blind);
+                        // The goal is likeliest after an alarm, and else after seeing.
+                        let (own, path) = (&statuses[self.monitors.clone()], path());
+                        let (is_calm, is_blind) =
+                            (own.iter().all(|it| it.state.is_none()), own.iter().all(|it| it.blind));
+                        let rank = 2 * path.len() + usize::from(is_calm) + 3 * usize::from(is_blind);
                         moments.insert((rank, seen.len()), (path, memory.clone(), first + count, taken));
                     }
                 }
