@@ -136,9 +136,9 @@ impl Editor {
         self
     }
 
-    /// Each diagnostic's file and the text that it marks. They are published before any request is answered.
+    /// Each diagnostic's file and the text that it marks.
     fn problems(&mut self) -> Vec<String> {
-        self.request("wait", Value::Null).unwrap_err();
+        self.request("adp/reviewed", Value::Null).unwrap();
         let each = self.diagnostics.iter().flat_map(|(name, list)| items(list).iter().map(move |it| (name, it)));
         each.map(|(name, it)| format!("{name}: {}", &self.text(name)[bytes(&self.text(name), &it["range"])])).collect()
     }
@@ -498,4 +498,18 @@ fn the_review_shows_with_its_witness_and_assertions_follow_a_rename() {
     );
     assert!(string(&editor.diagnostics["p.adp"][0]["message"]).contains("\n    expect cut() at 1 s\n"));
     assert_eq!(editor.rename(policy, "trip").unwrap(), policy.replace('|', "").replace("cut", "trip"));
+}
+
+#[test]
+fn a_slow_review_is_published_unasked_and_only_for_the_last_text() {
+    let mut editor = Editor::new();
+    let policy = "channel a: V every 1 s\nchannel b: V every 1 s\nrule r { warning when a > b }\n\
+        assert never mean(a, 9 samples) > 2 V and max(a, 9 samples) < 1 V\n";
+    editor.set("p.adp", policy).receive();
+    editor.set("p.adp", &format!("\n{policy}"));
+    while editor.diagnostics["p.adp"][0]["range"]["start"]["line"] != 4 {
+        editor.receive();
+    }
+    assert_eq!(editor.problems().len(), 1);
+    assert_eq!(editor.diagnostics["p.adp"][0]["code"], "W0710");
 }

@@ -32,8 +32,8 @@ pub fn quick_fixes(workspace: &Workspace, params: &Value) -> Option<Value> {
     for (start, end) in
         workspace.cursors(params, &params["range"]["start"]).zip(workspace.cursors(params, &params["range"]["end"]))
     {
-        let Analysis { sources, diagnostics, .. } = start.analysis;
-        let touched = diagnostics.iter().filter(|it| {
+        let sources = &start.analysis.sources;
+        let touched = start.analysis.problems().filter(|it| {
             it.span.file == start.at.file && it.span.start <= end.at.start && start.at.start <= it.span.end
         });
         for (diagnostic, fix) in touched.filter_map(|it| Some((it, it.fix.as_ref()?))) {
@@ -88,9 +88,8 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
         edits.values().rev().for_each(|(span, new)| text.replace_range(span.range(), new));
         Some(text)
     };
-    // A model that awaits its fit hides no name, and nor does a finding of the review.
-    let is_mistake =
-        |it: &adp_lang::Diagnostic| it.is_error() && !it.code.is_review() && it.code != adp_lang::Code::Unfitted;
+    // A model that awaits its fit hides no name.
+    let is_mistake = |it: &adp_lang::Diagnostic| it.is_error() && it.code != adp_lang::Code::Unfitted;
     let shape = |analyses: &[Rc<Analysis>]| -> Vec<_> {
         let numbered = |analysis: &Rc<Analysis>| {
             let places: BTreeMap<Span, usize> = analysis.index.symbols.keys().copied().zip(0..).collect();
@@ -108,7 +107,7 @@ pub fn rename(workspace: &Workspace, params: &Value) -> Result<Option<Value>, St
     if workspace.analyses.iter().filter(is_touched).flat_map(|analysis| &analysis.diagnostics).any(is_mistake) {
         return Err("mend the policy's errors first: a use of the name could be hidden behind one".into());
     }
-    let after = workspace.analyse(renamed, false);
+    let after = workspace.analyse(renamed);
     if shape(&after) != shape(&workspace.analyses) {
         return Err(format!("`{name}` is taken, or would change what the policy means"));
     }

@@ -7,6 +7,7 @@ mod edits;
 mod infer;
 mod outline;
 mod position;
+mod review;
 mod tokens;
 mod workspace;
 
@@ -19,6 +20,10 @@ use self::workspace::Workspace;
 
 /// Keystrokes that come closer together than this, or have piled up, are checked once.
 const QUIET: Duration = Duration::from_millis(5);
+/// Diagnostics wait so long for the review, lest its findings flicker with each keystroke. Later ones follow by themselves.
+const PATIENCE: Duration = Duration::from_millis(50);
+/// A request that is answered once all diagnostics are published, the review's too.
+const REVIEWED: &str = "adp/reviewed";
 
 /// Serves one editor on standard input and output, until it says `exit`.
 pub fn serve() -> Result<(), Box<dyn std::error::Error>> {
@@ -34,17 +39,22 @@ pub fn serve() -> Result<(), Box<dyn std::error::Error>> {
         "codeActionProvider": { "codeActionKinds": ["quickfix"] },
     }))?;
     let (mut workspace, mut is_shut_down) = (Workspace::default(), false);
-    let publish = |workspace: &mut Workspace| {
+    let publish = |workspace: &mut Workspace, patience| {
+        workspace.refresh(patience);
         workspace.diagnostics_to_publish().into_iter().try_for_each(|params| {
             let notification = Notification::new("textDocument/publishDiagnostics".into(), params);
             connection.sender.send(notification.into()).map_err(|_| "the editor has stopped listening")
         })
     };
     loop {
-        let mut next = connection.receiver.recv_timeout(QUIET).ok();
+        let received = connection.receiver.recv_timeout(QUIET);
+        let (is_gone, mut next) = (received.as_ref().is_err_and(|it| it.is_disconnected()), received.ok());
         if next.is_none() {
             if !is_shut_down {
-                publish(&mut workspace)?;
+                publish(&mut workspace, Some(PATIENCE))?;
+                if workspace.reviewer.is_busy() && !is_gone {
+                    continue;
+                }
             }
             next = connection.receiver.recv().ok();
         }
@@ -71,7 +81,7 @@ pub fn serve() -> Result<(), Box<dyn std::error::Error>> {
                 if request.method == "textDocument/rename" {
                     workspace.invalidate();
                 }
-                publish(&mut workspace)?;
+                publish(&mut workspace, Some(PATIENCE).filter(|_| request.method != REVIEWED))?;
                 answer(&workspace, request)
             }
         };
@@ -83,6 +93,7 @@ pub fn serve() -> Result<(), Box<dyn std::error::Error>> {
 
 fn answer(workspace: &Workspace, Request { id, method, params }: Request) -> Response {
     let result = match method.as_str() {
+        REVIEWED => Ok(None),
         "textDocument/hover" => Ok(assist::hover(workspace, &params)),
         "textDocument/definition" => Ok(assist::definition(workspace, &params)),
         "textDocument/references" => Ok(assist::references(workspace, &params)),

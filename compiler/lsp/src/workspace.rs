@@ -1,8 +1,10 @@
 //! The open documents, and what checking them gives.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use adp_compiler::Target;
 use adp_lang::index::Index;
@@ -11,29 +13,36 @@ use adp_project::{MANIFEST, Project};
 use serde_json::{Value, json};
 
 use crate::cursor::Cursor;
+use crate::review::{Fleet, Reviewer};
 use crate::{infer, position};
 
 /// One policy with its imports, checked.
 pub struct Analysis {
     pub sources: Sources,
+    /// Without the review's.
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
+    /// What its review needs, until that starts; and what it found, once it has ended.
+    pub unreviewed: Cell<Option<Fleet>>,
+    pub findings: OnceCell<Vec<Diagnostic>>,
     target: Target,
 }
 
 impl Analysis {
-    fn new(sources: Sources, target: Target, reviews: bool) -> Self {
+    fn new(sources: Sources, target: Target) -> Self {
         let (mut diagnostics, mut index) = (Vec::new(), Index::default());
         let mut fleet = adp_compiler::compile_fleet(&sources, target, true);
-        if reviews {
-            adp_analysis::gate(&mut fleet, false);
-        }
-        for (_, mut compiled) in fleet {
+        for (_, compiled) in &mut fleet {
             diagnostics.append(&mut compiled.diagnostics);
-            index.append(compiled.index);
+            index.append(std::mem::take(&mut compiled.index));
         }
         infer::complete(&mut index, &sources, diagnostics.iter().any(|it| it.code == Code::Syntax));
-        Self { sources, diagnostics, index, target }
+        Self { sources, diagnostics, index, unreviewed: Cell::new(Some(fleet)), findings: OnceCell::new(), target }
+    }
+
+    /// Its diagnostics, with the review's if that has ended.
+    pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().chain(self.findings.get().into_iter().flatten())
     }
 
     fn is_of(&self, sources: &Sources, target: Target) -> bool {
@@ -53,12 +62,13 @@ pub struct Workspace {
     documents: BTreeMap<PathBuf, (String, String)>,
     /// The open documents and their projects' policies, except those that another of them imports.
     pub analyses: Vec<Rc<Analysis>>,
+    pub reviewer: Reviewer,
     is_checked: bool,
     is_published: bool,
     /// The URIs that the editor has diagnostics for.
     marked: BTreeSet<String>,
     /// Holds a copy of the standard library for the editor to open.
-    scratch: std::cell::OnceCell<Option<tempfile::TempDir>>,
+    scratch: OnceCell<Option<tempfile::TempDir>>,
 }
 
 impl Workspace {
@@ -88,10 +98,14 @@ impl Workspace {
         self.documents.get(path).map(|(_, text)| text.clone())
     }
 
-    fn refresh(&mut self) {
-        if !std::mem::replace(&mut self.is_checked, true) {
-            self.analyses = self.analyse(|path| self.text(path), true);
+    /// Checks what has changed, and waits for the reviews: after a change as long as `patience`, or with none to their end.
+    pub fn refresh(&mut self, patience: Option<Duration>) {
+        let has_changed = !std::mem::replace(&mut self.is_checked, true);
+        if has_changed {
+            self.analyses = self.analyse(|path| self.text(path));
         }
+        let deadline = patience.map(|it| Instant::now() + it * u32::from(has_changed));
+        self.is_published &= !self.reviewer.advance(&self.analyses, deadline);
     }
 
     /// The folders of the open files.
@@ -99,9 +113,8 @@ impl Workspace {
         self.documents.keys().filter(|path| path.is_absolute()).filter_map(|path| path.parent()).collect()
     }
 
-    /// Checks whatever has changed, with `unsaved` giving the texts that are not as on disk. A review can
-    /// take far longer than the rest.
-    pub fn analyse(&self, unsaved: impl Fn(&Path) -> Option<String>, reviews: bool) -> Vec<Rc<Analysis>> {
+    /// Checks whatever has changed, with `unsaved` giving the texts that are not as on disk.
+    pub fn analyse(&self, unsaved: impl Fn(&Path) -> Option<String>) -> Vec<Rc<Analysis>> {
         let mut roots: BTreeMap<PathBuf, (Target, bool)> =
             self.documents.keys().map(|path| (path.clone(), (Target::Ground, false))).collect();
         for entry in self
@@ -133,7 +146,7 @@ impl Workspace {
         let analyses =
             loaded.into_iter().zip(wanted).filter(|(_, wanted)| *wanted).map(|((sources, (target, _)), _)| {
                 let unchanged = self.analyses.iter().find(|old| old.is_of(&sources, target));
-                unchanged.cloned().unwrap_or_else(|| Rc::new(Analysis::new(sources, target, reviews)))
+                unchanged.cloned().unwrap_or_else(|| Rc::new(Analysis::new(sources, target)))
             });
         analyses.collect()
     }
@@ -143,12 +156,11 @@ impl Workspace {
         if std::mem::replace(&mut self.is_published, true) {
             return Vec::new();
         }
-        self.refresh();
         let open = self.documents.values().map(|(uri, _)| uri.clone());
         let mut by_uri: BTreeMap<String, Vec<Value>> =
             open.chain(std::mem::take(&mut self.marked)).map(|uri| (uri, Vec::new())).collect();
-        for Analysis { sources, diagnostics, .. } in self.analyses.iter().map(Rc::as_ref) {
-            for diagnostic in diagnostics {
+        for analysis @ Analysis { sources, .. } in self.analyses.iter().map(Rc::as_ref) {
+            for diagnostic in analysis.problems() {
                 let (list, own) = (
                     by_uri.entry(self.uri(sources, diagnostic.span.file)).or_default(),
                     self.diagnostic(sources, diagnostic),
