@@ -63,7 +63,7 @@ fn a_raw_column_is_never_read_as_decimal() {
 #[test]
 fn exports_are_read_whole() {
     assert_eq!(start("opssat_export/O_Q_FB_FI_EST.csv", &[], &["CADC1002"]).1, "2020-11-15T00:34:04.529Z,0.16312");
-    assert_eq!(start("opssat_ad/dataset.csv", &["--row-index"], &["len", "channel"]), (2123, "0,280,CADC0872".into()));
+    assert_eq!(start("opssat_ad/dataset.csv", &["--row-index"], &["len"]), (2123, "0,280".into()));
     let clock = ["--time-column", "SHCOARSE"];
     assert_eq!(start("ccsds/codice/idle_export_raw.COD_NHK_20230822_122700.csv", &clock, &["MODE"]).1, "0,4");
     assert_eq!(start("ccsds/ctim/expected_apid1.csv", &clock, &["SEQ_CTR"]).1, "481168528,4064");
@@ -71,6 +71,17 @@ fn exports_are_read_whole() {
         start("ccsds/jpss/expected_apid11.csv", &["--time-column", "MSEC", "--time-unit", "ms"], &["ADGPSPOSX"]),
         (7200, "0.007,6389695.5".into())
     );
+}
+
+#[test]
+fn names_that_look_hexadecimal_are_a_stated_guess_and_can_be_an_enum() {
+    let (shell, drafted) = trace("opssat_ad/dataset.csv", &["--row-index"], &["channel"]);
+    assert_eq!(drafted.stdout.lines().nth(1).unwrap(), format!("0,{}", 0xCADC_0872_u32));
+    assert!(shell.read("p.adp").contains("radix 16 every 1 s // its cells look hexadecimal"));
+    let names = [872, 873, 874, 884, 886, 888, 890, 892, 894].map(|number| format!("CADC0{number}")).join(", ");
+    shell.write("q.adp", format!("enum Name {{ {names} }}\nchannel channel: Name\n"));
+    let named = shell.adpc("trace q.adp dataset.csv --row-index --signal channel").stdout;
+    assert_eq!(named.lines().filter(|line| line.ends_with(",CADC0872")).count(), 546);
 }
 
 #[test]

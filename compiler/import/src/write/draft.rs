@@ -51,6 +51,10 @@ pub fn draft(columns: &[Surveyed], origin: &str) -> Result<String, String> {
         channels += if column.holds == Holds::Hexadecimal { " radix 16" } else { "" };
         column.every.into_iter().for_each(|every| _ = write!(channels, " every {} s", Seconds(rounded(every))));
         let remark = remark.or((column.holds == Holds::Nothing).then(|| "it has no values".into()));
+        // `CADC0872` is as good a name as a number.
+        let is_guess = column.holds == Holds::Hexadecimal && !column.unit.as_deref().is_some_and(is_remark);
+        let remark =
+            remark.or(is_guess.then(|| "its cells look hexadecimal; if they are names, make it an enum".into()));
         channels += &remark.map_or("\n".into(), |remark| format!(" // {}\n", one_line(&remark)));
     }
     let own: String = units.own.iter().map(|unit| format!("unit {unit}\n")).collect();
