@@ -2,11 +2,15 @@
 //! simulator.
 
 pub mod command;
+pub mod daemon;
 pub mod drive;
+#[path = "../../runtime-std/sources/tests/sources/heard.rs"]
+pub mod heard;
 pub mod lysis;
 pub mod model;
 pub mod raw_limits;
 pub mod served;
+pub mod webhook;
 pub mod workload;
 
 use std::path::{Path, PathBuf};

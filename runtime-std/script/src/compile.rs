@@ -101,6 +101,17 @@ impl Check<'_> {
                 let message = format!("`{}` is given to every script; choose another name", variable.0.name);
                 self.errors.insert(error(variable.0.pos, message));
             }
+            ASTNode::Stmt(Stmt::Assignment(assignment)) => self.assignment(&assignment.1.lhs),
+            _ => {}
+        }
+    }
+
+    fn assignment(&mut self, target: &Expr) {
+        match target {
+            Expr::Dot(pair, ..) | Expr::Index(pair, ..) => self.assignment(&pair.lhs),
+            Expr::Variable(variable, _, at) if INPUTS.contains(&variable.1.as_str()) => {
+                self.errors.insert(error(*at, format!("`{}` is a constant; change a copy of it", variable.1)));
+            }
             _ => {}
         }
     }

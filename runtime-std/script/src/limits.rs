@@ -77,8 +77,7 @@ impl Memory {
     /// Measures the innermost function's variables, after the first `given`. Those of its callers cannot have changed.
     pub fn measure(&mut self, level: usize, scope: &Scope, given: usize) -> Result<(), String> {
         self.0.resize(level, 0);
-        // The newest come first.
-        let own = scope.iter_raw().take(scope.len().saturating_sub(given));
+        let own = scope.iter_raw().skip(given);
         self.0.push(own.map(|(.., value)| size(value, 0)).sum::<Result<_, _>>()?);
         if self.0.iter().sum::<usize>() > MAX_MEMORY_BYTES {
             return Err(format!("its variables hold more than {} MiB", MAX_MEMORY_BYTES >> 20));
