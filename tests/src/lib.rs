@@ -11,6 +11,7 @@ pub mod model;
 pub mod raw_limits;
 pub mod served;
 pub mod webhook;
+pub mod service;
 pub mod workload;
 
 use std::path::{Path, PathBuf};

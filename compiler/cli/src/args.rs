@@ -59,6 +59,10 @@ pub enum Command {
     /// Print a policy's plain limits as a mission database
     #[command(subcommand)]
     Export(crate::import::Export),
+    /// Watch live telemetry, journal its events, and perform actions
+    Serve(crate::serve::Serve),
+    /// Print what a service has journalled or recorded
+    Journal(crate::journal::Journal),
     /// Give a running service a new policy, try one in shadow, or go back
     Deploy(crate::deploy::Deploy),
     /// Make, revoke or list the tokens of a service's console
@@ -92,7 +96,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// The .adp files [default: those of the project's adp.toml]
+    /// The .adp files; also a service's .toml file, or a .rhai script [default: those of the project's adp.toml]
     #[arg(value_name = "POLICY")]
     pub policies: Vec<PathBuf>,
     /// Where the policies are to run [default: ground, or as adp.toml says]

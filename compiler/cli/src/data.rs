@@ -8,7 +8,7 @@ use clap::Args;
 use crate::Failure;
 use crate::packets::PacketOptions;
 
-#[derive(Debug, Args)]
+#[derive(Debug, PartialEq, Args)]
 #[command(next_help_heading = "Reading telemetry")]
 pub struct Reading {
     /// The column that has the times, if it is not named `time` or the like

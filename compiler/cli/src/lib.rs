@@ -17,10 +17,12 @@ mod help;
 mod import;
 mod inject;
 mod input;
+mod journal;
 mod output;
 mod packets;
 mod report;
 mod run;
+mod serve;
 mod spool;
 mod test;
 mod trace;
@@ -120,6 +122,8 @@ pub fn main() -> ExitCode {
         Command::Fmt(args) => fmt::run(&args),
         Command::Import(args) => import::run(&args),
         Command::Export(args) => import::export(&args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Journal(args) => journal::run(&args),
         Command::Deploy(args) => deploy::run(&args),
         Command::Token(args) => deploy::token(&args),
         Command::Board(command) => board::run(&command),

@@ -30,7 +30,7 @@ pub struct Decode {
     packets: PacketOptions,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, PartialEq, Args)]
 #[command(next_help_heading = "Reading packets")]
 pub struct PacketOptions {
     /// The data is CCSDS space packets, which this XTCE database describes

@@ -96,6 +96,12 @@ impl Engine {
         self.stepper.slots[node as usize].value(self.plan.is_int[node as usize])
     }
 
+    /// What an event of a monitor would carry now, after a single frame.
+    pub fn causes(&self, monitor: usize) -> Vec<Cause> {
+        let cause = |&node: &u32| Cause { value: self.value(node), stale: self.stepper.ages[node as usize].stale };
+        self.plan.program.monitors[monitor].causes.iter().map(cause).collect()
+    }
+
     /// Where one monitor stands.
     pub fn status(&self, monitor: usize) -> Status {
         self.stepper.status(&self.plan, monitor)

@@ -1,6 +1,7 @@
 //! Events, traces and summaries as text, for people and for machines.
 
 mod csv;
+mod drawn;
 mod explain;
 mod jsonl;
 mod packets;
@@ -13,6 +14,7 @@ use adp_embedded::monitor::{Change, Severity};
 use adp_program::Monitor;
 use anstyle::{AnsiColor, Style};
 pub use csv::{EventsCsv, csv_cell, is_formula};
+pub use drawn::{constant, drawn, edge};
 pub use explain::{command, explain, show_beside, show_sides, value_in};
 pub use jsonl::{Jsonl, frame_line, values};
 pub use packets::list_packets;
