@@ -51,7 +51,8 @@ fn a_fix_removes_its_diagnostic() {
 
 #[test]
 fn the_example_of_each_code_gives_that_code_alone() {
-    for code in Code::ALL.iter().filter(|code| !code.is_review()) {
+    // The examples of a review and of a service are tried with those.
+    for code in Code::ALL.iter().filter(|code| !code.is_review() && !code.id()[1..].starts_with("08")) {
         let explanation = code.explanation();
         let example = explanation.split("```adp\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
         let board = adp_wiring::Board { strict: *code == Code::NotOnBoard, ..adp_wiring::Board::usual() };

@@ -20,6 +20,9 @@ pub struct Project {
     pub folder: PathBuf,
     /// What fails a check or a build of its policies, besides errors.
     pub deny: Option<Denied>,
+    /// The configurations of its services, from the present folder once the project has been read.
+    #[serde(default)]
+    pub serve: Vec<PathBuf>,
     /// Each `[[policy]]`.
     #[serde(rename = "policy")]
     pub policies: Vec<Entry>,
@@ -107,6 +110,7 @@ impl Project {
                 .filter(|it| crate::board::built_in(it).is_none())
                 .for_each(|it| *it = folder.join(&it));
         }
+        project.serve.iter_mut().for_each(|path| *path = folder.join(&path));
         Ok(Some(Self { folder, ..project }))
     }
 }

@@ -396,6 +396,19 @@ codes! {
     /// ```
     "E0712" Refuted,
 
+    /// A service's configuration cannot be used, or does not fit its policy.
+    /// ```toml
+    /// [action.cut_power]
+    /// webhook = "https://mcs.example.org/cut"
+    /// program = ["./cut"]
+    /// ```
+    "E0801" BadService,
+    /// An action's script has a mistake.
+    /// ```rhai
+    /// log(spacecarft);
+    /// ```
+    "E0802" BadScript,
+
     /// `stale` is asked of a channel that never goes stale.
     /// ```adp
     /// channel mode: int stale never
@@ -507,4 +520,14 @@ codes! {
     /// limit low on bus { warning < 3 V allow W0701 "the sensor filters its readings" }
     /// ```
     "W0711" NeedlessAllow,
+
+    /// A service's bindings and its policies do not name the same actions.
+    ///
+    /// An action without a binding is journalled and not performed. That is not reported if nothing at all is bound.
+    /// A configuration that names no policy cannot be compared with one.
+    /// ```toml
+    /// [action.cut_pwoer]
+    /// program = ["./cut"]
+    /// ```
+    "W0801" Unbound,
 }

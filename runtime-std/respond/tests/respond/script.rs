@@ -101,3 +101,21 @@ fn its_calls_share_its_timeout() {
     let rig = Rig::new(&toml, &[("a.rhai", r#"loop { try { post("ops", "/", 1) } catch { } }"#)]);
     assert_outcome(&rig.attempt(job()), "Unknown", "its time ran out");
 }
+
+#[test]
+fn the_example_commands_safe_mode_even_if_nobody_can_be_paged() {
+    let (mcs, pager) = (Webhook::new(&[status(200)]), Webhook::new(&[status(200), status(500)]));
+    let toml =
+        format!("script = 'a.rhai'\n[endpoint.mcs]\nurl = '{}'\n[endpoint.pager]\nurl = '{}'", mcs.url, pager.url);
+    let rig = Rig::new(&toml, &[("a.rhai", include_str!("../../../../policies/serve/safe_mode.rhai"))]);
+    let with = |manoeuvring: Option<bool>| {
+        let values = json!({ "manoeuvring": manoeuvring, "voltage": 6.2 }).as_object().unwrap().clone();
+        rig.attempt(Job { values, event: json!({ "why": "low" }), ..job() })
+    };
+    [None, Some(true)].into_iter().for_each(|it| assert_outcome(&with(it), "NotSent", "a manoeuvre"));
+    assert!(mcs.requests().is_empty());
+    assert_eq!(with(Some(false)), "Done: a.rhai finished");
+    assert_eq!(mcs.request().body, json!({ "mode": "SAFE", "reason": "low" }));
+    assert_eq!(pager.request().body["summary"], "sat-1 was put in safe mode; battery voltage: 6.2");
+    assert_outcome(&with(Some(false)), "Done", "nobody was paged");
+}

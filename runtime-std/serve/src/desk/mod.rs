@@ -84,14 +84,10 @@ impl Desk {
         };
         let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap_or_default();
         let mut own = parse(detail);
-        if let Some(alarm) = self
-            .causes
-            .get(&monitor.name)
-            .map(|it| parse(it))
-            .filter(|_| call.response.on != adp_runtime::Trigger::Blind)
-        {
-            [own["why"], own["severity"], own["values"]] = ["why", "to", "values"].map(|key| alarm[key].clone());
-        }
+        // Blindness has no alarm behind it. The keys are then null, so that a script finds them whatever the trigger.
+        let cause = self.causes.get(&monitor.name).filter(|_| call.response.on != adp_runtime::Trigger::Blind);
+        let alarm = cause.map(|it| parse(it)).unwrap_or_default();
+        [own["why"], own["severity"], own["values"]] = ["why", "to", "values"].map(|key| alarm[key].clone());
         let key = self.key(stage, event, &command);
         let job = Job {
             key: key.clone(),
