@@ -84,9 +84,11 @@ impl<'s> Checker<'s> {
         if !val.unit().converts_to(&Unit::second()) {
             return self.mismatch(val, "a duration");
         }
-        let seconds = self.constant(val, "a duration")? * val.unit().size_in(&Unit::second());
-        match (&seconds * num_bigint::BigInt::from(1_000_000_000)).round().to_integer().to_i64() {
-            _ if seconds.is_negative() => self.fail(Code::BadValue, val.span, "a duration cannot be negative"),
+        let (value, size) = (self.constant(val, "a duration")?, val.unit().size_in(&Unit::second()));
+        // Rounded half up in whole numbers: every channel has a duration, and reducing fractions is slow.
+        let (numerator, denominator) = (value.numer() * size.numer(), value.denom() * size.denom());
+        match ((&numerator * 2_000_000_000u32 + &denominator) / (denominator * 2u32)).to_i64() {
+            _ if numerator.is_negative() => self.fail(Code::BadValue, val.span, "a duration cannot be negative"),
             Some(0) if !may_be_zero => self.fail(Code::BadValue, val.span, "this duration must be at least 1 ns"),
             Some(nanoseconds) if nanoseconds <= Time::MAX / 3 => Ok(nanoseconds),
             _ => self.fail(Code::TooLarge, val.span, "a duration may be 97 years at most"),
