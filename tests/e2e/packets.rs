@@ -417,3 +417,9 @@ fn mangled_databases_and_captures_never_crash() {
     }
     assert!(statuses[0] > 50 && statuses[2] > 50, "{statuses:?}");
 }
+
+/// A database with the parameter `current`, and packets in which that is ten times their time.
+pub fn rising_current() -> (String, Vec<Vec<u8>>) {
+    let xtce = Xtce::new().uint("current", 16).packet(5, &entries("current"));
+    (xtce.text(), (0..40).map(|at| packet(5, at, &format!("{:04x}", 10 * u16::from(at)))).collect())
+}

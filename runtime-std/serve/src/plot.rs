@@ -78,7 +78,9 @@ impl Watch for Pen<'_> {
                     series.times.push(time);
                     series.values.push(Some(value).filter(|value| value.is_finite()));
                 }
-                self.after = self.after.max(series.times.len() - past);
+                if time > 0.0 {
+                    self.after = self.after.max(series.times.len() - past);
+                }
                 if past > 2 * BEFORE {
                     series.times.drain(..past - BEFORE);
                     series.values.drain(..past - BEFORE);
