@@ -54,16 +54,21 @@ fn each_mistake_is_found_at_its_place() {
         ("[action.cut_power]\nscript = 'args.rhai'", "ops/s.toml:2:9 E0801 it uses argument 2"),
         ("[action.cut_power]\nscript = 'values.rhai'", "ops/s.toml:2:9 E0801 its script reads the value of `z`"),
         ("[action.cut_power]\nscript = 'post.rhai'", "ops/post.rhai:2:16 E0802 there is no [endpoint.ops]"),
-        (
-            &format!("{BOUND}[action.other]\nprogram = ['a']"),
-            "W0801 no policy asks for these actions, which are bound: other",
-        ),
+        (&format!("{BOUND}[action.other]\nprogram = ['a']"), "ops/s.toml:5:9 W0801 no policy asks for `other`"),
     ] {
         let shell = configured(rest);
         shell.write("ops/args.rhai", "log(args[2])").write("ops/values.rhai", "log(values.x + values.z)");
         let found = findings(shell.write("ops/post.rhai", "\r\nlog(\"é\"); post(\"ops\", \"/\", 1)"), "ops/s.toml");
         assert!(matches!(&found[..], [one] if one.contains(wanted)), "{rest} gave {found:?}");
     }
+}
+
+#[test]
+fn a_misspelt_binding_leaves_its_action_unbound() {
+    let shell = configured("[action.cut]\nprogram = ['a']");
+    let found = findings(&shell, "ops/s.toml");
+    assert!(found[1].starts_with("ops/s.toml:1:1 W0801 there is no [action.cut_power]"), "{found:?}");
+    assert_eq!(shell.adpc("check ops/s.toml --deny warnings").status, 1);
 }
 
 #[test]

@@ -115,10 +115,14 @@ impl Checker {
                 Place::Script { .. } => {}
             }
         }
+        let called = serve::fleet::called(&fleet);
+        for name in config.action.keys().filter(|name| is_whole && !called.contains(name)) {
+            file.add_at(Code::Unbound, &["action", name], format!("no policy asks for `{name}`"));
+        }
         // A service that binds nothing is meant only to watch.
-        if !config.action.is_empty() {
-            let (_, warnings) = serve::fleet::bindings(&fleet, config, &responder, is_whole);
-            warnings.into_iter().for_each(|warning| file.add_at(Code::Unbound, &["action"], warning));
+        for name in called.iter().filter(|name| !config.action.is_empty() && !config.action.contains_key(**name)) {
+            let message = format!("there is no [action.{name}], so that action is journalled and not performed");
+            file.add_at(Code::Unbound, &["policy"], message);
         }
 
         // One that cannot be read has been reported at its binding.

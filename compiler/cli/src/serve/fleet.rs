@@ -110,6 +110,14 @@ pub fn gather(args: &Serve, config: &Config, given: &Config, folder: &Path) -> R
     fleet.collect()
 }
 
+/// The actions that the fleet's policies ask for.
+pub fn called(fleet: &[Spacecraft]) -> BTreeSet<&String> {
+    let each = fleet.iter().flat_map(|Spacecraft { program, .. }| {
+        program.monitors.iter().flat_map(|it| &it.calls).map(|call| &program.actions[call.action as usize].name)
+    });
+    each.collect()
+}
+
 /// What is wrong between the policies and the bindings, and what a user should know. `is_whole`: this is all of the fleet.
 pub fn bindings(
     fleet: &[Spacecraft],
@@ -119,12 +127,7 @@ pub fn bindings(
 ) -> (Vec<String>, Vec<String>) {
     let programs: HashMap<_, _> = fleet.iter().map(|it| (it.program.hash(), &it.program)).collect();
     let faults: BTreeSet<_> = programs.values().flat_map(|program| responder.mismatches(program)).collect();
-    let called: BTreeSet<_> = programs
-        .values()
-        .flat_map(|program| {
-            program.monitors.iter().flat_map(|it| &it.calls).map(|call| &program.actions[call.action as usize].name)
-        })
-        .collect();
+    let called = called(fleet);
     let list = |names: Vec<&String>| {
         Some(names.iter().map(|it| it.as_str()).collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
     };
