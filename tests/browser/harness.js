@@ -11,13 +11,17 @@ import { chromium } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const adpc = resolve(process.env.ADPC ?? assert.fail("ADPC must name the program to test"));
+export const adpc = resolve(process.env.ADPC ?? assert.fail("ADPC must name the program to test"));
 const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
-const browser = await chromium.launch({
+export const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? onPath.find(existsSync) ?? assert.fail("chromium is not on PATH; CHROMIUM can name it"),
-  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  args: [
+    ...["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+    // As another site would point its own name at a console.
+    "--host-resolver-rules=MAP rebound.test 127.0.0.1",
+  ],
 });
-const root = mkdtempSync(join(tmpdir(), "adp-browser-"));
+export const root = mkdtempSync(join(tmpdir(), "adp-browser-"));
 after(async () => {
   await browser.close();
   rmSync(root, { recursive: true });

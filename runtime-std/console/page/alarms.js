@@ -103,11 +103,12 @@ function alarmsCard(view, status) {
 function actionRow(view, action) {
   const isHeld = action.state === "held";
   const asked = `Asked by ${action.monitor} at ${action.time}${action.attempts ? `, ${counted(action.attempts, "attempt")}` : ""}`;
-  const body = () => [make("p", "", `${asked}.`), make("p", "", action.why)];
+  const body = () => [make("p", "", `${asked}.`), action.why && make("p", "", `It is ${action.state}: ${action.why}.`)];
+  const title = make("span", "chips", make("code", "text", action.command), action.irreversible && chip(["fault", "irreversible"]), action.why);
   const warning = action.irreversible && make("p", "fault tone", "It cannot be undone.");
   const summary = [
     make("span", "badge", action.state),
-    make("span", "what", make("span", "chips", make("code", "text", action.command), action.irreversible && chip(["fault", "irreversible"])), make("span", "why", asked, action.why && `: ${action.why}`)),
+    make("span", "what", title, make("span", "faint", asked)),
   ];
   const tools = [
     action.state !== "sending" && confirmed("Reject", view.name, action.command, body(), [{ command: "reject", action: action.id }]),

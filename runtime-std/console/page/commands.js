@@ -19,7 +19,8 @@ function inquire({ title, verb, body, isGrave, submit }) {
   const dialog = set(make("dialog", "", form), { "aria-label": title });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    confirm.disabled = true;
+    // What has been sent cannot be cancelled.
+    confirm.disabled = cancel.disabled = true;
     try {
       await submit();
       dialog.close("done");
@@ -27,7 +28,7 @@ function inquire({ title, verb, body, isGrave, submit }) {
       fault.textContent = messageOf(error);
       if (!dialog.open) say(messageOf(error), "fault");
     }
-    confirm.disabled = false;
+    confirm.disabled = cancel.disabled = false;
   });
   document.body.append(dialog);
   dialog.showModal();
@@ -68,7 +69,7 @@ function commandButton(label, act, classes = "") {
     try {
       if (state.token || (await signIn())) await act();
     } catch (error) {
-      say(`Not done: ${messageOf(error)}`, "fault");
+      say(`${label}: ${messageOf(error)}`, "fault");
     }
   };
   return button(label, `tool command ${classes}`, press);

@@ -7,7 +7,7 @@ const TONES = ["severe", "critical", "fault", "distress", "warning", "attention"
 /** @param {{ contact: Contact, silent_for: number | null }} it @param {SourceState | undefined} source @returns {Chip | null} */
 function contactChip({ contact, silent_for }, source) {
   const since = silent_for === null ? "" : ` for ${duration(silent_for)}`;
-  if (source === "standby") return ["plain", "Served by another instance"];
+  if (source === "standby") return ["blind", "On standby"];
   if (contact === "never") return ["fault", "No telemetry yet"];
   if (contact === "lost") return ["fault", `Signal lost${since}`];
   if (source === "down") return ["fault", "Source down"];
@@ -33,8 +33,8 @@ function chipsOf(it) {
   /** @type {Chip[]} */
   const chips = counts.filter(([, count]) => count > 0).map(([tone, count, word]) => [tone, `${number(count)} ${word}`]);
   if (contact) chips.push(contact);
-  if (it.reasons.length > (contact?.[0] === "fault" ? 1 : 0)) chips.push(["fault", "Service fault"]);
-  else if (it.problems) chips.push(["attention", counted(it.problems, "problem")]);
+  if (it.reasons.length > (contact?.[0] === "fault" || it.source === "standby" ? 1 : 0)) chips.push(["fault", "Service fault"]);
+  else if (it.problems > it.reasons.length) chips.push(["attention", counted(it.problems, "problem")]);
   if (!it.monitors) chips.push(["plain", "No monitors"]);
   return chips.length ? chips.sort(byTone) : [["nominal", "Nominal"]];
 }
@@ -53,7 +53,8 @@ function fleetChips() {
   const sum = (read) => known.reduce((total, it) => total + Number(read(it)), 0);
   /** @type {[tone: string, count: number, word: string][]} */
   const counts = [
-    ["fault", fleet.filter((it) => it.reasons.length).length, "unprotected"],
+    ["fault", fleet.filter((it) => it.reasons.length && !(it.answers && it.source === "standby")).length, "unprotected"],
+    ["blind", sum((it) => it.source === "standby"), "on standby"],
     ["attention", sum((it) => it.held), "to approve"],
     ["attention", sum((it) => it.unacknowledged), "unacknowledged"],
     ["blind", sum((it) => it.contact === "between"), "between passes"],
@@ -85,7 +86,8 @@ function overview() {
   const all = state.fleet.map((it) => ({ it, chips: chipsOf(it) }));
   const tiles = all.map(({ it, chips: [[tone, text], ...more] }) => {
     const rest = more.length > 0 && make("span", "faint", ` +${more.length}`);
-    return set(linkTo(it.name, `tile ${tone}`, make("b", "text", it.name), make("span", "text", make("span", "tone", text), rest)), { title: it.name });
+    const brief = make("span", "tone", text.split(" for ")[0]);
+    return set(linkTo(it.name, `tile ${tone}`, make("b", "text", it.name), make("span", "text", brief, rest)), { title: `${it.name}: ${text}` });
   });
   const pressing = all.filter(({ it, chips }) => chips.some(([tone]) => !["nominal", "plain", "blind"].includes(tone)) || (it.answers && it.contact === "yes" && it.blind));
   const rows = pressing.sort((a, b) => byTone(a.chips[0], b.chips[0])).map(({ it, chips }) => {

@@ -62,7 +62,7 @@ function chart(series, start, end) {
   return make("figure", "", caption, make("div", "chart", picture));
 }
 
-/** The plot of an entry, which is fetched when it is first wanted. @param {View} view @param {number} entry */
+/** The plot of an entry, which is fetched when its row is unfolded. @param {View} view @param {number} entry */
 function plotOf(view, entry) {
   if (view.plot?.entry !== entry) {
     /** @type {NonNullable<View["plot"]>} */

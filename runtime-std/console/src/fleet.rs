@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use crate::answer::{Refused, blocking};
 
 pub const SEVERITIES: [&str; 5] = ["watch", "warning", "distress", "critical", "severe"];
-const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_secs(4);
 /// However many pages are open, the fleet is asked no more often than this.
 const FRESH: Duration = Duration::from_millis(250);
 
@@ -82,8 +82,9 @@ pub fn reasons(status: &Result<Status, String>) -> Vec<String> {
     };
     let down = status.sources.iter().filter(|source| source.state == SourceState::Down);
     let serious = status.problems.iter().filter(|problem| problem.is_serious);
+    let down = down.filter(|source| !serious.clone().any(|problem| problem.text.ends_with(&source.detail)));
     let down = down.map(|source| format!("{} is down: {}", source.url, source.detail));
-    serious.map(|problem| format!("{}: {}", problem.topic, problem.text)).chain(down).chain(contact).collect()
+    serious.clone().map(|problem| format!("{}: {}", problem.topic, problem.text)).chain(down).chain(contact).collect()
 }
 
 pub fn count_actions(status: &Status, state: ActionState) -> usize {

@@ -46,7 +46,7 @@ impl Tokens {
         let renew = "delete it, and a new one will be made";
         match token.trim().len() {
             0 => Ok(()),
-            ..SHORTEST => Err(at(&path, format_args!("a token needs at least {SHORTEST} characters; {renew}"))),
+            1..SHORTEST => Err(at(&path, format_args!("a token needs at least {SHORTEST} characters; {renew}"))),
             _ if is_public(&path) => Err(at(&path, format_args!("every user can read or write this token; {renew}"))),
             _ => Ok(()),
         }

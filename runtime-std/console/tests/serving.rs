@@ -1,4 +1,4 @@
-//! What a real service cannot be made to do on cue: a spacecraft that hangs, and floods of entries for slow clients.
+//! The console on a fake service, which can hang and flood on cue.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -63,8 +63,12 @@ impl Control for Fake {
 }
 
 fn with_console(test: impl FnOnce(&Fake, &str)) {
+    with_console_on("127.0.0.1:0", test);
+}
+
+fn with_console_on(listen: &str, test: impl FnOnce(&Fake, &str)) {
     let (folder, fake) = (TempDir::new().unwrap(), Arc::new(Fake::default()));
-    let settings = Settings { listen: "127.0.0.1:0".parse().ok(), ..Settings::default() };
+    let settings = Settings { listen: listen.parse().ok(), ..Settings::default() };
     let console = Console::bind(&settings, folder.path()).unwrap();
     let (url, _serving) = (console.url(), console.serve(fake.clone()));
     test(&fake, url.trim_start_matches("http://"));
@@ -103,7 +107,7 @@ fn a_spacecraft_that_hangs_is_bad_news_and_hides_no_other() {
     with_console(|fake, address| {
         let hanging = fake.hang.write().unwrap();
         let (status, health) = get(address, "/health");
-        let reasons = json!([format!("{ODD}: it does not answer: it gave no answer within 2 s")]);
+        let reasons = json!([format!("{ODD}: it does not answer: it gave no answer within 4 s")]);
         assert_eq!((status, &serde_json::from_str::<Value>(&health).unwrap()["reasons"]), (503, &reasons));
         let fleet: Value = serde_json::from_str(&get(address, "/api/fleet").1).unwrap();
         assert_eq!([&fleet[0]["answers"], &fleet[1]["answers"]], [false, true]);
@@ -162,5 +166,12 @@ fn connections_are_limited_and_those_that_say_nothing_are_closed() {
             assert!(!std::io::read_to_string(socket).unwrap().contains("200 OK"));
         }
         assert_eq!(get(address, "/health").0, 200);
+    });
+}
+
+#[test]
+fn off_loopback_a_reader_needs_a_token() {
+    with_console_on("0.0.0.0:0", |_, address| {
+        assert_eq!(["/api/fleet", "/metrics", "/health/live"].map(|path| get(address, path).0), [401, 401, 200]);
     });
 }
