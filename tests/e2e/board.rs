@@ -1,6 +1,7 @@
 //! `adpc board` against a simulated board.
 
 mod lab;
+mod source;
 
 use std::io::Write;
 

@@ -41,7 +41,11 @@ impl Drop for Daemon {
         _ = self.child.kill().and_then(|()| self.child.wait());
         if std::thread::panicking() {
             let log = std::fs::read_to_string(&self.log).unwrap_or_default();
-            eprintln!("--- {}\n{}", self.log.display(), &log[log.floor_char_boundary(log.len().saturating_sub(4000))..]);
+            eprintln!(
+                "--- {}\n{}",
+                self.log.display(),
+                &log[log.floor_char_boundary(log.len().saturating_sub(4000))..]
+            );
         }
     }
 }

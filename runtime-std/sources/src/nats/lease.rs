@@ -5,7 +5,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use async_nats::jetstream::kv::{self, Operation, Store};
+use async_nats::jetstream::kv::{Operation, Store};
+use async_nats::jetstream::stream;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::task::JoinHandle;
 
@@ -97,8 +98,17 @@ async fn bucket(connection: &Connection) -> Result<(Store, Duration), String> {
     let bucket = match context.get_key_value(BUCKET).await {
         Ok(bucket) => bucket,
         Err(_) => {
-            let config = kv::Config { bucket: BUCKET.into(), history: 1, max_age: TERM, ..Default::default() };
-            context.create_key_value(config).await.map_err(|error| format!("cannot make `{BUCKET}`: {error}"))?
+            // The library's own way first asks for the account, whose answer it cannot read from a server of 2.9.
+            let config = stream::Config {
+                name: format!("KV_{BUCKET}"),
+                subjects: vec![format!("$KV.{BUCKET}.>")],
+                max_messages_per_subject: 1,
+                max_age: TERM,
+                allow_rollup: true,
+                ..Default::default()
+            };
+            context.create_stream(config).await.map_err(|error| format!("cannot make `{BUCKET}`: {error}"))?;
+            context.get_key_value(BUCKET).await.map_err(|error| error.to_string())?
         }
     };
     match bucket.stream.cached_info().config.max_age {

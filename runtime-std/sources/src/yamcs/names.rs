@@ -6,8 +6,9 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::http::Http;
 
-const PAGE: usize = 2000;
-const MAX_PAGES: usize = 500;
+/// The most that Yamcs gives at once.
+const PAGE: usize = 1000;
+const MAX_PAGES: usize = 1000;
 
 /// The parameters of an instance, by their short names and aliases in lower case.
 #[derive(Default)]
@@ -23,10 +24,14 @@ impl Names {
     pub fn fetch(http: &Http, instance: &str) -> Result<Self, String> {
         let (mut names, mut next) = (Self::default(), String::new());
         for _ in 0..MAX_PAGES {
-            let page = http.request(&format!("mdb/{instance}/parameters?limit={PAGE}{next}"), None);
+            let page = http.request(&format!("mdb/{instance}/parameters?details=true&limit={PAGE}{next}"), None);
             let page = page.map_err(|failure| failure.cause)?;
             for parameter in page["parameters"].as_array().into_iter().flatten() {
                 let qualified = parameter["qualifiedName"].as_str().unwrap_or_default();
+                // Yamcs has parameters of its own, with such names as `mode`.
+                if qualified.starts_with("/yamcs/") {
+                    continue;
+                }
                 let aliases = parameter["alias"].as_array().into_iter().flatten().map(|alias| (alias, true));
                 for (named, is_alias) in aliases.chain([(parameter, false)]) {
                     let name = named["name"].as_str().unwrap_or_default().to_owned();

@@ -69,7 +69,7 @@ pub fn follow(
             Err(error) => return Err(lost(error)),
         }
     }
-    Ok(())
+    socket.close(None).map_err(lost)
 }
 
 fn lost(error: Error) -> String {
@@ -179,7 +179,7 @@ impl<'a> Subscription<'a> {
     fn learn(&mut self, data: &Json) {
         for id in data["invalid"].as_array().into_iter().flatten() {
             for name in id["name"].as_str().and_then(|path| self.paths.get(path)).cloned().unwrap_or_default() {
-                self.refuse(&name, "Yamcs has no such parameter, or does not let this user read it");
+                self.refuse(&name, &format!("Yamcs has no {}, or does not let this user read it", id["name"]));
             }
         }
         if let Some(mapping) = data["mapping"].as_object() {

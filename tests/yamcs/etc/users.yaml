@@ -1,0 +1,1 @@
+ops: { password: only-for-this-test, superuser: true }
