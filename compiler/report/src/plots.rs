@@ -1,10 +1,9 @@
 //! What is plotted for a monitor: its subject in its bands, or the sides of its clauses, and then its channels.
 
 use adp_embedded::monitor::{Range, Test};
-use adp_embedded::op::Class;
-use adp_embedded::value::{key_real, real_key};
 use adp_embedded::{Node, NodeId, Op, Value};
 use adp_runtime::program::{Monitor, Term, Type};
+use adp_runtime::report::{constant, edge};
 use adp_runtime::{Program, Severity};
 use adp_why::{Probe, channels_under, reading};
 use serde_json::{Value as Json, json};
@@ -54,11 +53,7 @@ impl Plot {
         if let Some(plot) = plots.first_mut() {
             plot.guards = monitor.guards.iter().copied().zip(monitor.story.guards.iter().cloned()).collect();
         }
-        let constant = |term: &Term| {
-            let node = &program.nodes[term.node as usize];
-            (node.op.class() == Class::Constant)
-                .then(|| if term.ty == Type::Int { node.imm as f64 } else { Value::int(node.imm).as_real() })
-        };
+        let constant = |term: &Term| constant(program, term);
         for (line, words) in monitor.lines.iter().zip(&monitor.story.lines) {
             if let (Test::Bound { inside, normal: Range { low, high }, .. }, Some(subject), Some(plot)) =
                 (line.test, monitor.subject, plots.first_mut())
@@ -105,12 +100,6 @@ fn plot_of<'a>(plots: &'a mut Vec<Plot>, term: &Term) -> &'a mut Plot {
         plots.len() - 1
     });
     &mut plots[at]
-}
-
-/// The value with a key. The keys at the ends stand for no edge at all.
-fn edge(key: i64, is_int: bool) -> f64 {
-    let far = real_key(f64::INFINITY);
-    if is_int && key != i64::MIN && key != i64::MAX { key as f64 } else { key_real(key.clamp(-far, far)) }
 }
 
 fn is_discrete(ty: &Type) -> bool {

@@ -1,4 +1,4 @@
-//! An event as the journal has it.
+//! Events and names as the journal has them.
 
 use adp_runtime::report::{Format, Jsonl, explain, what_happened};
 use adp_runtime::{Change, Event};
@@ -34,4 +34,11 @@ pub fn text(stage: Stage, lane: Lane, event: &Event) -> (String, String) {
     };
     let (monitor, time) = (&stage.program.monitors[event.monitor].name, stage.instant(event.time));
     (format!("{mark}{time}  {monitor}  {what}  {why}").trim_end().into(), why)
+}
+
+/// The first of some names, and how many more there are.
+pub fn some(names: &[String]) -> String {
+    const MAX_NAMED: usize = 10;
+    let more = if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
+    format!("{}{more}", names[..names.len().min(MAX_NAMED)].join(", "))
 }

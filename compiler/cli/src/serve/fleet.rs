@@ -48,36 +48,42 @@ pub fn reading(table: &toml::Table) -> Result<Options, Failure> {
     table.reading.options()
 }
 
-/// The spacecraft that a policy declares.
-fn declared(path: &Path, models: &Models) -> Result<Vec<String>, Failure> {
-    let bytes = adp_project::read(path)?;
-    if bytes.is_empty() || Artefact::is_meant(&bytes) {
-        return Ok(Vec::new());
-    }
-    let sources = files::sources_of(path, &bytes, models)?;
-    Ok(adp_compiler::compile(&sources, adp_compiler::Target::Ground, &Default::default()).spacecraft)
-}
+/// A policy, and the folder of its models.
+type Files = (PathBuf, Option<PathBuf>);
 
 /// Compiles each policy once, or once for each spacecraft that it declares.
 #[derive(Default)]
-struct Programs(HashMap<(PathBuf, Option<PathBuf>), (Vec<String>, HashMap<Option<String>, Arc<Program>>)>);
+struct Programs {
+    declared: HashMap<Files, Vec<String>>,
+    compiled: HashMap<(Files, Option<String>), Arc<Program>>,
+}
 
 impl Programs {
-    fn get(&mut self, path: &Path, models: &Option<PathBuf>, name: &str) -> Result<Arc<Program>, Failure> {
-        let (key, models) = ((path.to_owned(), models.clone()), Models { folder: models.clone() });
-        let (names, mut programs) =
-            self.0.remove(&key).map_or_else(|| declared(path, &models).map(|it| (it, HashMap::new())), Ok)?;
-        let own = (!names.is_empty()).then(|| name.to_owned());
-        let compile =
-            || input::load_by(files::compile_reviewed, path, None, own.as_deref(), &models).map(|it| it.0.shared());
-        let program = programs.get(&own).cloned().map_or_else(compile, Ok)?;
-        programs.insert(own, program.clone());
-        self.0.insert(key, (names, programs));
-        Ok(program)
+    /// The spacecraft that a policy declares.
+    fn declared(&mut self, own: &Files) -> Result<&[String], Failure> {
+        if !self.declared.contains_key(own) {
+            let (bytes, mut names) = (adp_project::read(&own.0)?, Vec::new());
+            if !bytes.is_empty() && !Artefact::is_meant(&bytes) {
+                let sources = files::sources_of(&own.0, &bytes, &Models { folder: own.1.clone() })?;
+                names = adp_compiler::compile(&sources, adp_compiler::Target::Ground, &Default::default()).spacecraft;
+            }
+            self.declared.insert(own.clone(), names);
+        }
+        Ok(&self.declared[own])
+    }
+
+    fn get(&mut self, own: Files, name: &str) -> Result<Arc<Program>, Failure> {
+        let spacecraft = (!self.declared(&own)?.is_empty()).then(|| name.to_owned());
+        let (models, key) = (Models { folder: own.1.clone() }, (own, spacecraft));
+        if !self.compiled.contains_key(&key) {
+            let (artefact, _) = input::load_by(files::compile_reviewed, &key.0.0, None, key.1.as_deref(), &models)?;
+            self.compiled.insert(key.clone(), artefact.shared());
+        }
+        Ok(self.compiled[&key].clone())
     }
 }
 
-fn names(args: &Serve, config: &Config, given: &Config) -> Result<Vec<String>, Failure> {
+fn names(args: &Serve, config: &Config, given: &Config, programs: &mut Programs) -> Result<Vec<String>, Failure> {
     let mut names: BTreeSet<_> = config.spacecraft.keys().cloned().collect();
     if let Some(stranger) = args.spacecraft.iter().find(|name| !names.is_empty() && !names.contains(*name)) {
         return Err(Failure::Input(format!("the configuration has no [spacecraft.{stranger}]")));
@@ -85,7 +91,7 @@ fn names(args: &Serve, config: &Config, given: &Config) -> Result<Vec<String>, F
     if !args.spacecraft.is_empty() {
         names = args.spacecraft.iter().cloned().collect();
     } else if let Some(policy) = given.policy.as_ref().or(config.policy.as_ref()).filter(|_| names.is_empty()) {
-        names.extend(declared(policy, &Models { folder: given.models.clone().or(config.models.clone()) })?);
+        names.extend(programs.declared(&(policy.clone(), given.models.clone().or(config.models.clone())))?.to_vec());
     }
     names.extend(names.is_empty().then(|| UNNAMED.to_owned()));
     // A spacecraft's share follows from its name alone, so adding another moves none away from its journal.
@@ -95,7 +101,7 @@ fn names(args: &Serve, config: &Config, given: &Config) -> Result<Vec<String>, F
 
 pub fn gather(args: &Serve, config: &Config, given: &Config, folder: &Path) -> Result<Vec<Spacecraft>, Failure> {
     let (mut programs, mut readings) = (Programs::default(), HashMap::from([(String::new(), args.reading.options()?)]));
-    let fleet = names(args, config, given)?.into_iter().map(|name| {
+    let fleet = names(args, config, given, &mut programs)?.into_iter().map(|name| {
         let settings = config.settings(&name, given, folder).map_err(Failure::Input)?;
         let key = settings.reading.to_string();
         if !key.is_empty() && args.reading != Table::parse_from([""; 0]).reading {
@@ -105,7 +111,11 @@ pub fn gather(args: &Serve, config: &Config, given: &Config, folder: &Path) -> R
         }
         let options = readings.get(&key).cloned().map_or_else(|| reading(&settings.reading), Ok)?;
         readings.insert(key, options.clone());
-        Ok(Spacecraft { program: programs.get(&settings.policy, &settings.models, &name)?, settings, options })
+        Ok(Spacecraft {
+            program: programs.get((settings.policy.clone(), settings.models.clone()), &name)?,
+            settings,
+            options,
+        })
     });
     fleet.collect()
 }

@@ -11,22 +11,17 @@ use crate::api::{Command, Kind, Refusal};
 use crate::machine::{Input, renumber};
 use crate::policy::{self, Policy};
 use crate::wall::{self, SECOND};
+use crate::words::some;
 
 const LONGEST_SHELF: u64 = 30 * 86_400;
 const LONGEST_REASON: usize = 1000;
 /// The most deployments that can be rolled back, one after the other.
 const MAX_PREVIOUS: usize = 32;
-const MAX_NAMED: usize = 10;
 
 /// An artefact that has been verified and compiled, so that detection does not wait for that.
 pub struct Deployment {
     pub policy: Arc<Policy>,
     pub shadow: bool,
-}
-
-fn some(names: &[String]) -> String {
-    let more = if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
-    format!("{}{more}", names[..names.len().min(MAX_NAMED)].join(", "))
 }
 
 /// What a change of policy does to the monitors.

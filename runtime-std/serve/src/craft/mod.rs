@@ -35,6 +35,9 @@ const CURSOR: &str = "cursor";
 
 pub type Inbox = crossbeam_channel::Sender<Message>;
 
+/// An action, and how an attempt at it ended.
+type Ended = (i64, Outcome);
+
 pub enum Message {
     /// From the source with this index.
     News(usize, News),
@@ -67,7 +70,7 @@ pub struct Craft {
     intakes: Vec<Intake>,
     verdicts: Vec<Verdict>,
     inbox: Inbox,
-    outcomes: (Sender<(i64, Outcome)>, Receiver<(i64, Outcome)>),
+    outcomes: (Sender<Ended>, Receiver<Ended>),
     /// When rows leave the reorder window, and up to which time.
     releases: VecDeque<(Instant, Time)>,
     /// When the rows that wait for the engine for the past are run, and the latest that this may become.
@@ -80,6 +83,8 @@ pub struct Craft {
     has_moved: bool,
     is_failing: bool,
     contact: Contact,
+    /// When it last looked for monitors that have never seen.
+    looked: Instant,
     /// In a shared fleet: the end of what was there before this instance took over.
     shared_until: Option<Time>,
     /// Why it stops.

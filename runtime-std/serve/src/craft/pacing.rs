@@ -16,6 +16,8 @@ use crate::wall::{self, SECOND};
 /// How often it looks again at what waits for no particular moment, and at nothing.
 pub const POLL: Duration = Duration::from_millis(50);
 const IDLE: Duration = Duration::from_millis(500);
+/// How long telemetry must have come before a monitor that has never seen is a problem.
+const LOOK: Duration = Duration::from_secs(10);
 /// The most samples in the reorder window, and in a dump that is being sorted. The older half then goes on.
 const MAX_HELD: usize = 500_000;
 const MAX_DUMPED: usize = 4_000_000;
@@ -162,6 +164,12 @@ impl Craft {
     fn watch_contact(&mut self, wall: Time) {
         let (contact, silence) = self.contact(wall);
         let before = std::mem::replace(&mut self.contact, contact);
+        if contact != Contact::Yes || before != Contact::Yes {
+            self.looked = Instant::now();
+        } else if self.looked.elapsed() >= LOOK {
+            self.looked = Instant::now();
+            self.watch_unseen();
+        }
         if contact != Contact::Lost || before == Contact::Lost {
             return;
         }

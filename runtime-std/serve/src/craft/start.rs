@@ -90,6 +90,7 @@ impl Craft {
             has_moved: true,
             is_failing: false,
             contact: Contact::Yes,
+            looked: Instant::now(),
             ending: None,
         };
         craft.recall()?;

@@ -21,6 +21,7 @@ use crate::wall;
 
 const ACTION: &str = "action/";
 const UNSENT: &str = "unsent/";
+const DOUBT: &str = "; an earlier attempt may have had its effect";
 /// The most actions that are open at once.
 const MAX_OPEN: usize = 10_000;
 const FIRST_REST: Duration = Duration::from_millis(500);
@@ -231,6 +232,8 @@ impl Outbox {
             }
             Outcome::NotSent(why) => (if may_retry { Waiting } else { Failed }, why),
         };
+        let doubts = state == Failed && open.may_have_acted && !why.starts_with("its outcome is unknown");
+        let why = if doubts { format!("{why}{DOUBT}") } else { why };
         open.rests_until = Some(Instant::now() + FIRST_REST * (1 << made.saturating_sub(1).min(7)));
         self.failures.extend(matches!(state, Waiting | Held).then(|| format!("{}: {why}", open.shown.command)));
         self.turn(id, state, why, journal);

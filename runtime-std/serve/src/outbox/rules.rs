@@ -3,7 +3,7 @@
 use adp_respond::Terms;
 use adp_runtime::{Time, Trigger};
 
-use super::Open;
+use super::{DOUBT, Open};
 use crate::api::ActionState::{self, Expired, Held, Sending, Waiting, Withheld};
 use crate::api::Contact;
 use crate::wall::{self, nanoseconds};
@@ -43,7 +43,7 @@ impl Open {
         is_blocked: bool,
     ) -> Option<(ActionState, String)> {
         let is_overdue = |terms: Terms| scene.wall.saturating_sub(self.asked) > nanoseconds(terms.expiry);
-        let doubt = if self.may_have_acted { "; an earlier attempt may have had its effect" } else { "" };
+        let doubt = if self.may_have_acted { DOUBT } else { "" };
         let to = |state, why: &str| Some((state, format!("{why}{doubt}")));
         match self.shown.state {
             Waiting => {}

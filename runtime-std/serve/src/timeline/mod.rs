@@ -68,6 +68,8 @@ pub struct Timeline {
     pause: Time,
     /// The worst recent delay of a row that was in order.
     lag: Option<Mark>,
+    /// The first live row after the last silence. What fills that silence later is a dump.
+    resumed: Option<Time>,
     doubts: Vec<Doubt>,
     /// The first of a run of past rows with no live one among them.
     behind: Option<Mark>,
@@ -150,7 +152,8 @@ impl Timeline {
         if mark.time > newest.time && lag <= rules.max_age && self.lag.is_none_or(is_worst) {
             self.lag = Some(Mark { time: lag, at });
         }
-        if mark.time < turn.floor || lag > rules.max_age {
+        let fills_silence = self.resumed.is_some_and(|resumed| mark.time.saturating_add(rules.reorder) < resumed);
+        if mark.time < turn.floor || lag > rules.max_age || fills_silence {
             return self.fall_behind(row, at, newest, turn);
         }
         if !self.doubts.is_empty() {
@@ -170,7 +173,11 @@ impl Timeline {
             // Both follow a fall at once and a rise slowly, so that one gap does not count.
             let follow = |usual: Time, own: Time| if usual == 0 { own } else { own.min(usual.saturating_mul(2)) };
             if let Some(before) = self.newest.replace(mark) {
-                self.step = follow(self.step, mark.time.saturating_sub(before.time));
+                let (gap, tolerance) = (mark.time.saturating_sub(before.time), self.tolerance(turn.rules));
+                if gap > tolerance && (gap > turn.rules.max_age || at.saturating_sub(before.at) > tolerance) {
+                    self.resumed = Some(mark.time);
+                }
+                self.step = follow(self.step, gap);
                 self.pause = if at > before.at { follow(self.pause, at.saturating_sub(before.at)) } else { self.pause };
             }
             let pace = *self.pace.get_or_insert(mark);
@@ -197,7 +204,7 @@ impl Timeline {
             row.time = time;
         }
         std::mem::take(&mut self.doubts).iter_mut().for_each(|doubt| doubt.tell(turn));
-        self.newest = None;
+        (self.newest, self.resumed) = (None, None);
         self.admit(row, at, turn);
     }
 

@@ -45,7 +45,7 @@ fn a_wild_time_that_repeats_does_not_bear_itself_out() {
 
 #[test]
 fn sparse_rows_and_early_rows_are_all_used() {
-    assert_eq!(at_once(&[0.0, 3600.0, 7200.0, 10_800.0, 1e5], 1.0), "0 3600 7200 10800 100000");
+    assert_eq!(at_once(&[0.0, 3600.0, 7200.0, 10_800.0, 5e4], 1.0), "0 3600 7200 10800 50000");
     assert_eq!(at_once(&[0.0, 1.0, 9.0, 2.0, 5.0, 8.0, 10.0], 0.0), "0 1 2 5 8 9 10");
 }
 
@@ -53,6 +53,11 @@ fn sparse_rows_and_early_rows_are_all_used() {
 fn a_dump_that_comes_before_the_live_rows_of_its_pass_is_past() {
     let rows = [(0.0, 0.0), (1.0, 1.0), (2.0, 5400.0), (900.0, 5401.0), (5402.0, 5402.0), (1800.0, 5402.0)];
     assert_eq!(judged(&mut Timeline::default(), &rows, 0.0), "0 1 past:2 past:900 5402 past:1800");
+}
+
+#[test]
+fn the_end_of_a_dump_is_past_although_it_is_recent() {
+    assert_eq!(at_once(&[0.0, 1.0, 100.0, 101.0, 99.0, 100.5], 0.0), "0 1 100 101 past:99 100.5");
 }
 
 #[test]
