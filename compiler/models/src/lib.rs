@@ -1,5 +1,6 @@
 //! Fitted models as they are stored: weights as ONNX, and a lock file that pins them. No I/O.
 
+pub mod forest;
 mod lock;
 pub mod onnx;
 

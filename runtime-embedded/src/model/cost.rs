@@ -3,9 +3,10 @@
 //! The figures are counts from QEMU at `opt-level = "s"`, on the slowest operands found: soft float takes about twice as
 //! long on subnormals.
 
-use super::Network;
+use super::convolution::Convolution;
 use super::integer::{BLOCK, GROUP, NO_LIMIT};
 use super::kernel::{Kernel, Layer};
+use super::{Network, forest};
 
 const MARGIN_PER_CENT: u64 = 15;
 
@@ -17,6 +18,10 @@ const VALUE: u64 = 13;
 const LAYER: u64 = 220;
 const BLAME: u64 = 900;
 const BLAMED_VALUE: u64 = 62;
+
+const COPY: u64 = 12;
+const TREE: u64 = 120;
+const BRANCH: u64 = 130;
 
 const ADD: u64 = 225;
 const MULTIPLY_ADD: u64 = 430;
@@ -68,5 +73,22 @@ fn layer_instructions(layer: &Layer, is_blamed: bool) -> u64 {
         Kernel::MeanError => 150 + 17 * inputs,
         Kernel::SquaredError => 150 + 80 * inputs,
         Kernel::SquaredLength => 150 + 63 * inputs,
+        Kernel::Forest => {
+            let each = forest::trees(layer.data).map(|it| TREE + BRANCH * it.depth as u64 + ADD * it.count as u64);
+            COPY * outputs + each.sum::<u64>()
+        }
+        Kernel::Convolution => Convolution::new(layer.data).map_or(0, |it| {
+            let tap = 90 + u64::from(it.channels) * (30 + u64::from(it.filters) * MULTIPLY_ADD);
+            COPY * outputs + u64::from(it.positions) * (80 + u64::from(it.taps) * tap)
+        }),
+        Kernel::Pick => 2 * COPY * outputs,
+        Kernel::ArgMax => 2 * COMPARE * inputs + DIVIDE,
+        Kernel::Exp | Kernel::Ln => EXP * inputs,
+        Kernel::Sigmoid | Kernel::Tanh | Kernel::Softmax => (EXP + DIVIDE) * inputs,
+        Kernel::Add | Kernel::Multiply => COPY * outputs + (ADD + 60) * (inputs - outputs.min(inputs)),
+        Kernel::Divide => COPY * outputs + (DIVIDE + 300) * (inputs - outputs.min(inputs)),
+        Kernel::Greatest | Kernel::Exceeds => COPY * outputs + 4 * COMPARE * (inputs - outputs.min(inputs)),
+        Kernel::Graph => COPY * (inputs + layer.data.first().map_or(0, |&held| u64::from(held))),
+        Kernel::Hold | Kernel::Recall => 2 * COPY * outputs,
     }
 }

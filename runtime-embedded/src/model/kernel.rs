@@ -3,7 +3,7 @@
 use bytemuck::{Pod, try_cast_slice};
 
 pub use super::real::statistics;
-use super::{integer, real};
+use super::{convolution, forest, integer, real};
 
 /// What a layer does. Its number is part of both artefact formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,11 +47,46 @@ pub enum Kernel {
     SquaredError,
     /// `Square` and `Sum`, likewise.
     SquaredLength,
+    /// The sum of the leaves that some decision trees reach: see [`forest`].
+    Forest,
+    /// See [`convolution`].
+    Convolution,
+    /// Some of its inputs. Its data is the place of each.
+    Pick,
+    /// The place of the first of the greatest.
+    ArgMax,
+    /// `exp(x)`
+    Exp,
+    /// `ln(x)`
+    Ln,
+    /// `1 / (1 + exp(-x))`
+    Sigmoid,
+    /// `tanh(x)`
+    Tanh,
+    /// `exp(x) / sum(exp(x))`
+    Softmax,
+    /// Takes its inputs as rows as wide as its outputs, and adds them in turn.
+    Add,
+    /// Multiplies them likewise.
+    Multiply,
+    /// Divides the first by the others.
+    Divide,
+    /// The greatest of each column.
+    Greatest,
+    /// 1 where the first row is above the second, and else 0.
+    Exceeds,
+    /// Starts an imported graph, whose inputs are not held within bounds and get no blame. It passes them on. Its data
+    /// is how many values it can hold aside.
+    Graph,
+    /// Passes its inputs on, and holds a copy aside. Its data is where.
+    Hold,
+    /// Its inputs, and then values that are held aside. Its data is where they start.
+    Recall,
 }
 
 impl Kernel {
     /// All of them, by number.
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 36] = [
         Self::Dense,
         Self::Int8,
         Self::Distances,
@@ -71,6 +106,23 @@ impl Kernel {
         Self::MeanError,
         Self::SquaredError,
         Self::SquaredLength,
+        Self::Forest,
+        Self::Convolution,
+        Self::Pick,
+        Self::ArgMax,
+        Self::Exp,
+        Self::Ln,
+        Self::Sigmoid,
+        Self::Tanh,
+        Self::Softmax,
+        Self::Add,
+        Self::Multiply,
+        Self::Divide,
+        Self::Greatest,
+        Self::Exceeds,
+        Self::Graph,
+        Self::Hold,
+        Self::Recall,
     ];
 
     /// Whether it reads the values of [`integer`], and not `f32`.
@@ -85,10 +137,13 @@ impl Kernel {
         matches!(self, Self::Int8 | Self::Int8Relu)
     }
 
-    /// The words of data that it needs.
+    /// The words of data that it needs. Some say so in the first of them.
     #[inline]
-    pub fn data_words(self, inputs: usize, outputs: usize) -> usize {
+    pub fn data_words(self, inputs: usize, outputs: usize, data: &[u32]) -> usize {
         match self {
+            Self::Forest | Self::Convolution => data.first().map_or(1, |&length| length as usize),
+            Self::Pick => outputs,
+            Self::Graph | Self::Hold | Self::Recall => 1,
             Self::Dense => outputs + inputs * outputs,
             Self::Int8 | Self::Int8Relu => 2 + (1 + inputs.div_ceil(integer::GROUP)) * outputs,
             Self::Distances => inputs * outputs,
@@ -110,15 +165,25 @@ pub struct Layer<'a> {
 }
 
 impl Layer<'_> {
-    /// Whether it fits a window of `values` values from `channels` inputs.
-    pub(super) fn is_well_formed(&self, values: usize, channels: usize) -> bool {
+    /// Whether it fits a window of `values` values from `channels` inputs, and room to hold `held` aside.
+    pub(super) fn is_well_formed(&self, values: usize, channels: usize, held: usize) -> bool {
         use Kernel::*;
+        let room = held.saturating_sub(self.data.first().map_or(0, |&place| place as usize));
         match self.kernel {
+            Forest => forest::is_well_formed(self.data, self.inputs, self.outputs),
+            Convolution => convolution::is_well_formed(self.data, self.inputs, self.outputs),
+            Pick => self.data.iter().all(|&place| (place as usize) < self.inputs),
+            Add | Multiply | Divide | Greatest | Exceeds => {
+                (1..=self.inputs).any(|rows| rows * self.outputs == self.inputs)
+            }
+            Graph => self.inputs == self.outputs && room == 0 && held <= super::network::MAX_HELD,
+            Hold => self.inputs == self.outputs && self.inputs <= room,
+            Recall => self.inputs < self.outputs && self.outputs - self.inputs <= room,
             Dense | Int8 | Int8Relu | Distances => true,
             Statistics => (self.inputs, self.outputs) == (values, 4 * channels),
             Residual => self.inputs == self.outputs && self.inputs <= values,
-            Relu | Abs | Square | Sqrt | Affine => self.inputs == self.outputs,
-            Mean | Sum | Max | SoftMin => self.outputs == 1,
+            Relu | Abs | Square | Sqrt | Affine | Exp | Ln | Sigmoid | Tanh | Softmax => self.inputs == self.outputs,
+            Mean | Sum | Max | SoftMin | ArgMax => self.outputs == 1,
             MeanError | SquaredError | SquaredLength => {
                 self.outputs == 1
                     && (self.inputs <= values || self.kernel == SquaredLength)
@@ -133,9 +198,16 @@ impl Layer<'_> {
 
     /// Fills `to` from `from`, which it may spoil. Integers have an exponent.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub(super) fn apply(&self, window: &[u32], from: &mut [u32], to: &mut [u32], exponent: &mut u32) -> Option<()> {
+    pub(super) fn apply(
+        &self,
+        window: &[u32],
+        held: &mut [u32],
+        from: &mut [u32],
+        to: &mut [u32],
+        exponent: &mut u32,
+    ) -> Option<()> {
         if !self.kernel.reads_integers() {
-            return real::apply(self, try_cast_slice(window).ok()?, cast(from), cast(to));
+            return real::apply(self, try_cast_slice(window).ok()?, cast(held), cast(from), cast(to));
         }
         let from = cast(from);
         if self.kernel.writes_integers() {

@@ -1,7 +1,10 @@
 //! Fitted models: a window of standardised inputs, and a [`Network`] that scores it.
 
 mod blame;
+pub mod convolution;
 mod cost;
+pub mod forest;
+mod graph;
 pub mod integer;
 pub mod kernel;
 pub mod network;
@@ -88,7 +91,7 @@ fn advance(
         cells.iter().zip(cells.get(network.inputs.len()..)?).for_each(|(to, from)| to.set(from.get()));
         for (slot, (&input, scaling)) in window.iter_mut().skip(kept).zip(network.inputs.iter().zip(network.scaling()))
         {
-            *slot = network.encode(network::standardise(signals.value(input).as_real(), scaling));
+            *slot = network.sample(signals.value(input).as_real(), scaling);
         }
         stepped.took = Some(head.filled == 0);
         (head.filled, head.wait) =

@@ -9,6 +9,8 @@ use crate::op::NodeId;
 pub const MAX_INPUTS: usize = 64;
 /// The most values in a window, and the most outputs of a layer.
 pub const MAX_WIDTH: usize = 4_096;
+/// The most values that a graph holds aside.
+pub const MAX_HELD: usize = 1 << 16;
 /// How many deviations from its mean an input is held within, so that a wild one gives a large score and not NaN.
 pub const MAX_DEVIATIONS: f32 = 1e6;
 
@@ -81,10 +83,14 @@ impl<'a> Network<'a> {
     /// Whether its layers fit each other, end in one score, and leave no word over.
     pub fn is_well_formed(&self) -> bool {
         let (mut width, mut words, mut is_integer) = (self.values(), 0, self.is_integer());
+        let held = self.held().unwrap_or(0);
         for layer in self.layers() {
             let follows = layer.inputs <= width && layer.kernel.reads_integers() == is_integer;
             // After an integer network's score, the window would be read as reals.
-            if !follows || is_integer != self.is_integer() || !layer.is_well_formed(self.values(), self.inputs.len()) {
+            if !follows
+                || is_integer != self.is_integer()
+                || !layer.is_well_formed(self.values(), self.inputs.len(), held)
+            {
                 return false;
             }
             (width, words, is_integer) = (layer.outputs, words + 3 + layer.data.len(), layer.kernel.writes_integers());
@@ -100,7 +106,17 @@ impl<'a> Network<'a> {
 
     /// Whether it takes exponentials and logarithms, which a board may be built without.
     pub fn needs_transcendental(&self) -> bool {
-        self.layers().any(|layer| layer.kernel == Kernel::SoftMin)
+        use Kernel::{Exp, Ln, Sigmoid, SoftMin, Softmax, Tanh};
+        self.layers().any(|layer| matches!(layer.kernel, SoftMin | Exp | Ln | Sigmoid | Tanh | Softmax))
+    }
+
+    /// If it is an imported graph, how many values it can hold aside.
+    #[inline(always)]
+    pub fn held(&self) -> Option<usize> {
+        match *self.layers {
+            [kernel, _, _, held, ..] if kernel == Kernel::Graph as u32 => Some(held as usize),
+            _ => None,
+        }
     }
 
     /// The words that [`Self::score`] works in.
@@ -109,7 +125,14 @@ impl<'a> Network<'a> {
         for layer in self.layers() {
             (width, most) = (layer.outputs, most.max(width + layer.outputs));
         }
-        most + self.inputs.len()
+        most + self.held().unwrap_or(self.inputs.len())
+    }
+
+    /// An input's sample as its window holds it.
+    #[inline(always)]
+    pub fn sample(&self, x: f64, scaling: [f64; 2]) -> u32 {
+        let x = deviations(x, scaling);
+        if self.held().is_some() { x.to_bits() } else { self.encode(bounded(x)) }
     }
 
     /// A standardised input as its window holds it.
@@ -121,10 +144,11 @@ impl<'a> Network<'a> {
     /// The score of an [encoded](Self::encode) window, oldest sample first, and the inputs that it is mostly owed to.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn score(&self, window: &[u32], scratch: &mut [u32]) -> Option<(f32, Blame)> {
-        let (shares, scratch) = scratch.split_at_mut_checked(self.inputs.len())?;
+        // A graph has no shares of blame, and holds values in their place.
+        let (shares, scratch) = scratch.split_at_mut_checked(self.held().unwrap_or(self.inputs.len()))?;
         scratch.iter_mut().zip(window).for_each(|(to, x)| *to = *x);
         // One input needs no blame.
-        let mut blame = (shares.len() == 1).then(Blame::default);
+        let mut blame = (self.inputs.len() == 1 || self.held().is_some()).then(Blame::default);
         let (mut width, mut exponent, mut is_at_start, mut score) = (window.len(), 0, true, None);
         for layer in self.layers() {
             // The layers write at either end in turn.
@@ -135,7 +159,7 @@ impl<'a> Network<'a> {
                 (rest.split_at_mut_checked(rest.len().checked_sub(width)?)?.1, to)
             };
             let from = from.get_mut(..layer.inputs)?;
-            layer.apply(window, from, to, &mut exponent)?;
+            layer.apply(window, shares, from, to, &mut exponent)?;
             (width, is_at_start, score) = (layer.outputs, !is_at_start, to.first().copied());
             if blame.is_none() {
                 blame = layer.errors(from, to).map(|errors| Blame::new(shares, errors, self.is_integer()));
@@ -152,11 +176,21 @@ fn take_layer<'a>(rest: &mut &'a [u32]) -> Option<Layer<'a>> {
     if !(1..=MAX_WIDTH).contains(&inputs) || !(1..=MAX_WIDTH).contains(&outputs) {
         return None;
     }
-    Some(Layer { kernel, inputs, outputs, data: rest.split_off(..kernel.data_words(inputs, outputs))? })
+    Some(Layer { kernel, inputs, outputs, data: rest.split_off(..kernel.data_words(inputs, outputs, rest))? })
 }
 
 /// An input in deviations from its mean.
 #[inline(always)]
-pub fn standardise(x: f64, [mean, factor]: [f64; 2]) -> f32 {
-    (((x - mean) * factor) as f32).clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
+pub fn standardise(x: f64, scaling: [f64; 2]) -> f32 {
+    bounded(deviations(x, scaling))
+}
+
+#[inline(always)]
+fn deviations(x: f64, [mean, factor]: [f64; 2]) -> f32 {
+    ((x - mean) * factor) as f32
+}
+
+#[inline(always)]
+fn bounded(x: f32) -> f32 {
+    x.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
 }

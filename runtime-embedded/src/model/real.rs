@@ -8,15 +8,13 @@ use super::kernel::{Kernel, Layer};
 /// Fills `to` from `from`, which it may spoil.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 #[cfg_attr(target_os = "none", inline(never))]
-pub(super) fn apply(layer: &Layer, window: &[f32], from: &mut [f32], to: &mut [f32]) -> Option<()> {
+pub(super) fn apply(layer: &Layer, window: &[f32], held: &mut [f32], from: &mut [f32], to: &mut [f32]) -> Option<()> {
     let (reals, width): (&[f32], _) = (bytemuck::try_cast_slice(layer.data).ok()?, to.len().max(1));
     match layer.kernel {
         Kernel::Dense => {
             let (biases, weights) = reals.split_at_checked(width)?;
-            to.iter_mut().zip(biases).for_each(|(sum, bias)| *sum = *bias);
-            for (&x, row) in from.iter().zip(rows(weights, width)) {
-                to.iter_mut().zip(row).for_each(|(sum, weight)| *sum += x * weight);
-            }
+            copy(biases, to);
+            add_products(from, weights, to);
         }
         Kernel::Distances => {
             to.fill(0.0);
@@ -29,7 +27,7 @@ pub(super) fn apply(layer: &Layer, window: &[f32], from: &mut [f32], to: &mut [f
             let end = window.get(window.len().checked_sub(width)?..)?;
             to.iter_mut().zip(from.iter().zip(end)).for_each(|(to, (x, seen))| *to = x - seen);
         }
-        Kernel::Relu => each(from, to, |x| if x > 0.0 { x } else { 0.0 }),
+        Kernel::Relu => each(from, to, |x| if x <= 0.0 { 0.0 } else { x }),
         Kernel::Abs => each(from, to, f32::abs),
         Kernel::Square => each(from, to, |x| x * x),
         Kernel::Sqrt => each(from, to, sqrt),
@@ -55,9 +53,25 @@ pub(super) fn apply(layer: &Layer, window: &[f32], from: &mut [f32], to: &mut [f
             let low = least(from).1;
             to.fill(low - libm::logf(from.iter().fold(0.0, |sum, x| sum + libm::expf(low - x))));
         }
-        _ => return None,
+        _ => return super::graph::apply(layer, held, from, to),
     }
     Some(())
+}
+
+/// As many as fit.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline(never))]
+pub(super) fn copy(from: &[f32], to: &mut [f32]) {
+    each(from, to, |x| x);
+}
+
+/// Adds each input times its row of weights.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline(never))]
+pub(super) fn add_products(from: &[f32], weights: &[f32], sums: &mut [f32]) {
+    for (&x, row) in from.iter().zip(rows(weights, sums.len().max(1))) {
+        sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += x * weight);
+    }
 }
 
 #[cfg_attr(not(target_os = "none"), inline(always))]
@@ -81,8 +95,16 @@ fn total(values: &[f32]) -> f32 {
 /// Rounding twice gives the bits of `f32` division, and spares the board that routine.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 #[cfg_attr(target_os = "none", inline(never))]
+pub(super) fn quotient(x: f32, by: f32) -> f32 {
+    // The optimiser would make it a division of `f32` again.
+    let by = if cfg!(target_os = "none") { core::hint::black_box(f64::from(by)) } else { f64::from(by) };
+    (f64::from(x) / by) as f32
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline(never))]
 fn divide(x: f32, count: usize) -> f32 {
-    (f64::from(x) / f64::from(count as u32)) as f32
+    quotient(x, f64::from(count as u32) as f32)
 }
 
 #[cfg_attr(not(target_os = "none"), inline(always))]
@@ -142,7 +164,7 @@ pub fn statistics(window: &[f32], to: &mut [f32]) {
 
 /// As `chunks_exact`, which would bring a division and a panic into the firmware.
 #[inline(always)]
-fn rows(mut values: &[f32], width: usize) -> impl Iterator<Item = &[f32]> {
+pub(super) fn rows(mut values: &[f32], width: usize) -> impl Iterator<Item = &[f32]> {
     core::iter::from_fn(move || values.split_off(..width))
 }
 

@@ -1,10 +1,11 @@
 //! A model's networks as one ONNX graph, from `window` of shape [batch, samples, inputs] to one output for each score.
 //!
 //! The metadata lists each score's layers, and a layer's data is the initializers named `SCORE.LAYER.*` in order. So
-//! ADP and any other runtime read the same weights.
+//! ADP and any other runtime read the same weights. A forest's data is the attributes of the node `SCORE.LAYER`.
 
 mod graph;
-mod proto;
+pub(crate) mod proto;
+pub(crate) mod trees;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,8 @@ use prost::Message;
 
 use self::proto::{Model, OperatorSet, Property};
 
+/// The domain of the operators for trees and other classical models.
+pub(crate) const ML: &str = "ai.onnx.ml";
 const SHAPE: &str = "adp.window_and_stride";
 const LAYERS: &str = "adp.layers.";
 
@@ -31,7 +34,10 @@ pub fn write(networks: &BTreeMap<String, Vec<u32>>) -> Option<Vec<u8>> {
             network.layers().map(|it| format!("{:?} {} {}", it.kernel, it.inputs, it.outputs)).collect();
         metadata_props.push(Property { key: format!("{LAYERS}{score}"), value: layers.join(", ") });
     }
-    let (producer_name, opset_import) = ("adpc".into(), vec![OperatorSet { version: 18 }]);
+    let (producer_name, mut opset_import) = ("adpc".into(), vec![OperatorSet { domain: String::new(), version: 18 }]);
+    if builder.graph.node.iter().any(|node| node.domain == ML) {
+        opset_import.push(OperatorSet { domain: ML.into(), version: 3 });
+    }
     Some(Model { ir_version: 8, producer_name, graph: builder.graph, opset_import, metadata_props }.encode_to_vec())
 }
 
@@ -55,16 +61,14 @@ pub fn read(bytes: &[u8]) -> Option<BTreeMap<String, Vec<u32>>> {
                 [inputs, outputs].map(|width| width.parse().ok().filter(|width| *width <= MAX_WIDTH));
             let (inputs, outputs, mut bytes) = (inputs?, outputs?, data(&format!("{score}.{index}.")));
             bytes.resize(bytes.len().next_multiple_of(4), 0);
-            let data = bytes.as_chunks().0.get(..kernel.data_words(inputs, outputs))?;
-            put_layer(
-                &mut words,
-                &Layer {
-                    kernel,
-                    inputs,
-                    outputs,
-                    data: &data.iter().map(|word| u32::from_le_bytes(*word)).collect::<Vec<_>>(),
-                },
-            );
+            let data = if kernel == Kernel::Forest {
+                let node = graph.node.iter().find(|node| node.name == format!("{score}.{index}"))?;
+                crate::forest::words(&trees::read(node, "target", inputs, outputs).ok()?).ok()?
+            } else {
+                bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
+            };
+            let data = data.get(..kernel.data_words(inputs, outputs, &data))?;
+            put_layer(&mut words, &Layer { kernel, inputs, outputs, data });
         }
         Some((score.to_owned(), words))
     };

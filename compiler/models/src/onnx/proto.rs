@@ -24,6 +24,8 @@ pub struct Model {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct OperatorSet {
+    #[prost(string, tag = 1)]
+    pub domain: String,
     #[prost(int64, tag = 2)]
     pub version: i64,
 }
@@ -56,21 +58,35 @@ pub struct Node {
     pub input: Vec<String>,
     #[prost(string, repeated, tag = 2)]
     pub output: Vec<String>,
+    #[prost(string, tag = 3)]
+    pub name: String,
     #[prost(string, tag = 4)]
     pub op_type: String,
     #[prost(message, repeated, tag = 5)]
     pub attribute: Vec<Attribute>,
+    #[prost(string, tag = 7)]
+    pub domain: String,
 }
 
-/// One whole number, or a list of them.
+/// A number, a text, a list of either, or a tensor.
 #[derive(Clone, PartialEq, Message)]
 pub struct Attribute {
     #[prost(string, tag = 1)]
     pub name: String,
+    #[prost(float, optional, tag = 2)]
+    pub f: Option<f32>,
     #[prost(int64, optional, tag = 3)]
     pub i: Option<i64>,
+    #[prost(bytes = "vec", optional, tag = 4)]
+    pub s: Option<Vec<u8>>,
+    #[prost(message, optional, boxed, tag = 5)]
+    pub t: Option<Box<Tensor>>,
+    #[prost(float, repeated, packed = false, tag = 7)]
+    pub floats: Vec<f32>,
     #[prost(int64, repeated, packed = false, tag = 8)]
     pub ints: Vec<i64>,
+    #[prost(bytes = "vec", repeated, tag = 9)]
+    pub strings: Vec<Vec<u8>>,
     #[prost(int32, tag = 20)]
     pub kind: i32,
 }
@@ -125,11 +141,38 @@ pub struct Dimension {
 
 impl Attribute {
     pub fn new(name: &str, i: i64) -> Self {
-        Self { name: name.into(), i: Some(i), ints: Vec::new(), kind: 2 }
+        Self { name: name.into(), i: Some(i), kind: 2, ..Self::default() }
     }
 
     pub fn list(name: &str, ints: &[i64]) -> Self {
-        Self { name: name.into(), i: None, ints: ints.into(), kind: 7 }
+        Self { name: name.into(), ints: ints.into(), kind: 7, ..Self::default() }
+    }
+
+    pub fn reals(name: &str, floats: Vec<f32>) -> Self {
+        Self { name: name.into(), floats, kind: 6, ..Self::default() }
+    }
+
+    pub fn texts(name: &str, texts: &[&str]) -> Self {
+        Self { name: name.into(), strings: texts.iter().map(|&text| text.into()).collect(), kind: 8, ..Self::default() }
+    }
+}
+
+/// A list that is not there is empty.
+impl Node {
+    pub fn get(&self, name: &str) -> Option<&Attribute> {
+        self.attribute.iter().find(|it| it.name == name)
+    }
+
+    pub fn wholes(&self, name: &str) -> &[i64] {
+        self.get(name).map_or(&[], |it| &it.ints)
+    }
+
+    pub fn reals(&self, name: &str) -> &[f32] {
+        self.get(name).map_or(&[], |it| &it.floats)
+    }
+
+    pub fn texts(&self, name: &str) -> &[Vec<u8>] {
+        self.get(name).map_or(&[], |it| &it.strings)
     }
 }
 

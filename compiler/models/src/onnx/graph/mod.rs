@@ -1,6 +1,7 @@
 //! Each kernel in ONNX's operators.
 
 mod integer;
+mod layout;
 
 use adp_embedded::model::Network;
 use adp_embedded::model::kernel::{Kernel, Layer};
@@ -16,6 +17,8 @@ pub struct Builder {
     /// The standardised window: by sample and input, and flat as the first layer reads it.
     rows: String,
     flat: String,
+    /// What a graph holds aside.
+    held: String,
 }
 
 impl Builder {
@@ -25,6 +28,7 @@ impl Builder {
             graph: Graph { name: "adp".into(), input, ..Graph::default() },
             rows: String::new(),
             flat: String::new(),
+            held: String::new(),
         };
         let [mean, factor] = [(MEAN, 0), (FACTOR, 1)].map(|(name, part)| {
             this.tensor(
@@ -38,9 +42,9 @@ impl Builder {
         let x = this.op("Sub", &[&x, &mean]);
         let x = this.op("Mul", &[&x, &factor]);
         let x = this.with("Cast", &[&x], &[("to", FLOAT.into())]);
-        let rows = this.clip(&x, MAX_DEVIATIONS);
+        let rows = if network.held().is_some() { x } else { this.clip(&x, MAX_DEVIATIONS) };
         let flat = this.op("Flatten", &[&rows]);
-        Self { flat: if network.is_integer() { this.integers(&flat) } else { flat }, rows, graph: this.graph }
+        Self { flat: if network.is_integer() { this.integers(&flat) } else { flat }, rows, ..this }
     }
 
     /// Adds an output.
@@ -58,7 +62,7 @@ impl Builder {
             input: vec![x, axes],
             output: vec![name.into()],
             op_type: "Squeeze".into(),
-            attribute: Vec::new(),
+            ..Node::default()
         });
         self.graph.output.push(ValueInfo::batch(name, &[]));
     }
@@ -94,6 +98,24 @@ impl Builder {
                 let end = self.window_end(outputs);
                 self.op("Sub", &[x, &end])
             }
+            Kernel::Forest => self.forest(x, layer, name),
+            Kernel::Convolution => self.convolution(x, layer, name),
+            Kernel::Pick => self.pick(x, layer, name),
+            Kernel::ArgMax => {
+                let place = self.with("ArgMax", &[x], &[("axis", 1)]);
+                self.with("Cast", &[&place], &[("to", FLOAT.into())])
+            }
+            Kernel::Exp => self.op("Exp", &[x]),
+            Kernel::Ln => self.op("Log", &[x]),
+            Kernel::Sigmoid => self.op("Sigmoid", &[x]),
+            Kernel::Tanh => self.op("Tanh", &[x]),
+            Kernel::Softmax => self.op("Softmax", &[x]),
+            Kernel::Add => self.fold(x, layer, "Add"),
+            Kernel::Multiply => self.fold(x, layer, "Mul"),
+            Kernel::Divide => self.fold(x, layer, "Div"),
+            Kernel::Greatest => self.fold(x, layer, "Max"),
+            Kernel::Exceeds => self.fold(x, layer, "Greater"),
+            Kernel::Graph | Kernel::Hold | Kernel::Recall => self.store(x, layer, name),
             Kernel::Relu => self.op("Relu", &[x]),
             Kernel::Abs => self.op("Abs", &[x]),
             Kernel::Square => self.op("Mul", &[x, x]),
@@ -156,9 +178,18 @@ impl Builder {
     }
 
     fn with(&mut self, op: &str, inputs: &[&str], attributes: &[(&str, i64)]) -> String {
+        self.listed(op, inputs, attributes.iter().map(|(name, value)| Attribute::new(name, *value)).collect())
+    }
+
+    fn listed(&mut self, op: &str, inputs: &[&str], attribute: Vec<Attribute>) -> String {
         let (name, input) = (format!("x{}", self.graph.node.len()), inputs.iter().map(|name| (*name).into()).collect());
-        let attribute = attributes.iter().map(|(name, value)| Attribute::new(name, *value)).collect();
-        self.graph.node.push(Node { input, output: vec![name.clone()], op_type: op.into(), attribute });
+        self.graph.node.push(Node {
+            input,
+            output: vec![name.clone()],
+            op_type: op.into(),
+            attribute,
+            ..Node::default()
+        });
         name
     }
 
