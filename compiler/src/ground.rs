@@ -8,7 +8,7 @@ use adp_embedded::op::Class;
 use adp_embedded::{Node, NodeId, Op};
 use adp_lang::policy::{self, Policy};
 use adp_lang::{Code, Diagnostic, FileId, Sources, Span};
-use adp_program::{Action, Call, Channel, Command, Enum, Monitor, Network, Parts, Program, Type, Walker};
+use adp_program::{Action, Call, Channel, Command, Enum, Monitor, Network, Parts, Program, Tap, Type, Walker};
 use rustc_hash::FxHashMap;
 
 use crate::story::Teller;
@@ -64,6 +64,7 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources, asserting: bool) -> Resu
     let parts = Parts {
         traces: traces.iter().map(|term| teller.term(term)).collect(),
         networks: graph.networks,
+        graphs: graph.graphs.iter().map(|&index| imported(&policy.graphs[index as usize])).collect(),
         channels,
         actions,
         monitors,
@@ -78,6 +79,11 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources, asserting: bool) -> Resu
             Err(Box::new(Diagnostic::new(Code::TooLarge, start(), format!("this policy cannot be run: {error}"))))
         }
     }
+}
+
+fn imported(graph: &adp_lang::onnx::Graph) -> adp_program::Graph {
+    let adp_lang::onnx::Graph { encoded, why, carried, results } = graph.clone();
+    adp_program::Graph { encoded, why, carried, results }
 }
 
 /// The calls with safeguards: by priority, then by the severity that they answer, then as they are written.
@@ -115,6 +121,8 @@ struct Graph {
     nodes: Vec<Node>,
     origins: Vec<Span>,
     networks: Vec<Network>,
+    /// The policy's index of each imported graph that is kept.
+    graphs: Vec<u32>,
     /// The text of each node that has state.
     texts: Vec<String>,
     /// The new place of each of the policy's nodes that is kept.
@@ -165,6 +173,7 @@ impl Graph {
             nodes: Vec::new(),
             origins: Vec::new(),
             networks: Vec::new(),
+            graphs: Vec::new(),
             texts: Vec::new(),
             ids: vec![UNUSED; policy.nodes.len()],
             is_needed,
@@ -176,11 +185,13 @@ impl Graph {
                     *shared.get_or_insert_with(|| graph.push(deviation, origin)) + NodeId::from(node.op == Op::Mean)
                 }
                 (Op::Model, _) => {
-                    let adp_lang::model::Network { mut words, inputs } = policy.networks[node.imm as usize].clone();
+                    let adp_lang::model::Network { mut words, inputs, tap } =
+                        policy.networks[node.imm as usize].clone();
                     adp_embedded::model::network::inputs_mut(&mut words)
                         .iter_mut()
                         .for_each(|input| *input = graph.ids[*input as usize]);
-                    graph.networks.push(Network { words, inputs });
+                    let tap = tap.map(|tap| graph.tap(tap));
+                    graph.networks.push(Network { words, inputs, tap });
                     graph.push(Node { imm: graph.networks.len() as i64 - 1, ..*node }, origin)
                 }
                 (Op::Output, _) => graph.ids[node.args[0] as usize] + 1,
@@ -191,6 +202,17 @@ impl Graph {
             graph.texts[own as usize] = policy.texts.get(&id).cloned().unwrap_or_default();
         }
         graph
+    }
+
+    fn tap(&mut self, tap: adp_lang::model::Tap) -> Tap {
+        match tap {
+            adp_lang::model::Tap::Reads { result, errors } => Tap::Reads { result, errors },
+            adp_lang::model::Tap::Runs(index) => {
+                let place = self.graphs.iter().position(|own| *own == index).unwrap_or(self.graphs.len());
+                self.graphs.extend((place == self.graphs.len()).then_some(index));
+                Tap::Runs(place as u32)
+            }
+        }
     }
 
     /// Appends one of the policy's nodes, and its second output if it has one.
@@ -211,7 +233,11 @@ impl Graph {
             if let Test::Holds(nodes) = line.test { Line { test: Test::Holds(nodes.map(id)), ..line } } else { line }
         };
         let class = |node: NodeId| self.nodes[node as usize].op.info().class;
+        // The node that runs a graph has no value of its own.
+        let runs_graph =
+            |node: &Node| node.op == Op::Model && matches!(self.networks[node.imm as usize].tap, Some(Tap::Runs(_)));
         let under = walker.under(roots(source).map(id)).iter().copied();
+        let under = under.filter(|&node| !runs_graph(&self.nodes[node as usize]));
         let mut causes: Vec<_> =
             under.filter(|&node| !matches!(class(node), Class::Pure | Class::Constant)).take(MAX_CAUSES).collect();
         let blames: Vec<_> =

@@ -68,8 +68,9 @@ impl Build {
     fn new(mut policy: Policy, sources: &Sources, target: Target) -> Result<Self, Vec<Diagnostic>> {
         let lower = |asserting| ground::lower(&policy, sources, asserting).map_err(|error| vec![*error]);
         let ground::Lowered { program, origins, ids } = lower(false)?;
-        let board =
-            (target != Target::Ground).then(|| board::lower(&program, &origins, target.budget())).transpose()?;
+        let board = (target != Target::Ground)
+            .then(|| board::lower(&program, &origins, sources, target.budget()))
+            .transpose()?;
         let asserted = (!policy.assertions.is_empty()).then(|| lower(true)).transpose()?.map(|lowered| {
             let conditions = policy.assertions.iter().map(|it| it.condition.as_ref());
             (lowered.program, conditions.map(|term| Some(lowered.ids[term?.node as usize])).collect())

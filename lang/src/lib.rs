@@ -12,6 +12,7 @@ pub mod diagnostic;
 pub mod index;
 pub mod limits;
 pub mod model;
+pub mod onnx;
 pub mod policy;
 mod source;
 mod syntax;

@@ -26,6 +26,8 @@ pub const TOTAL_REACH: usize = 20_000_000;
 pub const DIAGNOSTICS: usize = 200;
 /// Files that one policy imports.
 pub const IMPORTS: usize = 1_000;
+/// Bytes in all the ONNX files that one policy names.
+pub const ONNX_BYTES: usize = 192 << 20;
 /// Templates, loops and functions inside each other.
 pub const EXPANSION_DEPTH: usize = 32;
 /// Names and expressions after every template, loop and function has been written out.

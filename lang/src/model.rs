@@ -44,13 +44,40 @@ pub enum Family {
     },
     /// No score: only the least and the greatest value in the training data.
     Range,
+    /// A graph that was trained elsewhere.
+    Onnx(Box<Onnx>),
+}
+
+/// The settings of an imported graph.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Onnx {
+    /// Its file, as written.
+    pub path: String,
+    /// Of the graph and its weights.
+    pub checksum: String,
+    /// How it is fed and read.
+    pub request: crate::onnx::Request,
+    /// For each input, unless it is empty.
+    pub mean: Vec<f64>,
+    /// The same.
+    pub scale: Vec<f64>,
+}
+
+impl Onnx {
+    /// Each input's mean and factor.
+    pub fn scaling(&self) -> Vec<[f64; 2]> {
+        let of = |input| {
+            [self.mean.get(input).map_or(0.0, |it| *it), self.scale.get(input).map_or(1.0, |it: &f64| it.recip())]
+        };
+        (0..self.request.inputs).map(of).collect()
+    }
 }
 
 impl Family {
     /// The names of its scores, each with the name of its threshold.
     pub fn scores(&self) -> &'static [[&'static str; 2]] {
         match self {
-            Self::Range => &[],
+            Self::Range | Self::Onnx(_) => &[],
             Self::Pca { .. } => &[["score", "threshold"], ["t2", "t2_threshold"]],
             _ => &[["score", "threshold"]],
         }
@@ -107,6 +134,15 @@ pub struct Model {
 pub struct Network {
     pub words: Vec<u32>,
     pub inputs: Vec<String>,
+    pub tap: Option<Tap>,
+}
+
+/// A network's part in running a graph on the ground, as the program will hold it.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Tap {
+    Runs(u32),
+    Reads { result: u32, errors: u32 },
 }
 
 /// A fitted model.

@@ -29,6 +29,8 @@ pub struct Policy {
     pub models: Vec<crate::model::Model>,
     /// The networks that their nodes refer to.
     pub networks: Vec<crate::model::Network>,
+    /// The graphs that those refer to.
+    pub graphs: Vec<std::sync::Arc<crate::onnx::Graph>>,
     /// The monitors, as declared.
     pub monitors: Vec<Monitor>,
     /// The tests of the policy's own file.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::model::Models;
+use crate::onnx::{self, Spelled};
 use crate::{limits, syntax};
 
 /// A file in [`Sources`].
@@ -105,6 +106,8 @@ pub struct Sources {
     own: usize,
     traces_signals: bool,
     models: Models,
+    /// By the file that names it and the path written there.
+    onnx: FxHashMap<(FileId, String), Result<Spelled, String>>,
 }
 
 impl Sources {
@@ -146,7 +149,30 @@ impl Sources {
                 files[index].imports.insert(path, id);
             }
         }
-        Self { own: files.len(), traces_signals: false, files, models: Models::default() }
+        Self { own: files.len(), traces_signals: false, files, models: Models::default(), onnx: FxHashMap::default() }
+    }
+
+    /// Loads the ONNX files that the texts name. `find` is as for [`Self::load`].
+    pub fn load_onnx(&mut self, mut find: impl FnMut(&str, &str) -> Result<Box<dyn onnx::File>, String>) {
+        let mut bytes = 0;
+        for id in self.files() {
+            for path in syntax::onnx_paths(self.text(id)) {
+                let (name, is_full) = (&self.files[id.index()].name, self.onnx.len() >= limits::IMPORTS);
+                self.onnx.entry((id, path)).or_insert_with_key(|(_, path)| {
+                    let found = (!is_full && bytes <= limits::ONNX_BYTES).then(|| find(name, path)).transpose()?;
+                    bytes += found.as_ref().map_or(0, |file| file.size());
+                    let (files, most) = (limits::IMPORTS, limits::ONNX_BYTES >> 20);
+                    let found = found.filter(|_| bytes <= limits::ONNX_BYTES).map(Spelled::new);
+                    found.ok_or_else(|| format!("a policy may name {files} ONNX files, of {most} MiB in all"))
+                });
+            }
+        }
+    }
+
+    pub(crate) fn onnx(&self, from: FileId, path: &str) -> Result<&Spelled, &str> {
+        let found =
+            self.onnx.get(&(from, path.into())).ok_or("it has not been read; its path must follow `onnx(` directly")?;
+        found.as_ref().map_err(String::as_str)
     }
 
     /// The fitted models that go with the texts.

@@ -83,7 +83,9 @@ impl Artefact {
 
     /// Compiles it to native code.
     pub fn jit(&self) -> Result<Jit, JitError> {
-        Plan::new(self.program.clone(), adp_jit::compile).map(|plan| Jit(Arc::new(plan)))
+        let graphs = self.program.graphs.iter().map(|graph| Err(JitError::Graph(graph.why.clone())));
+        Plan::new(self.program.clone(), graphs.collect::<Result<_, _>>()?, adp_jit::compile)
+            .map(|plan| Jit(Arc::new(plan)))
     }
 
     /// The board's interpreter, running here, if there is a table.

@@ -10,8 +10,8 @@ pub mod lysis;
 pub mod model;
 pub mod raw_limits;
 pub mod served;
-pub mod webhook;
 pub mod service;
+pub mod webhook;
 pub mod workload;
 
 use std::path::{Path, PathBuf};

@@ -134,6 +134,9 @@ impl Cone {
                     adp_embedded::model::network::inputs_mut(&mut network.words)
                         .iter_mut()
                         .for_each(|it| *it = numbers[it]);
+                    if let Some(graph) = program.graph(&node) {
+                        network.tap = Some(adp_program::Tap::Runs(place_of(&mut out.graphs, graph.clone()) as u32));
+                    }
                     node.imm = place_of(&mut out.networks, network) as i64;
                 } else if node.op.class() == Class::Monitor {
                     node.imm = places[&(node.imm as usize)].into();

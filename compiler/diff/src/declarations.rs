@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adp_doc::{Words, declaration, fitted, learnt};
 use adp_embedded::monitor::{self, Response, Trigger};
+use adp_lang::model::Family;
 use adp_program::canon::{Canon, Key};
 use adp_program::{Call, Program};
 use adp_runtime::report;
@@ -93,13 +94,17 @@ pub(crate) fn models(sides: &[Side; 2]) -> Vec<Entry> {
     let [Some(old), Some(new)] = all else { return Vec::new() };
     by_name(Kind::Model, [old, new], |(old, was), (new, now)| {
         let mut changes = Vec::new();
+        if let (Family::Onnx(was), Family::Onnx(now)) = (&old.recipe.family, &new.recipe.family) {
+            changes
+                .extend((was.checksum != now.checksum).then(|| "its file has another graph or other weights".into()));
+        }
         if old.declaration != new.declaration {
             let [old, new] = [old, new].map(declaration);
-            changes.push(if old != new {
-                change("declaration", &old, &new)
-            } else {
-                "what it reads has changed".into()
-            });
+            if old != new {
+                changes.push(change("declaration", &old, &new));
+            } else if changes.is_empty() {
+                changes.push("what it reads has changed".into());
+            }
         }
         let Some((was, now)) = was.zip(now) else { return changes };
         changes.extend((was.networks != now.networks).then(|| "refitted: it has other weights".into()));

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use adp_compiler::Build;
 use adp_embedded::monitor::Level;
 use adp_lang::Sources;
-use adp_lang::model::{Family, Fitted, Model, Recipe, Threshold};
+use adp_lang::model::{Family, Fitted, Model, Onnx, Recipe, Threshold};
+use adp_lang::onnx::{Compared, Layout};
 use adp_program::{Monitor, Type};
 use adp_runtime::{Value, report};
 
@@ -33,9 +34,13 @@ pub fn fitted<'a>(sources: &'a Sources, model: &Model, spacecraft: Option<&str>)
 pub fn declaration(model: &Model) -> String {
     let Recipe { family, window, stride, int8, threshold } = &model.recipe;
     let mut parts: Vec<_> = model.inputs.iter().map(|input| input.text.clone()).collect();
-    let own = format!("{family:?}").to_lowercase();
+    let own = if let Family::Onnx(_) = family { "onnx".into() } else { format!("{family:?}").to_lowercase() };
     let (name, settings) = own.split_once(" { ").unwrap_or((&own, ""));
-    if *family != Family::Range {
+    if let Family::Onnx(onnx) = family {
+        parts.insert(0, format!("{:?}", onnx.path));
+        parts.extend(onnx_settings(onnx, *stride));
+        parts.extend(int8.then(|| "precision: int8".into()));
+    } else if *family != Family::Range {
         parts.push(format!(
             "window: {}, stride: {}",
             report::counted(*window as u64, "sample"),
@@ -51,6 +56,24 @@ pub fn declaration(model: &Model) -> String {
     }
     let condition = model.condition.as_ref().map(|it| format!(" while {}", it.text));
     format!("{name}({}){}", parts.join(", "), condition.unwrap_or_default())
+}
+
+fn onnx_settings(Onnx { request, mean, scale, .. }: &Onnx, stride: u32) -> Vec<String> {
+    let samples = |name, count| format!("{name}: {}", report::counted(count, "sample"));
+    let mut parts = vec![samples("window", request.window as u64), samples("stride", stride.into())];
+    parts.extend(match request.layout {
+        Layout::TimeFirst => None,
+        Layout::ChannelsFirst => Some("layout: channels_first".into()),
+        Layout::Flat => Some("layout: flat".into()),
+    });
+    let lists = [("mean", mean), ("scale", scale)].into_iter().filter(|(_, values)| !values.is_empty());
+    parts.extend(lists.map(|(name, values)| format!("{name}: {values:?}")));
+    parts.extend((!request.state.is_empty()).then(|| format!("state: {:?}", request.state.as_flattened())));
+    parts.extend(request.compared.iter().map(|compared| match compared {
+        Compared::Forecast(output) => format!("forecast: {output:?}"),
+        Compared::Reconstruction(output) => format!("reconstruction: {output:?}"),
+    }));
+    parts
 }
 
 /// A fitted constant, with the digits that mean something.
@@ -187,7 +210,10 @@ pub(crate) fn models(source: Option<(&Build, &Sources)>, spacecraft: Option<&str
     let rows = source.into_iter().flat_map(|(build, sources)| {
         build.models.iter().map(move |model| {
             let constants = fitted(sources, model, spacecraft).into_iter().flat_map(|it| &it.constants);
-            let constants: Vec<_> = constants.map(|(name, value)| format!("{name} = {}", learnt(*value))).collect();
+            let mut constants: Vec<_> = constants.map(|(name, value)| format!("{name} = {}", learnt(*value))).collect();
+            if let Family::Onnx(onnx) = &model.recipe.family {
+                constants.push(format!("SHA-256 {}", onnx.checksum));
+            }
             vec![model.name.clone(), declaration(model), constants.join(", ")]
         })
     });

@@ -59,14 +59,17 @@ pub fn load(path: &Path, text: String, models: Option<&Path>, unsaved: impl Fn(&
         let identity = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         Loaded { identity: format!("file:{}", identity.display()), name: path.display().to_string(), text }
     };
+    let beside = |importer: &str, written: &str| tidy(&Path::new(importer).with_file_name("").join(written));
     let mut sources = Sources::load(loaded(path, text), |importer, written| {
-        let path = tidy(&Path::new(importer).with_file_name("").join(written));
+        let path = beside(importer, written);
         let from_disk = || match fs::metadata(&path) {
             Ok(found) if !found.is_file() => Err(FileError::new(&path, "it is not a file")),
             _ => read_text(&path, &read(&path)?),
         };
         unsaved(&path).map_or_else(from_disk, Ok).map(|text| loaded(&path, text)).map_err(|error| error.to_string())
     });
+    sources
+        .load_onnx(|file, written| crate::onnx::from_disk(&beside(file, written)).map_err(|error| error.to_string()));
     *sources.models_mut() = crate::ModelFolder::of(path, models).load();
     sources
 }

@@ -5,6 +5,7 @@ mod files;
 mod git;
 mod manifest;
 mod models;
+mod onnx;
 mod origin;
 
 pub use board::board;

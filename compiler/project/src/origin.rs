@@ -96,11 +96,19 @@ impl Origin {
     pub fn sources(&self, bytes: &[u8], models: Option<&Path>) -> Result<Sources, FileError> {
         let text = read_text(&self.name, bytes)?;
         let Some(own) = &self.revision else { return Ok(load(&self.name, text, models, |_| None)) };
-        let mut sources = Sources::load(own.loaded(&own.path, text), |importer, written| {
+        let beside = |importer: &str, written: &str| {
             let importer = Path::new(importer.strip_prefix(&own.prefix).unwrap_or(importer));
-            let path = within(&importer.with_file_name(written)).ok_or("it is outside the repository")?;
+            within(&importer.with_file_name(written)).ok_or("it is outside the repository")
+        };
+        let mut sources = Sources::load(own.loaded(&own.path, text), |importer, written| {
+            let path = beside(importer, written)?;
             let text = own.read(&path).and_then(|bytes| read_text(&own.name(&path), &bytes));
             text.map(|text| own.loaded(&path, text)).map_err(|error| error.to_string())
+        });
+        sources.load_onnx(|file, written| {
+            let path = beside(file, written)?;
+            let bytes = own.read(&path).map_err(|error| error.to_string())?;
+            crate::onnx::from_bytes(bytes).map_err(|cause| FileError::new(&own.name(&path), cause).to_string())
         });
         let usual = ModelFolder::of(Path::new(&own.path), None);
         let folder = match models {

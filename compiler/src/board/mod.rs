@@ -9,7 +9,7 @@ mod write;
 use adp_embedded::op::{Immediates, MAX_WINDOW};
 use adp_embedded::table::{MAX_ITEMS, Table};
 use adp_embedded::{Node, Op};
-use adp_lang::{Code, Diagnostic, Span, limits};
+use adp_lang::{Code, Diagnostic, Sources, Span, limits};
 use adp_program::{Program, Walker};
 
 pub use self::budget::Budget;
@@ -42,6 +42,9 @@ pub fn table(program: &Program) -> Result<Board, String> {
     if program.nodes.iter().any(is_unbounded) {
         return Err(UNBOUNDED.into());
     }
+    if let Some(graph) = program.graphs.first() {
+        return Err(format!("an ONNX graph runs only on the ground: {}", graph.why));
+    }
     if program.nodes.len().max(program.monitors.len()) > MAX_ITEMS {
         return Err(format!("a table may have {MAX_ITEMS} operators and as many monitors"));
     }
@@ -55,9 +58,20 @@ pub fn table(program: &Program) -> Result<Board, String> {
 }
 
 /// The table for a board, with whatever stands in its way traced to the source. `origins` is by node.
-pub(crate) fn lower(program: &Program, origins: &[Span], budget: Option<Budget>) -> Result<Board, Vec<Diagnostic>> {
+pub(crate) fn lower(
+    program: &Program,
+    origins: &[Span],
+    sources: &Sources,
+    budget: Option<Budget>,
+) -> Result<Board, Vec<Diagnostic>> {
     let unbounded = program.nodes.iter().zip(origins).filter(|(node, _)| is_unbounded(node)).take(limits::DIAGNOSTICS);
-    let errors: Vec<_> = unbounded.map(|(node, span)| unbounded_window(program, node, *span)).collect();
+    let mut errors: Vec<_> = unbounded.map(|(node, span)| unbounded_window(program, node, *span)).collect();
+    let graphs = program.nodes.iter().zip(origins).filter_map(|(node, span)| Some((program.graph(node)?, *span)));
+    errors.extend(graphs.take(limits::DIAGNOSTICS).map(|(graph, span)| {
+        let message = format!("the model `{}` runs only on the ground: {}", sources.snippet(span), graph.why);
+        Diagnostic::new(Code::GroundOnly, span, message)
+            .help("a board runs dense layers, small 1-D convolutions and trees")
+    }));
     if !errors.is_empty() {
         return Err(errors);
     }

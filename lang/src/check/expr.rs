@@ -37,6 +37,9 @@ impl<'s> Checker<'s> {
             Ok(Thing::Value(match &expr.kind {
                 ExprKind::Number { digits, unit } => self.literal(digits, *unit, span)?,
                 ExprKind::Truth(holds) => Val::truth(*holds, span),
+                ExprKind::Text(_) => {
+                    return self.fail(Code::TypeMismatch, span, "expected a value, found text in quotes");
+                }
                 ExprKind::Group(inner) => match self.resolve(inner, space, expected)? {
                     Thing::Value(val) => Val { span, ..val },
                     other => return Ok(other),

@@ -98,6 +98,8 @@ struct Checker<'s> {
     placeholders: usize,
     /// The names of the elements of arrays that models read.
     input_names: FxHashMap<adp_embedded::NodeId, String>,
+    /// The elements of arrays that can also be read as members.
+    element_names: FxHashMap<EntityId, String>,
 }
 
 pub(crate) fn policy<'s>(
@@ -137,6 +139,7 @@ pub(crate) fn policy<'s>(
         own_kinds: 0,
         placeholders: 0,
         input_names: FxHashMap::default(),
+        element_names: FxHashMap::default(),
     };
     checker.expand_files(files);
     let mut next = 0;

@@ -120,6 +120,13 @@ impl<'s> Checker<'s> {
                     names.keys().filter(|it| it.0 == space).map(|it| it.1).collect(),
                 )
             }
+            Thing::List(elements) if elements.first().is_some_and(|(_, id)| self.element_names.contains_key(id)) => {
+                let named = elements.iter().filter_map(|(_, id)| Some((*id, self.element_names.get(id)?.as_str())));
+                if let Some((entity, _)) = named.clone().find(|(_, own)| *own == name.text) {
+                    return self.used(entity, name.span);
+                }
+                ("input", named.map(|(_, own)| own).collect())
+            }
             other => return self.wrong_thing(&other, base.span, "an enum, a model or a use of a template"),
         };
         let message = format!("`{}` has no {missing} named `{}`", self.sources.snippet(base.span), name.text);

@@ -287,6 +287,15 @@ codes! {
     /// rule dry { warning when wet.score > wet.threshold }
     /// ```
     "E0601" Unfitted,
+    /// An ONNX file cannot be read, or its graph does not suit the declaration.
+    ///
+    /// The path is from the folder of the file that declares the model. The message names the node or the tensor.
+    /// ```adp
+    /// channel power: mW every 100 ms
+    /// model wet = onnx("missing.onnx", inputs: [power], window: 50 samples)
+    /// rule dry { warning when wet.score > 0.5 }
+    /// ```
+    "E0602" BadGraph,
 
     /// A monitor, or one of its severities, can never be reached.
     ///

@@ -260,6 +260,8 @@ pub enum ExprKind<'s> {
         unit: Option<Token<'s>>,
     },
     Truth(bool),
+    /// In double quotes, as an argument or in a list.
+    Text(String),
     Name(&'s str),
     Member(Box<Expr<'s>>, Token<'s>),
     Index(Box<[Expr<'s>; 2]>),
@@ -305,7 +307,7 @@ impl<'s> ExprKind<'s> {
     /// Calls `each` with the expressions directly inside this one.
     pub fn for_each_child<'e>(&'e self, mut each: impl FnMut(&'e Expr<'s>)) {
         match self {
-            Self::Number { .. } | Self::Truth(_) | Self::Name(_) => {}
+            Self::Number { .. } | Self::Truth(_) | Self::Text(_) | Self::Name(_) => {}
             Self::Call(_, args) => {
                 args.iter().flat_map(|arg| [Some(&arg.value), arg.last.as_ref()]).flatten().for_each(each)
             }

@@ -87,6 +87,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::plain
         | Rule::IF
         | Rule::list
+        | Rule::text
         | Rule::entry => "a value",
         Rule::PLUS
         | Rule::MINUS

@@ -96,10 +96,17 @@ pub fn is_name(text: &str) -> bool {
 
 /// The paths that a file imports, and perhaps some that only look so.
 pub(crate) fn import_paths(text: &str) -> Vec<String> {
-    let quoted = text
-        .match_indices("import")
-        .map(|(at, word)| text[at + word.len()..].trim_start())
-        .filter(|rest| rest.starts_with('"'));
+    paths(text.match_indices("import").map(|(at, word)| &text[at + word.len()..]))
+}
+
+/// The same for the files of `onnx(...)`.
+pub(crate) fn onnx_paths(text: &str) -> Vec<String> {
+    paths(text.match_indices("onnx").filter_map(|(at, word)| text[at + word.len()..].trim_start().strip_prefix('(')))
+}
+
+/// The strings that some texts start with.
+fn paths<'s>(texts: impl Iterator<Item = &'s str>) -> Vec<String> {
+    let quoted = texts.map(str::trim_start).filter(|rest| rest.starts_with('"'));
     let paths =
         quoted.take(2 * limits::IMPORTS).filter_map(|rest| Some(build::unquote(&rest[..matched(Rule::string, rest)?])));
     paths.collect()

@@ -17,7 +17,7 @@ impl Blame {
     /// From errors that take the inputs in turn, and are `i32` or `f32`. Neither needs floating point here.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     #[cfg_attr(target_os = "none", inline(never))]
-    pub(super) fn new(shares: &mut [u32], errors: &[u32], is_integer: bool) -> Self {
+    pub fn new(shares: &mut [u32], errors: &[u32], is_integer: bool) -> Self {
         let magnitude = |error: u32| match is_integer {
             true => (error as i32).unsigned_abs(),
             // Every NaN counts as infinity, so that its payload does not show.

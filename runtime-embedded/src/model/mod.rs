@@ -39,6 +39,14 @@ pub fn state_words(network: &Network) -> usize {
     HEAD_WORDS + (network.values() + network.scratch()).div_ceil(2)
 }
 
+/// The words at the start of the state of a model whose graph only the ground can run.
+pub const GRAPH_HEAD_WORDS: usize = 4;
+
+/// The `count` of such a model's node: its head, its results, its window, and what it carries from run to run.
+pub fn graph_words(values: usize, carried: u32, results: u32) -> usize {
+    GRAPH_HEAD_WORDS + results as usize + (values + carried as usize).div_ceil(2)
+}
+
 /// Whether the node at `id` can run these words.
 pub fn is_well_formed(node: &Node, id: NodeId, words: &[u32]) -> bool {
     Network::new(words).is_some_and(|network| {

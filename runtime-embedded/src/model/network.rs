@@ -185,8 +185,9 @@ pub fn standardise(x: f64, scaling: [f64; 2]) -> f32 {
     bounded(deviations(x, scaling))
 }
 
+/// The same, however far.
 #[inline(always)]
-fn deviations(x: f64, [mean, factor]: [f64; 2]) -> f32 {
+pub fn deviations(x: f64, [mean, factor]: [f64; 2]) -> f32 {
     ((x - mean) * factor) as f32
 }
 

@@ -5,6 +5,7 @@
 
 mod event;
 pub mod formula;
+mod graph;
 mod input;
 mod plan;
 mod rows;
@@ -20,6 +21,7 @@ use adp_embedded::monitor::{Order, Status};
 use adp_embedded::{Time, Value};
 use adp_program::Program;
 pub use event::{Cause, Event, Events};
+pub use graph::Graph;
 pub use input::{Batch, Frames, Group, InputError, Sample, Samples, check_frame, check_order};
 pub use plan::Plan;
 pub use rows::Rows;
@@ -132,7 +134,7 @@ impl Runner for Engine {
 
     fn part_of(&mut self, batch: &Batch, frames: Range<usize>, events: &mut Events) -> Result<(), InputError> {
         batch.check(&self.plan.program, frames.clone(), self.stepper.now)?;
-        skip::run(&self.plan, &mut self.stepper, &mut self.scratch, batch, frames, events);
+        skip::ahead::run(&self.plan, &mut self.stepper, &mut self.scratch, batch, frames, events);
         Ok(())
     }
 

@@ -11,11 +11,19 @@ use adp_engine::formula::{Formula, Kernels};
 
 /// Why no native code could be made. The table engine does not need any.
 #[derive(Debug)]
-pub struct JitError(String);
+pub enum JitError {
+    /// Cranelift's reason.
+    Native(String),
+    /// Why one of the program's graphs cannot be prepared.
+    Graph(String),
+}
 
 impl std::fmt::Display for JitError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "cannot compile native code on this machine: {}", self.0)
+        match self {
+            Self::Native(cause) => write!(f, "cannot compile native code on this machine: {cause}"),
+            Self::Graph(cause) => write!(f, "an ONNX graph cannot be run: {cause}"),
+        }
     }
 }
 
@@ -23,5 +31,5 @@ impl std::error::Error for JitError {}
 
 /// The backend to give to [`adp_engine::Plan::new`]. The code is freed when the kernels are dropped.
 pub fn compile(formulas: &[Formula]) -> Result<Box<dyn Kernels>, JitError> {
-    Ok(Box::new(native::Native::compile(formulas).map_err(JitError)?))
+    Ok(Box::new(native::Native::compile(formulas).map_err(JitError::Native)?))
 }

@@ -5,7 +5,7 @@ use adp_embedded::op::{Class, MAX_WINDOW};
 use adp_embedded::{Node, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Monitor, Parts, Program, Type};
+use crate::{Monitor, Parts, Program, Tap, Type};
 
 /// A meaning's number. Whole descriptions are compared, so there are no collisions.
 pub type Key = i64;
@@ -29,7 +29,7 @@ pub struct Keys {
 #[derive(Default)]
 pub struct Canon {
     known: FxHashMap<Vec<i64>, Key>,
-    texts: FxHashMap<String, i64>,
+    texts: FxHashMap<Vec<u8>, i64>,
     chains: FxHashMap<Key, (Op, Vec<Key>)>,
     /// Monitors that are built differently, and have been proved alike.
     aliases: FxHashMap<Key, Key>,
@@ -51,9 +51,9 @@ impl Canon {
         *self.known.entry(description).or_insert(next)
     }
 
-    fn text(&mut self, text: String) -> i64 {
+    fn text(&mut self, text: impl Into<Vec<u8>>) -> i64 {
         let next = self.texts.len() as i64;
-        *self.texts.entry(text).or_insert(next)
+        *self.texts.entry(text.into()).or_insert(next)
     }
 
     /// Notes each monitor that is read and has a double, and tells whether any is news, which makes all keys out of date.
@@ -112,6 +112,10 @@ impl Canon {
                     parts.push(keys.nodes[std::mem::take(input) as usize]);
                 }
                 parts.extend(words.into_iter().map(i64::from));
+                parts.extend(program.graph(&node).map(|graph| self.text(&graph.encoded[..])));
+                if let Some(Tap::Reads { result, .. }) = program.network(&node).and_then(|it| it.tap) {
+                    parts.push(result.into());
+                }
                 imm = program.model_inputs(&node).len() as i64;
             }
             op if op.class() == Class::Input => {

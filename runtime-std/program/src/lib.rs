@@ -3,6 +3,7 @@
 pub mod canon;
 mod encoding;
 mod feed;
+mod graph;
 mod types;
 mod verify;
 
@@ -13,6 +14,7 @@ use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject, Test
 use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
 pub use encoding::{MAGIC, VERSION};
 pub use feed::Feed;
+pub use graph::{Graph, Tap};
 use serde::{Deserialize, Serialize};
 pub use types::{Enum, Shown, Type};
 pub use verify::{MAX_REACH, MAX_STATE_WORDS, ProgramError, Walker};
@@ -58,6 +60,8 @@ pub struct Parts {
     pub nodes: Vec<Node>,
     /// The networks that the nodes of models refer to.
     pub networks: Vec<Network>,
+    /// The graphs that networks refer to.
+    pub graphs: Vec<Graph>,
     /// The monitors, in the order of their events within a step.
     pub monitors: Vec<Monitor>,
     /// The commands that have safeguards.
@@ -142,6 +146,8 @@ pub struct Network {
     pub words: Vec<u32>,
     /// The text of each input.
     pub inputs: Vec<String>,
+    /// Its part in running a graph, if it has that in place of layers.
+    pub tap: Option<Tap>,
 }
 
 /// Something that a response can ask for.

@@ -3,7 +3,7 @@
 use adp_embedded::monitor::{self, Test};
 use adp_embedded::op::Class;
 use adp_embedded::value::Kind;
-use adp_embedded::{Node, NodeId, Op, model, past};
+use adp_embedded::{Node, NodeId, Op, past};
 
 use crate::{Monitor, Parts, Term, Type, VERSION};
 
@@ -160,7 +160,7 @@ impl Parts {
             && (info.class == Class::Input) == (id < self.channels.len())
             && id + usize::from(info.outputs) <= self.nodes.len()
             && (node.op != Op::Model
-                || self.network(node).is_some_and(|it| model::is_well_formed(node, id as NodeId, &it.words)))
+                || self.network(node).is_some_and(|it| self.is_sound_model(id as NodeId, node, it)))
             && self.model_inputs(node).iter().all(|&input| self.kind(input) != Some(Kind::Int))
             && node
                 .operands()

@@ -38,7 +38,7 @@ pub fn fit(
         Family::Kmeans { clusters } => nearest(clusters::kmeans(data, clusters, random).0, 1),
         Family::Mixture { clusters, components } => clusters::mixture(data, clusters, components, random, progress),
         Family::Svm { nu, stored } => svm::fit(&first(stored), nu),
-        Family::Range => return Ok(Vec::new()),
+        Family::Range | Family::Onnx(_) => return Ok(Vec::new()),
     }])
 }
 

@@ -7,7 +7,7 @@ use adp_embedded::{NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use crate::check::Checker;
-use crate::model::Recipe;
+use crate::model::{Recipe, Tap};
 use crate::policy::Type;
 
 static CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
@@ -27,7 +27,14 @@ impl Checker<'_> {
                     let mut words = self.policy.networks[node.imm as usize].words.clone();
                     adp_embedded::model::network::inputs_mut(&mut words).fill(0);
                     words.iter().for_each(|word| digest.update(&word.to_le_bytes()));
-                    String::new()
+                    match self.policy.networks[node.imm as usize].tap {
+                        Some(Tap::Runs(graph)) => {
+                            digest.update(&self.policy.graphs[graph as usize].encoded);
+                            String::new()
+                        }
+                        Some(Tap::Reads { result, .. }) => result.to_string(),
+                        None => String::new(),
+                    }
                 }
                 _ => format!("{} {}", node.imm, node.count),
             };

@@ -1,6 +1,7 @@
 //! `model` declarations. A model stands for a scope that holds its scores as signals and its thresholds as constants.
 
 mod fingerprint;
+mod onnx;
 mod recipe;
 
 use adp_embedded::model::network::{self, MAX_INPUTS};
@@ -10,9 +11,9 @@ use adp_units::{Ratio, Unit};
 use super::scope::{Space, State, Thing};
 use super::value::{Form, Val};
 use super::{Checked, Checker, Failed, all};
-use crate::model::{Family, Fitted, Model, Network};
-use crate::policy::Type;
-use crate::syntax::ast::{Argument, Declaration, DeclarationKind, Token};
+use crate::model::{Family, Fitted, Model, Network, Tap};
+use crate::policy::{Term, Type};
+use crate::syntax::ast::{Argument, Declaration, DeclarationKind, ExprKind, Token};
 use crate::{Code, Diagnostic, Span};
 
 impl<'s> Checker<'s> {
@@ -23,7 +24,9 @@ impl<'s> Checker<'s> {
         let (inputs, condition) =
             (self.model_inputs(*family, args), condition.as_ref().map(|it| self.condition(it)).transpose());
         let (inputs, condition) = (inputs?, condition?);
-        let recipe = self.recipe(*family, args, inputs.len())?;
+        let is_onnx = family.text == "onnx";
+        let recipe =
+            if is_onnx { self.onnx_recipe(*family, args, &inputs) } else { self.recipe(*family, args, inputs.len()) }?;
         let terms = all(inputs.iter().map(|input| self.term(input)))?;
         let active = self.node(&condition.clone().unwrap_or(Val::truth(true, span)))?;
         let mut roots: Vec<_> = terms.iter().map(|term| term.node).collect();
@@ -41,7 +44,7 @@ impl<'s> Checker<'s> {
         }
         let (fingerprint, waits) = (self.fingerprint(&recipe, &roots), self.placeholders != placeholders);
 
-        let fitted = if waits { None } else { self.fitted(&name, span, fingerprint) };
+        let fitted = if waits || is_onnx { None } else { self.fitted(&name, span, fingerprint) };
         let condition = condition.map(|it| self.term(&it)).transpose()?;
         let mut model = Model {
             name,
@@ -53,6 +56,9 @@ impl<'s> Checker<'s> {
             probe: None,
             text: self.text_of(family.span.to(declaration.span)),
         };
+        if is_onnx {
+            return self.define_onnx(model, (*family, args), operands, declaration.span);
+        }
         let mut blank = Vec::new();
         network::put_head(&mut blank, model.recipe.window, 1, &vec![0; inputs.len()], &vec![[0.0, 1.0]; inputs.len()]);
         let probe = fitted.is_none().then(|| self.model_node(&model, "score", blank, &operands)).transpose()?;
@@ -90,7 +96,12 @@ impl<'s> Checker<'s> {
 
     /// The inputs as reals, with arrays written out.
     fn model_inputs(&mut self, family: Token<'s>, args: &'s [Argument<'s>]) -> Checked<Vec<Val>> {
-        let listed = args.iter().filter(|arg| arg.name.is_none_or(|name| name.text == "inputs") && !arg.samples);
+        let has_path =
+            family.text == "onnx" && args.first().is_some_and(|it| matches!(it.value.kind, ExprKind::Text(_)));
+        let listed = args
+            .iter()
+            .skip(has_path.into())
+            .filter(|arg| arg.name.is_none_or(|name| name.text == "inputs") && !arg.samples);
         let inputs = all(listed.map(|arg| match self.resolve(&arg.value, Space::Value, None)? {
             Thing::Value(val) => Ok(vec![val]),
             Thing::List(elements) => {
@@ -157,13 +168,29 @@ impl<'s> Checker<'s> {
                 self.unfitted(model.span, format!("the `{score}` of `{}` does not fit its declaration", model.name))
             );
         };
-        self.spend(words.len() / 64, model.span)?;
+        self.network_node(model, format!("{}.{score}", model.name), (words, None), state, operands)
+    }
+
+    /// What an input is called in explanations.
+    fn input_name(&self, input: &Term) -> String {
+        self.input_names.get(&input.node).unwrap_or(&input.text).clone()
+    }
+
+    fn network_node(
+        &mut self,
+        model: &Model,
+        text: String,
+        (words, tap): (Vec<u32>, Option<Tap>),
+        state: usize,
+        operands: &[NodeId],
+    ) -> Checked<NodeId> {
+        self.spend(1 + words.len() / 64, model.span)?;
         let node =
             Node { imm: self.policy.networks.len() as i64, count: state as u32, ..Node::new(Op::Model, operands) };
-        let inputs = model.inputs.iter().map(|input| self.input_names.get(&input.node).unwrap_or(&input.text).clone());
-        self.policy.networks.push(Network { words, inputs: inputs.collect() });
+        let inputs = model.inputs.iter().map(|input| self.input_name(input)).collect();
+        self.policy.networks.push(Network { words, inputs, tap });
         let node = self.graph.add(node, model.span);
-        self.policy.texts.insert(node, format!("{}.{score}", model.name));
+        self.policy.texts.insert(node, text);
         Ok(node)
     }
 }

@@ -20,16 +20,17 @@ const FAMILIES: &[(&str, &[&str])] = &[
     ("mixture", &["clusters", "components"]),
     ("svm", &["nu", "stored"]),
     ("range", &[]),
+    ("onnx", super::onnx::SETTINGS),
 ];
 const COMMON: &[&str] = &["window", "stride", "threshold"];
 const MAX_LAYERS: usize = 8;
 /// The most values in the window of a family that decomposes or inverts their covariance.
 const MAX_SQUARE: usize = 1_024;
 
-struct Settings<'s>(&'s [Argument<'s>]);
+pub(super) struct Settings<'s>(pub &'s [Argument<'s>]);
 
 impl<'s> Settings<'s> {
-    fn get(&self, name: &str) -> Option<&'s Argument<'s>> {
+    pub fn get(&self, name: &str) -> Option<&'s Argument<'s>> {
         self.0.iter().find(|arg| arg.name.is_some_and(|own| own.text == name))
     }
 }
@@ -98,7 +99,7 @@ impl<'s> Checker<'s> {
         Ok(Recipe { family, window, stride: self.count(&settings, "stride", 1, 1..=1 << 20)? as u32, int8, threshold })
     }
 
-    fn known_settings(&mut self, family: Token<'s>, args: &'s [Argument<'s>]) -> Checked<()> {
+    pub(super) fn known_settings(&mut self, family: Token<'s>, args: &'s [Argument<'s>]) -> Checked<()> {
         let Some((_, own)) = FAMILIES.iter().find(|(name, _)| *name == family.text) else {
             let names: Vec<_> = FAMILIES.iter().map(|(name, _)| *name).collect();
             let message = format!("there is no family `{}`; there are {}", family.text, names.join(", "));
@@ -108,8 +109,12 @@ impl<'s> Checker<'s> {
                 names,
             )));
         };
-        let known: Vec<_> =
-            own.iter().chain(COMMON.iter().filter(|_| family.text != "range")).copied().chain(["inputs"]).collect();
+        let known: Vec<_> = own
+            .iter()
+            .chain(COMMON.iter().filter(|_| !matches!(family.text, "range" | "onnx")))
+            .copied()
+            .chain(["inputs"])
+            .collect();
         let checked = args.iter().enumerate().map(|(index, arg)| {
             let (name, span) = (arg.name.map_or("", |name| name.text), arg.value.span);
             let first = Settings(&args[..index]).get(name).and_then(|first| first.name);
@@ -138,7 +143,7 @@ impl<'s> Checker<'s> {
         all(checked).map(drop)
     }
 
-    fn count(
+    pub(super) fn count(
         &mut self,
         settings: &Settings<'s>,
         name: &str,

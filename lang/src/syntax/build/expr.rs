@@ -25,7 +25,7 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
 
 impl Builder {
     pub(in crate::syntax) fn expr<'s>(&self, pair: Pair<'s, Rule>) -> Built<Expr<'s>> {
-        if pair.as_rule() == Rule::named {
+        if matches!(pair.as_rule(), Rule::named | Rule::text) {
             return self.primary(pair);
         }
         let mut signs = 0;
@@ -81,6 +81,7 @@ impl Builder {
         let (rule, span, text, mut parts) = (pair.as_rule(), self.span(&pair), pair.as_str(), parts(pair));
         let kind = match rule {
             Rule::truth => ExprKind::Truth(text == "true"),
+            Rule::text => ExprKind::Text(super::unquote(text)),
             Rule::group => ExprKind::Group(Box::new(self.required(&mut parts)?)),
             Rule::conditional => ExprKind::If(self.all(parts)?),
             Rule::quantity => ExprKind::Number {

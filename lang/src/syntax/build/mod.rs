@@ -39,7 +39,7 @@ impl<'s> Parts<'s> {
     }
 }
 
-const EXPRESSION: &[Rule] = &[Rule::expr, Rule::sum, Rule::plain, Rule::named];
+const EXPRESSION: &[Rule] = &[Rule::expr, Rule::sum, Rule::plain, Rule::named, Rule::text];
 
 fn parts(pair: Pair<'_, Rule>) -> Parts<'_> {
     Parts(pair.into_inner())

@@ -60,6 +60,15 @@ pub(crate) struct Cohort {
     pub channels: Vec<NodeId>,
 }
 
+/// A model that runs a graph.
+#[derive(Debug)]
+pub(crate) struct GraphRunner {
+    pub node: NodeId,
+    /// Which of the stepper's states is its own.
+    pub state: usize,
+    pub graph: usize,
+}
+
 /// The most channels in a cohort, all of which are looked at when its timer is due.
 const COHORT_SIZE: usize = 64;
 
@@ -68,6 +77,9 @@ const COHORT_SIZE: usize = 64;
 pub struct Plan {
     pub(crate) program: Arc<Program>,
     pub(crate) kernels: Box<dyn Kernels>,
+    /// For each of the program's graphs.
+    pub(crate) graphs: Vec<Arc<dyn crate::Graph>>,
+    pub(crate) runners: Vec<GraphRunner>,
     pub(crate) formulas: Vec<Formula>,
     pub(crate) tasks: Vec<Task>,
     /// By monitor: its task.
@@ -101,14 +113,16 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans a program, and has `compile` turn its formulas into kernels.
+    /// Plans a program, and has `compile` turn its formulas into kernels. `graphs` has each of the program's, ready
+    /// to run.
     pub fn new<E>(
         program: Arc<Program>,
+        graphs: Vec<Arc<dyn crate::Graph>>,
         compile: impl FnOnce(&[Formula]) -> Result<Box<dyn Kernels>, E>,
     ) -> Result<Self, E> {
         let (nodes, channels, kept) = (&program.nodes, program.channels.len(), fuse::kept(&program));
         let (mut tasks, mut formulas, mut wiring) = (Vec::new(), Vec::new(), Wiring::default());
-        let (mut pasts, mut monitor_tasks) = (0, Vec::new());
+        let (mut pasts, mut monitor_tasks, mut runners) = (0, Vec::new(), Vec::new());
         let mut add_monitors = |tasks: &mut Vec<Task>, wiring: &mut Wiring, end: usize, output: Option<NodeId>| {
             for index in monitor_tasks.len()..end {
                 monitor_tasks.push(tasks.len() as TaskId);
@@ -132,6 +146,9 @@ impl Plan {
                 Class::Monitor => add_monitors(&mut tasks, &mut wiring, node.imm as usize + 1, Some(id)),
                 class if class.has_state() => {
                     tasks.push(Task::Past { node: id, state: pasts });
+                    if let Some(adp_program::Tap::Runs(graph)) = program.network(node).and_then(|it| it.tap) {
+                        runners.push(GraphRunner { node: id, state: pasts as usize, graph: graph as usize });
+                    }
                     pasts += 1;
                     wiring.past(task, node);
                     program.model_inputs(node).iter().for_each(|&input| wiring.read(task, input, true));
@@ -192,6 +209,8 @@ impl Plan {
             cohorts,
             cohort_of,
             formulas,
+            graphs,
+            runners,
             tasks,
             program,
         })

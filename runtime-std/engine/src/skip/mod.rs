@@ -3,6 +3,7 @@
 //! The batch is cut into segments that fit the cache. In each, `columns` computes ahead whatever depends on one group
 //! of channels alone, and `segment` scans those columns for the frames that the stepper must see.
 
+pub(crate) mod ahead;
 mod columns;
 mod past;
 mod queue;
@@ -30,7 +31,7 @@ pub(crate) struct Scratch {
     queue: Queue,
 }
 
-pub(crate) fn run(
+fn run(
     plan: &Plan,
     stepper: &mut Stepper,
     scratch: &mut Scratch,

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use adp_embedded::{NEVER, Time};
 
 /// A set of numbers that gives them back in rising order, at a cost that hardly depends on how many there could be.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Woken {
     bits: Vec<u64>,
     /// A bit for each word of `bits` that is not zero.
@@ -44,7 +44,7 @@ impl Woken {
 }
 
 /// One timer for each number. A timer may ring early, which costs a step that changes nothing, but never late.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Timers {
     queue: BinaryHeap<Reverse<(Time, u32)>>,
     armed: Vec<Time>,

@@ -3,6 +3,7 @@
 mod agenda;
 pub(crate) mod carry;
 mod channels;
+pub(crate) mod graphs;
 mod monitors;
 pub(crate) mod rings;
 pub(crate) mod saved;
@@ -51,7 +52,7 @@ impl Feed for Live {
     fn wake_on_sample(&mut self, _: TaskId, _: &[NodeId]) {}
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Stepper {
     /// The time of the last frame or order.
     pub now: Option<Time>,
@@ -76,6 +77,8 @@ pub(crate) struct Stepper {
     pub timers: Timers,
     /// By network: the samples that it has taken. Empty unless they are wanted.
     pub rows: Vec<Rows>,
+    /// For each of the plan's runners.
+    pub ahead: Vec<graphs::Ahead>,
     pub traces: Traces,
     /// By trace: the value of its last point.
     traced: Vec<Value>,
@@ -111,6 +114,7 @@ impl Stepper {
             woken: Woken::new(plan.tasks.len()),
             timers: Timers::new(plan.tasks.len() + plan.cohorts.len()),
             rows: Vec::new(),
+            ahead: vec![graphs::Ahead::default(); plan.runners.len()],
             traces: Traces::new(plan.program.traces.len()),
             traced: vec![Value::UNKNOWN; plan.program.traces.len()],
             news: Vec::new(),
@@ -220,6 +224,11 @@ impl Stepper {
             *operand =
                 Operand { value: view.value(input), sampled: view.sampled(input), stale: view.stale(input), lapsed };
         }
+        if plan.program.network(node).is_some_and(|network| network.tap.is_some()) {
+            let outputs = graphs::step(plan, (node, state), (memory.pasts, memory.ahead), &operands, &view);
+            self.publish(plan, id, outputs.unwrap_or([Value::UNKNOWN; 2]));
+            return Wake::ON_SAMPLE;
+        }
         let state = &mut memory.pasts[state];
         if let Some(network) = plan.program.network(node) {
             let stepped = wide(
@@ -260,7 +269,8 @@ impl Stepper {
     #[inline]
     fn parts<'a>(&'a mut self, plan: &'a Plan) -> (View<'a>, Memory<'a>) {
         let view = View { plan, slots: &self.slots, channels: &self.channels, ages: &self.ages, step: self.step };
-        (view, Memory { pasts: &mut self.pasts, monitors: &mut self.monitors, commands: &mut self.commands })
+        let Self { pasts, monitors, commands, ahead, .. } = self;
+        (view, Memory { pasts, monitors, commands, ahead })
     }
 }
 
@@ -268,6 +278,7 @@ struct Memory<'a> {
     pasts: &'a mut [Vec<u64>],
     monitors: &'a mut [u64],
     commands: &'a mut [u64],
+    ahead: &'a mut [graphs::Ahead],
 }
 
 /// The graph as the shared logic asks about it.
