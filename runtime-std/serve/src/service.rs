@@ -13,14 +13,12 @@ use adp_runtime::telemetry::Options;
 
 use crate::api::{Command, Control, Entry, Listener, Plot, Query, Refusal, Status};
 use crate::config::{MAX_SPACECRAFT, Settings};
-use crate::craft::{Craft, Deployment, Inbox, Message};
+use crate::craft::{Craft, Deployment, Inbox, Message, inbox};
 use crate::journal::{Reader, Record};
 use crate::policy::Policies;
 
 /// How long a spacecraft's thread may take to look at a request.
 const PATIENCE: Duration = Duration::from_secs(5);
-/// The most messages that wait for one. Past that, its sources wait.
-const INBOX: usize = 16;
 
 /// A spacecraft to serve.
 pub struct Spacecraft {
@@ -94,7 +92,7 @@ impl Service {
             listeners: RwLock::new(vec![Arc::new(listener)]),
         });
         let crafts = fleet.into_iter().map(|Spacecraft { settings, program, options }| {
-            let (name, (sender, receiver)) = (settings.name.clone(), crossbeam_channel::bounded(INBOX));
+            let (name, (sender, receiver)) = (settings.name.clone(), inbox());
             let mut craft =
                 Craft::new(settings, shared.policies.compile(&program)?, &options, shared.clone(), sender.clone())?;
             craft.connect().map(|()| (name, craft, sender, receiver))
@@ -121,7 +119,7 @@ impl Service {
 
     /// Commits what is left and ends every thread. Gives the first failure of one.
     pub fn stop(&self) -> Result<(), String> {
-        self.inboxes.values().for_each(|inbox| _ = inbox.send(Message::Stop));
+        self.inboxes.values().for_each(|inbox| _ = inbox.send(Message::Stop, Duration::MAX));
         let threads = std::mem::take(&mut *self.threads.lock().unwrap_or_else(PoisonError::into_inner));
         let outcomes: Vec<_> =
             threads.into_iter().map(|it| it.join().unwrap_or(Err("a spacecraft's thread crashed".into()))).collect();
@@ -136,8 +134,7 @@ impl Service {
 
     fn ask<T>(&self, spacecraft: &str, request: impl FnOnce(Sender<T>) -> Message) -> Result<T, Refusal> {
         let (inbox, (reply, answer)) = (self.inbox(spacecraft)?, mpsc::channel());
-        let answer =
-            inbox.send_timeout(request(reply), PATIENCE).ok().and_then(|()| answer.recv_timeout(PATIENCE).ok());
+        let answer = inbox.send(request(reply), PATIENCE).then(|| answer.recv_timeout(PATIENCE).ok()).flatten();
         answer.ok_or_else(|| Refusal::Unavailable(format!("{spacecraft} does not answer")))
     }
 

@@ -43,6 +43,11 @@ impl Address {
         matches!(self.0, Kind::File(_))
     }
 
+    /// Whether it loses what it cannot hand over at once.
+    pub fn is_lossy(&self) -> bool {
+        matches!(self.0, Kind::Udp(_) | Kind::Board(_))
+    }
+
     /// Whether it writes JSON Lines, whatever the framing.
     pub fn names_values(&self) -> bool {
         matches!(self.0, Kind::Board(_) | Kind::Yamcs { .. })

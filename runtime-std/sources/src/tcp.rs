@@ -12,12 +12,12 @@ use crate::divide::{MAX_LINE, append_text, is_quiet, overlong, whole_lines, whol
 use crate::outlet::{ARRIVAL_BYTES, Outlet, WAKE};
 
 const MAX_SENDERS: usize = 64;
-const ACCEPT: Duration = Duration::from_millis(20);
 /// How long another computer may take to answer.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn listen(place: &str, framing: Framing, outlet: Outlet) -> Result<(), String> {
-    let listener = TcpListener::bind(place).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
+    // The timeout also ends a wait for a connection.
+    let listener = TcpListener::bind(place).and_then(|it| SockRef::from(&it).set_read_timeout(Some(WAKE)).map(|()| it));
     let listener = listener.map_err(|error| format!("cannot listen: {error}"))?;
     outlet.spawn(move |outlet| {
         let seats = Arc::new(());
@@ -37,11 +37,10 @@ pub fn listen(place: &str, framing: Framing, outlet: Outlet) -> Result<(), Strin
                     });
                     started.unwrap_or_else(|cause| outlet.fault(format!("{sender} was refused: {cause}")));
                 }
+                Err(error) if is_quiet(&error) => {}
                 Err(error) => {
-                    if !is_quiet(&error) {
-                        outlet.fault(format!("a connection could not be taken: {error}"));
-                    }
-                    outlet.pause(ACCEPT);
+                    outlet.fault(format!("a connection could not be taken: {error}"));
+                    outlet.pause(WAKE);
                 }
             }
         }

@@ -119,7 +119,9 @@ impl Craft {
                 _ => self.store(row, true),
             }
         }
-        self.start_window();
+        // What can be read again has the time at which it was stored, which is not when it came here.
+        let waited = if self.intakes[index].address.is_replayable() { 0 } else { wall::now().saturating_sub(at) };
+        self.start_window(waited.max(0));
     }
 
     /// Has the timeline decide something, and carries that out.

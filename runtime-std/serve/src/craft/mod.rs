@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod commands;
+mod inbox;
 mod pacing;
 mod start;
 mod status;
@@ -17,6 +18,7 @@ use adp_sources::News;
 use serde::{Deserialize, Serialize};
 
 pub use self::commands::Deployment;
+pub use self::inbox::{Inbox, Mail, inbox};
 use crate::api::{Command, Contact, Kind, LATENCY_BOUNDS, Refusal, Status};
 use crate::config::Settings;
 use crate::desk::Desk;
@@ -33,8 +35,6 @@ const RETRY_PERIOD: Duration = Duration::from_secs(1);
 const SHIFT: Duration = Duration::from_millis(2);
 const CURSOR: &str = "cursor";
 
-pub type Inbox = crossbeam_channel::Sender<Message>;
-
 /// An action, and how an attempt at it ended.
 type Ended = (i64, Outcome);
 
@@ -43,8 +43,6 @@ pub enum Message {
     News(usize, News),
     Status(Sender<Status>),
     Command(String, Command, Option<Deployment>, Sender<Result<String, Refusal>>),
-    /// An outcome has been posted.
-    Wake,
     Stop,
 }
 
@@ -93,7 +91,7 @@ pub struct Craft {
 
 impl Craft {
     /// Serves until it is stopped, or finds at once that its file cannot be read.
-    pub fn run(mut self, inbox: &crossbeam_channel::Receiver<Message>) -> Result<(), String> {
+    pub fn run(mut self, inbox: &Mail) -> Result<(), String> {
         while self.ending.is_none() {
             let feed = self.machine.feed().clone();
             self.run_with(&feed, inbox);
@@ -106,11 +104,12 @@ impl Craft {
     }
 
     /// Serves for as long as the channels are those of `feed`.
-    fn run_with(&mut self, feed: &Arc<Program>, inbox: &crossbeam_channel::Receiver<Message>) {
+    fn run_with(&mut self, feed: &Arc<Program>, inbox: &Mail) {
         let mut decoders: Vec<_> = (0..self.intakes.len()).map(|index| self.decoder(index, feed)).collect();
         let mut wait = Duration::ZERO;
         loop {
-            let (mut next, start) = (inbox.recv_timeout(wait).ok(), Instant::now());
+            inbox.wait(wait);
+            let (mut next, start) = (inbox.take(), Instant::now());
             let mut is_drained = true;
             while let Some(message) = next {
                 match message {
@@ -119,14 +118,13 @@ impl Craft {
                     Message::Command(who, command, policy, reply) => {
                         _ = reply.send(self.command(&who, command, policy))
                     }
-                    Message::Wake => {}
                     Message::Stop => self.ending = Some(Ok(())),
                 }
                 if self.ending.is_some() || !Arc::ptr_eq(feed, self.machine.feed()) {
                     return;
                 }
                 is_drained = start.elapsed() < SHIFT;
-                next = is_drained.then(|| inbox.try_recv().ok()).flatten();
+                next = is_drained.then(|| inbox.take()).flatten();
             }
             wait = self.keep_time(is_drained);
             wait = wait.min(self.commit_if_due());
@@ -228,7 +226,7 @@ impl Craft {
             if responder.terms(&job.action).is_some_and(|terms| terms.wants_values) {
                 job.values = report::values(&self.machine.live);
             }
-            let done = move |outcome| _ = (outcomes.send((id, outcome)), inbox.try_send(Message::Wake));
+            let done = move |outcome| _ = (outcomes.send((id, outcome)), inbox.ring());
             responder.start(job, Box::new(done));
         }
         self.desk.journal.is_urgent() || self.desk.outbox.is_busy()

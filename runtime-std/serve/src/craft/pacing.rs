@@ -27,8 +27,8 @@ const LONGEST_DUMP: Duration = Duration::from_secs(900);
 const MAX_TICKS: usize = 1000;
 
 impl Craft {
-    /// Starts the wait of the rows that have just joined the reorder window.
-    pub(super) fn start_window(&mut self) {
+    /// Starts the wait of the rows that have just joined the reorder window, of which they have `waited` a part.
+    pub(super) fn start_window(&mut self, waited: Time) {
         let ((held, size), rules) = (self.machine.held(), self.settings.rules);
         let (Some(first), Some(last)) = (held.front().map(|it| it.time), held.back().map(|it| it.time)) else { return };
         // A backlog is released by its times alone, so that it gives the same events however it is cut up.
@@ -39,7 +39,7 @@ impl Craft {
         if self.releases.back().is_none_or(|(_, time)| *time < last) {
             // The queue stays short while a backlog is read.
             while self.releases.pop_front_if(|(_, time)| *time <= until).is_some() {}
-            self.releases.push_back((Instant::now() + wall::duration(rules.reorder), last));
+            self.releases.push_back((Instant::now() + wall::duration(rules.reorder - waited), last));
         }
         if first <= until {
             self.release(until);
@@ -48,7 +48,7 @@ impl Craft {
 
     /// The same for all that waited when the service stopped.
     pub(super) fn hold_again(&mut self) {
-        self.start_window();
+        self.start_window(0);
         let due = Instant::now() + self.settings.dump_wait;
         self.dump = (!self.machine.dumped().0.is_empty()).then_some((due, due + LONGEST_DUMP));
     }
@@ -113,7 +113,7 @@ impl Craft {
         if self.cursor.timeline.has_doubts() && is_drained {
             let today = (self.machine.clock == Clock::Dates).then(|| wall.saturating_add(self.machine.shift));
             self.judge(|timeline, turn| timeline.wait(wall, today, turn));
-            self.start_window();
+            self.start_window(0);
             wait = POLL;
         }
         while let Some((due, until)) = self.releases.pop_front_if(|(due, _)| *due <= now) {
@@ -121,7 +121,7 @@ impl Craft {
         }
         // A row that repeats the last time released has no wait of its own.
         if self.releases.is_empty() && !self.machine.held().0.is_empty() {
-            self.start_window();
+            self.start_window(0);
         }
         if self.dump.take_if(|(due, _)| *due <= now).is_some() {
             self.run_past(Time::MAX);

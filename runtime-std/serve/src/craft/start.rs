@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use adp_runtime::Runner;
 use adp_runtime::telemetry::Options;
-use adp_sources::Setup;
+use adp_sources::{News, Setup};
 
+use super::inbox::DOZE;
 use super::{CURSOR, Craft, Cursor, Deployment, Inbox, Message};
 use crate::api::{Contact, Counters, Kind, Query};
 use crate::config::Settings;
@@ -19,6 +20,10 @@ use crate::outbox::Outbox;
 use crate::policy::{self, Policy};
 use crate::replay::Replay;
 use crate::service::Shared;
+use crate::wall;
+
+/// An arrival with fewer bytes is not worth a turn of its own.
+const TRICKLE: usize = 16 << 10;
 
 pub(super) fn lesson_key(index: usize) -> String {
     format!("lesson/{index}")
@@ -146,7 +151,17 @@ impl Craft {
                 wanted: wanted.clone(),
             };
             let inbox = self.inbox.clone();
-            let sink = Arc::new(move |news| inbox.send(Message::News(index, news)).is_ok());
+            // A source that is kept waiting for a moment brings many rows at once, long before they are due.
+            let gathers = wall::duration(self.settings.rules.reorder / 20).min(DOZE);
+            let gathers = if intake.address.is_lossy() { Duration::ZERO } else { gathers };
+            let sink = Arc::new(move |news| {
+                let is_trickle = matches!(&news, News::Data(it) if !it.has_more && it.bytes.len() < TRICKLE);
+                let is_sent = inbox.send(Message::News(index, news), Duration::MAX);
+                if is_trickle {
+                    std::thread::sleep(gathers);
+                }
+                is_sent
+            });
             intake.source = Some(adp_sources::start(&intake.address, setup, sink)?);
         }
         if self.machine.candidate().is_some() {

@@ -119,12 +119,13 @@ impl<'a> Parser<'a> {
             cells.iter().map(|&(end, _)| text[..end as usize].last_chunk().map_or(0, |last| u64::from_le_bytes(*last))),
         );
         reals.resize(cells.len(), 0.0);
-        wide(
+        let are_all_short = wide(
             #[inline(always)]
             || {
                 for (real, (ending, (_, length))) in reals.iter_mut().zip(endings.iter().zip(cells.iter())) {
                     *real = number::short_real(*ending, *length, mark);
                 }
+                reals.iter().fold(true, |all, real| all & !real.is_nan())
             },
         );
 
@@ -134,7 +135,7 @@ impl<'a> Parser<'a> {
             let own = &self.layout.wanted.program.channels[channel];
             let is_decimal = own.radix.is_none_or(|radix| radix == 10) && column.style.takes(mark);
             let is_real = matches!(own.ty, Type::Real(_)) && own.raw.is_none() && is_decimal;
-            if is_real && !reals.clone().any(f64::is_nan) {
+            if is_real && (are_all_short || !reals.clone().any(f64::is_nan)) {
                 column.extend(&mut out.block, first_row, reals);
                 continue;
             }
