@@ -7,6 +7,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use adp_sources::{Framing, News, Setup};
 use adp_tests::daemon::certify;
 use adp_tests::heard::{Heard, setup};
+use async_nats::jetstream::stream::{self, RetentionPolicy};
 
 use crate::server::Server;
 
@@ -102,6 +103,16 @@ fn a_stream_that_is_restored_from_a_backup_is_read_on_by_time() {
     let heard = follow(&server, "", position);
     assert!(matches!(through_outage(&heard), News::Fault(what) if what.contains("has lost message 6")));
     heard.gives(rows(6..12).concat());
+}
+
+#[test]
+fn a_stream_that_deletes_what_is_read_is_refused() {
+    let server = Server::new();
+    let config = stream::Config { name: "BRIEF".into(), retention: RetentionPolicy::Interest, ..<_>::default() };
+    server.with(async |context| context.create_stream(config).await);
+    let start = |name| Heard::start(&server.address("").replace("TM", name), setup(Framing::Lines, None)).unwrap();
+    start("BRIEF").is_down("the retention `limits`");
+    start("ABSENT").is_down("cannot find the stream");
 }
 
 #[test]

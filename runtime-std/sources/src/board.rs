@@ -15,7 +15,7 @@ use serde_json::{Map, Value as Json};
 use crate::address::Board;
 use crate::outlet::{ARRIVAL_BYTES, Outlet, Running, WAKE, lock};
 use crate::policies::Policies;
-use crate::{Setup, Source};
+use crate::{News, Setup, Source};
 
 /// How long without a frame until the board is asked again, in case it was reset unnoticed.
 const SILENCE: Duration = Duration::from_secs(3);
@@ -115,9 +115,13 @@ impl Watch<'_> {
                 }
                 Some(Report::Notice { time, notice }) => {
                     self.give(false);
-                    self.outlet.fault(format!("at the board's {}", adp_operate::notice(time, notice, None)));
+                    let what = format!("at the board's {}", adp_operate::notice(time, notice, None));
                     if matches!(notice, Notice::Boot(_) | Notice::Started { .. } | Notice::Unprotected) {
+                        // A noisy link's faults must not crowd these out.
+                        self.outlet.say(News::Fault(what));
                         self.ask()?;
+                    } else {
+                        self.outlet.fault(what);
                     }
                 }
                 Some(Report::Status(heartbeat)) if heartbeat.time >= self.since => self.check(&heartbeat)?,

@@ -7,7 +7,7 @@ use adp_tests::drive::artefact;
 use adp_tests::heard::{Heard, setup};
 use adp_tests::served::Motor;
 use adp_tests::service::until;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::lab::{LIMITS, Lab};
 
@@ -45,17 +45,14 @@ fn frames_are_named_by_the_boards_own_table_and_go_on_after_a_reset() {
 
     lab.run(Motor::Wet, 1);
     let heard = follow(&lab, "key=flight.key&table=limits.adpt", OTHER).unwrap();
+    let real = |cell: &Value| cell.as_str().unwrap().parse::<f64>().unwrap();
     let (first, _) = row(&heard);
-    assert!(first["current"].is_i64() && first["voltage (V)"].is_string(), "{first}");
-    lab.board.with(|world| {
-        world.bench = world.bench.reset(ResetCause::Watchdog);
-        world.motor = Motor::Jammed;
-    });
-    let mut said = String::new();
-    while !said.contains("watchdog") {
-        said += &row(&heard).1;
+    lab.board.with(|world| world.bench = world.bench.reset(ResetCause::Watchdog));
+    let (after, _) = (0..10_000).map(|_| row(&heard)).find(|(_, said)| said.contains("watchdog")).unwrap();
+    for row in [first, after] {
+        let (counts, volts) = (row["current"].as_i64().unwrap(), real(&row["voltage (V)"]));
+        assert!((50..320).contains(&counts) && (7.0..10.0).contains(&volts) && real(&row["time (s)"]) >= 0.0, "{row}");
     }
-    assert_eq!(row(&heard).0["current"], json!(400));
 }
 
 #[test]

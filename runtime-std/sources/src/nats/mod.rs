@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{DeliverPolicy, pull};
-use async_nats::jetstream::stream::Stream;
+use async_nats::jetstream::stream::{RetentionPolicy, Stream};
 use connection::Connection;
 use lease::Lease;
 use position::{Fate, Position, nanoseconds};
@@ -71,6 +71,11 @@ impl Follower<'_> {
         let client = self.connection.client().await?;
         let stream = connection::context(&client).get_stream(&self.stream).await;
         let stream = stream.map_err(|error| format!("cannot find the stream: {error}"))?;
+        if stream.cached_info().config.retention != RetentionPolicy::Limits {
+            return Err(
+                "the stream deletes what is read, so a crash would lose it; give it the retention `limits`".into()
+            );
+        }
         let (deliver_policy, is_numbered) = self.onwards(&stream).await?;
         let filter_subject = self.subject.clone().unwrap_or_default();
         let config = pull::Config::from(pull::OrderedConfig { deliver_policy, filter_subject, ..Default::default() });

@@ -84,7 +84,6 @@ struct Subscription<'a> {
     wishes: Wishes,
     outlet: &'a Outlet,
     call: Option<u64>,
-    sequence: Option<u64>,
     /// The names that mean each path.
     paths: BTreeMap<String, Vec<String>>,
     /// The path of each number, and what Yamcs says of it.
@@ -98,7 +97,7 @@ struct Subscription<'a> {
 impl<'a> Subscription<'a> {
     fn new(wishes: Wishes, outlet: &'a Outlet) -> Self {
         let (paths, numbered, columns, refused, refusals) = Default::default();
-        Self { wishes, outlet, call: None, sequence: None, paths, numbered, columns, refused, refusals }
+        Self { wishes, outlet, call: None, paths, numbered, columns, refused, refusals }
     }
 
     fn request(&mut self, names: &Names, mut options: Json) -> Json {
@@ -157,11 +156,8 @@ impl<'a> Subscription<'a> {
             Some("processors") if data["state"].as_str().is_some_and(|state| state != "RUNNING") => {
                 return Err("the processor is not running".into());
             }
+            // Yamcs closes the connection rather than drop one of these, so their numbers need no check.
             Some("parameters") => {
-                let before = std::mem::replace(&mut self.sequence, message["seq"].as_u64());
-                if let Some(lost @ 2..) = self.sequence.zip(before).map(|(now, before)| now.saturating_sub(before)) {
-                    self.outlet.fault(format!("Yamcs dropped {} of its messages", lost - 1));
-                }
                 self.learn(data);
                 let lines = self.lines(data["values"].as_array().map_or(&[], Vec::as_slice));
                 self.outlet.live(lines, false);

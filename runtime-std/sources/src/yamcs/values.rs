@@ -48,11 +48,9 @@ impl<'p> Channels<'p> {
         for (&index, channel) in indices.iter().map(|index| (index, &program.channels[*index])) {
             match &channel.ty {
                 _ if channel.raw.is_some() != is_raw => return Err("it is read both raw and calibrated".into()),
-                Type::Real(_) | Type::Int if !is_raw => {
-                    if wanted.conversion(index, name, unit)?.is_some() {
-                        column.key =
-                            if unit.contains('(') { format!("{name} [{unit}]") } else { format!("{name} ({unit})") };
-                    }
+                Type::Real(_) | Type::Int if !is_raw && wanted.conversion(index, name, unit)?.is_some() => {
+                    column.key =
+                        if unit.contains('(') { format!("{name} [{unit}]") } else { format!("{name} ({unit})") };
                 }
                 Type::Enum(of) => column.labels = labels(info, &program.enums[*of as usize]),
                 _ => {}

@@ -122,3 +122,17 @@ fn a_connection_is_made_again_and_starts_clean() {
     listener.accept().unwrap().0.write_all(b"3,3\n").unwrap();
     heard.gives("3,3\n");
 }
+
+#[test]
+fn a_yamcs_that_never_answers_is_down_and_its_events_are_bounded() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("yamcs://{}/sat", silent.local_addr().unwrap());
+    let heard = Heard::start(&address, setup(Framing::Lines, None)).unwrap();
+    (0..1500).for_each(|_| heard.source.tell(r#"{"monitor":"low","kind":"alarm","to":"warning"}"#));
+    let mut expected = vec!["Down(\"cannot connect: the server does not answer", "since 1000 were waiting"];
+    while !expected.is_empty() {
+        let news = format!("{:?}", heard.next());
+        assert!(!news.starts_with("Up"));
+        expected.retain(|words| !news.contains(words));
+    }
+}
