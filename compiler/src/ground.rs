@@ -8,7 +8,9 @@ use adp_embedded::op::Class;
 use adp_embedded::{Node, NodeId, Op};
 use adp_lang::policy::{self, Policy};
 use adp_lang::{Code, Diagnostic, FileId, Sources, Span};
-use adp_program::{Action, Call, Channel, Command, Enum, Monitor, Network, Parts, Program, Tap, Type, Walker};
+use adp_program::{
+    Action, Call, Cases, Channel, Command, Enum, Library, Monitor, Network, Parts, Program, Tap, Type, Walker,
+};
 use rustc_hash::FxHashMap;
 
 use crate::story::Teller;
@@ -59,7 +61,8 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources, asserting: bool) -> Resu
         parameters: it.parameters.iter().map(|(_, parameter)| ty(parameter)).collect(),
     });
     let mut walker = Walker::new(&graph.nodes);
-    let monitors = policy.monitors.iter().map(|it| graph.monitor(it, &teller, &mut walker)).collect();
+    let libraries: Vec<_> = policy.libraries.iter().map(|it| graph.library(it)).collect::<Result<_, _>>()?;
+    let monitors = policy.monitors.iter().map(|it| graph.monitor(it, &libraries, &teller, &mut walker)).collect();
     let (channels, actions, commands) = (channels.collect(), actions.collect(), commands.collect());
     let parts = Parts {
         traces: traces.iter().map(|term| teller.term(term)).collect(),
@@ -70,6 +73,7 @@ pub(crate) fn lower(policy: &Policy, sources: &Sources, asserting: bool) -> Resu
         monitors,
         commands,
         claims: claims(policy),
+        libraries,
         enums,
         nodes: graph.nodes,
     };
@@ -139,6 +143,7 @@ impl Graph {
             .iter()
             .flat_map(roots)
             .chain(guards)
+            .chain(policy.libraries.iter().flat_map(|library| library.features.iter().copied()))
             .chain(policy.models.iter().filter_map(|model| model.probe))
             .chain(policy.channels.iter().map(|channel| channel.node));
         let (mut walker, mut is_needed) = (Walker::new(&policy.nodes), vec![false; policy.nodes.len()]);
@@ -225,7 +230,25 @@ impl Graph {
         id
     }
 
-    fn monitor(&self, source: &policy::Monitor, teller: &Teller, walker: &mut Walker) -> Monitor {
+    fn library(&self, source: &adp_lang::model::Library) -> Result<Library, Box<Diagnostic>> {
+        let damaged = || Diagnostic::new(Code::Unfitted, source.span, "its built file was not written by `adpc fit`");
+        Ok(Library {
+            name: source.name.clone(),
+            features: source.features.iter().map(|&node| self.ids[node as usize]).collect(),
+            signals: source.signals.clone(),
+            within: source.within,
+            nearest: source.nearest,
+            built: source.built.as_deref().map_or(Some(Cases::default()), Cases::from_bytes).ok_or_else(damaged)?,
+        })
+    }
+
+    fn monitor(
+        &self,
+        source: &policy::Monitor,
+        libraries: &[Library],
+        teller: &Teller,
+        walker: &mut Walker,
+    ) -> Monitor {
         let id = |node: NodeId| self.ids[node as usize];
         let wait =
             |wait| if let Wait::Samples { count, of } = wait { Wait::Samples { count, of: id(of) } } else { wait };
@@ -243,8 +266,13 @@ impl Graph {
         let blames: Vec<_> =
             causes.iter().filter(|&&node| self.nodes[node as usize].op == Op::Model).map(|node| node + 1).collect();
         causes.extend(blames);
+        let own = causes.clone();
+        causes.extend(source.triage.library.iter().flat_map(|&index| &libraries[index as usize].features));
         causes.sort_unstable();
-        let texts = causes.iter().map(|&node| self.texts[node as usize].clone()).collect();
+        causes.dedup();
+        // Without a text, a feature takes no part in explaining the monitor's own events.
+        let text = |node: &NodeId| if own.contains(node) { self.texts[*node as usize].clone() } else { String::new() };
+        let texts = causes.iter().map(text).collect();
         Monitor {
             name: source.name.clone(),
             subject: source

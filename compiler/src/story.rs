@@ -3,7 +3,7 @@
 use adp_embedded::{NodeId, Value};
 use adp_lang::Sources;
 use adp_lang::policy::{self, Bound};
-use adp_program::{Clause, Enum, LineStory, Story, Term, Type};
+use adp_program::{Advice, Clause, Enum, LineStory, Story, Term, Type};
 
 use crate::ground;
 
@@ -26,7 +26,10 @@ impl Teller<'_> {
                 .unwrap_or_default(),
             clauses: condition.clauses.iter().map(|clause| self.clause(clause)).collect(),
         });
+        let advice = monitor.triage.advice.iter().cloned().map(|(severity, texts)| Advice { severity, texts });
         Story {
+            advice: advice.filter(|it| it.said().next().is_some()).collect(),
+            library: monitor.triage.library,
             doc: monitor.doc.replace(|c: char| c.is_control() && c != '\n', " "),
             source_line: self.sources.line(monitor.span),
             guards: monitor.guards.iter().map(|guard| guard.text.clone()).collect(),

@@ -18,6 +18,8 @@ pub const WINDOW_SAMPLES: u32 = 1 << 20;
 pub const BLOCKS: usize = 250;
 /// Lines, and responses, in one monitor; and takings in an action's budget.
 pub const MONITOR_ITEMS: usize = 2_000;
+/// Characters in one piece of advice.
+pub const ADVICE_CHARS: usize = 2_000;
 /// Parameters of an action.
 pub const ACTION_PARAMETERS: usize = 16;
 /// The sizes of the expressions under all monitors and functions of the past, added up.

@@ -156,11 +156,51 @@ pub struct Fitted {
     pub constants: BTreeMap<String, f64>,
 }
 
+/// A checked `cases` declaration.
+#[derive(Debug)]
+pub struct Library {
+    /// Its name.
+    pub name: String,
+    /// Its name in the declaration.
+    pub span: Span,
+    /// Its declaration after the `=`, for people.
+    pub text: String,
+    /// The operators' file, from the folder of the policy.
+    pub file: String,
+    /// The nodes that cases are compared by. Each has state.
+    pub features: Vec<NodeId>,
+    /// For each of those, the signal that it is of.
+    pub signals: Vec<String>,
+    /// The greatest distance that is near.
+    pub within: f64,
+    /// The most cases that an event names.
+    pub nearest: u32,
+    /// A checksum of its file's name and of all that its features are computed from.
+    pub declaration: u64,
+    /// The [`Built::bytes`], unless it is being built.
+    pub built: Option<Vec<u8>>,
+}
+
+/// A library as `adpc fit` has built it.
+#[derive(Clone, Debug)]
+pub struct Built {
+    /// The [`Library::declaration`] that it was built for.
+    pub declaration: u64,
+    /// The [`Library::file`] that it was built from.
+    pub file: String,
+    /// The checksum that this had.
+    pub file_sha256: String,
+    /// Its cases, in the ground format.
+    pub bytes: Vec<u8>,
+}
+
 /// The fitted models that a policy is checked with.
 #[derive(Clone, Debug, Default)]
 pub struct Models {
     /// By name, which starts with `SPACECRAFT.` for a model of one spacecraft; or why it cannot be loaded.
     pub fitted: BTreeMap<String, Result<Fitted, String>>,
+    /// The libraries of past cases, in the same way.
+    pub libraries: BTreeMap<String, Result<Built, String>>,
     /// Why none can be loaded.
     pub failure: Option<String>,
     /// The command that fits them.

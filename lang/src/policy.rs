@@ -31,6 +31,8 @@ pub struct Policy {
     pub networks: Vec<crate::model::Network>,
     /// The graphs that those refer to.
     pub graphs: Vec<std::sync::Arc<crate::onnx::Graph>>,
+    /// The libraries of past cases.
+    pub libraries: Vec<crate::model::Library>,
     /// The monitors, as declared.
     pub monitors: Vec<Monitor>,
     /// The tests of the policy's own file.
@@ -199,6 +201,17 @@ pub struct Monitor {
     pub controls: Controls,
     /// The text of what inhibits it.
     pub inhibit: String,
+    /// What goes with its alarms.
+    pub triage: Triage,
+}
+
+/// What helps an operator with a monitor's alarms.
+#[derive(Debug)]
+pub struct Triage {
+    /// For each severity, if any has advice: what to do immediately, in the short term and in the long term.
+    pub advice: Vec<(Severity, [String; 3])>,
+    /// The index of the library that its alarms are compared with.
+    pub library: Option<u32>,
 }
 
 /// An expression whose value can be shown.

@@ -4,7 +4,8 @@ use adp_runtime::report::csv_cell;
 
 use crate::shell;
 
-const HEADER: &str = "time,monitor,kind,from,to,action,reason,why,doc,shadow,file,line\n";
+const HEADER: &str =
+    "time,monitor,kind,from,to,action,reason,why,doc,shadow,file,line,immediate,short_term,long_term,cases\n";
 
 #[test]
 fn a_cell_is_never_a_formula_and_a_number_stays_one() {
@@ -35,8 +36,8 @@ fn events_are_rows_under_a_header_that_is_always_there() {
         limit low on -x {\n critical > 2 V\n on critical do cut(1, -2)\n}\n";
     let shell = shell();
     shell.write("p.adp", policy).write("d.csv", "time,x\n-2,0\n-1.5,-3\n").write("quiet.csv", "time,x\n0,0\n");
-    let rows = "-1.5,low,alarm,nominal,critical,,,'-x = 3 V > 2 V,\"'=1+1, \"\"low\"\"\",false,,5\n\
-        -1.5,low,action,,,\"cut(1, -2)\",,,,false,,6\n";
+    let rows = "-1.5,low,alarm,nominal,critical,,,'-x = 3 V > 2 V,\"'=1+1, \"\"low\"\"\",false,,5,,,,\n\
+        -1.5,low,action,,,\"cut(1, -2)\",,,,false,,6,,,,\n";
     assert_eq!(shell.adpc("run p.adp d.csv --format csv").stdout, [HEADER, rows].concat());
     assert_eq!(shell.adpc("run p.adp quiet.csv --format csv").stdout, HEADER);
 }

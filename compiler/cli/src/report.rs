@@ -34,15 +34,18 @@ impl<'a> Page<'a> {
         self.spare(path)?;
         let Some(sources) = sources else { return Ok(()) };
         sources.files().try_for_each(|file| self.spare(Path::new(sources.name(file))))?;
+        let mut libraries = sources.models().libraries.values().flatten();
+        libraries.try_for_each(|library| self.spare(&path.with_file_name("").join(&library.file)))?;
         let folder = ModelFolder::of(path, models.folder.as_deref()).path;
-        let is_model = self.place.extension().is_some_and(|it| it == "onnx") || self.place.ends_with(adp_models::LOCK);
+        let is_model = self.place.extension().is_some_and(|it| it == "onnx" || it == "cases")
+            || self.place.ends_with(adp_models::LOCK);
         match folder.canonicalize() {
             Ok(folder) if is_model && self.place.starts_with(&folder) => Err(self.refusal()),
             _ => Ok(()),
         }
     }
 
-    fn spare(&self, input: &Path) -> Result<(), Failure> {
+    pub fn spare(&self, input: &Path) -> Result<(), Failure> {
         let input = (if input == "-" { Path::new("/dev/stdin") } else { input }).canonicalize();
         if input.is_ok_and(|input| input == self.place) { Err(self.refusal()) } else { Ok(()) }
     }

@@ -38,16 +38,17 @@ pub enum Kind {
     Action,
     Channel,
     Model,
+    Cases,
     Assertion,
 }
 
 impl Kind {
     /// All of them.
-    pub const ALL: [Self; 5] = [Self::Monitor, Self::Action, Self::Channel, Self::Model, Self::Assertion];
+    pub const ALL: [Self; 6] = [Self::Monitor, Self::Action, Self::Channel, Self::Model, Self::Cases, Self::Assertion];
 
     /// The word for it.
     pub fn name(self) -> &'static str {
-        ["monitor", "action", "channel", "model", "assertion"][self as usize]
+        ["monitor", "action", "channel", "model", "cases", "assertion"][self as usize]
     }
 }
 
@@ -84,7 +85,7 @@ pub struct Entry {
 impl Entry {
     pub(crate) fn new(kind: Kind, name: &str, verdict: Verdict) -> Self {
         let (was, changes, note, witnesses) = Default::default();
-        let matters = !matches!(kind, Kind::Channel | Kind::Model);
+        let matters = !matches!(kind, Kind::Channel | Kind::Model | Kind::Cases);
         Self { kind, name: name.into(), was, verdict, matters, changes, note, witnesses }
     }
 

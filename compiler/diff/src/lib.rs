@@ -27,6 +27,7 @@ mod output;
 mod pairing;
 mod proof;
 mod side;
+mod triage;
 mod witness;
 
 use std::borrow::Cow;
@@ -118,6 +119,7 @@ impl Diff {
         seeker.left = options.searches;
         let actions = actions::compare(&sides, &pairs, &entries, &mut canon, &mut seeker);
         entries.extend(actions.into_iter().chain(channels).chain(declarations::models(&sides)));
+        entries.extend(triage::libraries(programs));
         entries.extend(declarations::assertions(&sides, &channel_pairs, &mut canon)?);
         entries.iter_mut().for_each(|entry| entry.matters &= entry.verdict != Verdict::Unchanged);
 
@@ -135,6 +137,9 @@ impl Diff {
         let mut lost: Vec<_> = (0..old.program.monitors.len()).map(Some).collect();
         pairs.iter().for_each(|pair| monitors[pair.monitors[1]][0] = lost[pair.monitors[0]].take());
         monitors.extend(lost.into_iter().filter(Option::is_some).map(|index| [index, None]));
+        for (entry, pair) in entries.iter_mut().zip(&monitors).filter(|(_, [_, new])| new.is_some()) {
+            entry.changes.extend(triage::changes([0, 1].map(|which| (programs[which], pair[which]))));
+        }
         let (names, board) = ([old, new].map(|own| own.name.into()), Needs::new(programs, options.budget));
         Ok(Self { names, entries, notes, board, backtest: None, monitors })
     }

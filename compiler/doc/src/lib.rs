@@ -10,6 +10,7 @@
 mod expression;
 mod sections;
 mod table;
+mod triage;
 mod words;
 
 use adp_compiler::Build;
@@ -31,8 +32,8 @@ pub struct Document {
 
 impl Document {
     /// What [`Self::only`] can choose.
-    pub const TABLES: [&str; 8] =
-        ["channels", "monitors", "limits", "rules", "responses", "actions", "models", "assertions"];
+    pub const TABLES: [&str; 10] =
+        ["channels", "monitors", "limits", "rules", "responses", "advice", "cases", "actions", "models", "assertions"];
 
     /// An artefact has no `source`.
     pub fn new(name: &str, program: &Program, source: Option<(&Build, &Sources)>, spacecraft: Option<&str>) -> Self {
@@ -43,6 +44,8 @@ impl Document {
             sections::limits(words),
             sections::rules(words),
             sections::responses(words),
+            triage::advice(program),
+            triage::cases(program),
             sections::actions(words, source.map(|(build, _)| build)),
             sections::models(source, spacecraft),
             sections::assertions(source),

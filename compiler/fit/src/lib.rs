@@ -3,6 +3,7 @@
 //! `windows` cuts the samples up and holds some out, `family` fits layers to the rest, and `threshold` is taken from
 //! what the engines' own kernels make of those held out.
 
+pub mod cases;
 mod family;
 mod layers;
 mod limits;

@@ -21,6 +21,9 @@ const VARIANT: u8 = 20;
 const CONSTANT: u8 = 21;
 const EVENT: u8 = 23;
 
+/// Their words mean nothing alone, so they are not among the keywords.
+const PHRASES: &[&str] = &["advise immediately", "advise short term", "advise long term", "compare with"];
+
 /// Prefixed units that are common enough to offer.
 const PREFIXED: &str = "ms us mV mA uA mW mAh kHz MHz kPa km mm kg nT uT";
 
@@ -56,6 +59,7 @@ pub fn completion(workspace: &Workspace, params: &Value) -> Option<Value> {
             _ => "",
         };
         keywords.split_whitespace().for_each(|word| offer(word, KEYWORD, ""));
+        PHRASES.iter().filter(|_| wanted == Wanted::Anything).for_each(|phrase| offer(phrase, KEYWORD, ""));
     }
     Some(items.into_values().collect())
 }

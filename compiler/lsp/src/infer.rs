@@ -44,6 +44,7 @@ impl<'a> Names<'a> {
                 "const",
                 "signal",
                 "model",
+                "cases",
                 "use",
                 "variant",
                 "enum",

@@ -4,7 +4,7 @@ use adp_lang::{FileId, KEYWORDS, Sources, Span};
 
 use crate::tokens::{Class, Token, tokens};
 
-const DECLARERS: [&str; 17] = [
+const DECLARERS: [&str; 18] = [
     "action",
     "channel",
     "const",
@@ -14,6 +14,7 @@ const DECLARERS: [&str; 17] = [
     "import",
     "limit",
     "model",
+    "cases",
     "packet",
     "rule",
     "signal",
@@ -178,6 +179,7 @@ fn declarer(tokens: &[Token]) -> Option<&'static str> {
         _ if name.class != Class::Word => false,
         "for" => next == "in",
         "unit" => true,
+        "cases" => next == "=",
         _ => matches!(next, ":" | "=" | "{" | "(" | "[" | "on" | "every" | "stale" | "from"),
     };
     fits.then_some(word)

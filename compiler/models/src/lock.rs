@@ -40,6 +40,9 @@ pub struct Lock {
     /// By name.
     #[serde(default, rename = "model")]
     pub models: BTreeMap<String, Pinned>,
+    /// The libraries of past cases, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub cases: BTreeMap<String, crate::PinnedCases>,
 }
 
 /// One model: what it is, what it has learnt, and from what.
@@ -83,7 +86,7 @@ pub fn file_name(model: &str) -> String {
 
 impl Default for Lock {
     fn default() -> Self {
-        Self { version: VERSION, models: BTreeMap::new() }
+        Self { version: VERSION, models: BTreeMap::new(), cases: BTreeMap::new() }
     }
 }
 

@@ -71,6 +71,7 @@ pub fn load(path: &Path, text: String, models: Option<&Path>, unsaved: impl Fn(&
     sources
         .load_onnx(|file, written| crate::onnx::from_disk(&beside(file, written)).map_err(|error| error.to_string()));
     *sources.models_mut() = crate::ModelFolder::of(path, models).load();
+    crate::cases::spoil_stale(sources.models_mut(), |file| crate::read_cases(&path.with_file_name("").join(file)));
     sources
 }
 

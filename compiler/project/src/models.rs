@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use adp_lang::model::{Fitted, Models};
-use adp_models::{Checksum, LOCK, Lock, Pinned, file_name, onnx};
+use adp_models::{Checksum, LOCK, Lock, Pinned, PinnedCases, file_name, onnx};
 
 use crate::{FileError, read, read_text, replace};
 
@@ -54,6 +54,10 @@ impl ModelFolder {
                 models
                     .fitted
                     .extend(lock.models.iter().map(|(name, pinned)| (name.clone(), pinned.load(|| bytes(name)))));
+                for (name, pinned) in lock.cases {
+                    let bytes = read(&PinnedCases::file_name(&name)).map_err(|error| error.to_string());
+                    models.libraries.insert(name, bytes.and_then(|bytes| pinned.load(bytes)));
+                }
             }
         }
         models

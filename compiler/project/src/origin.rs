@@ -118,6 +118,8 @@ impl Origin {
         let path = folder.as_ref().map(PathBuf::from).unwrap_or_default();
         let lock = folder.and_then(|folder| own.lock(&folder));
         *sources.models_mut() = usual.pinned(lock, |file| own.read(&within(&path.join(file)).unwrap_or_default()));
+        let beside = |file: &str| within(&Path::new(&own.path).with_file_name("").join(file)).unwrap_or_default();
+        crate::cases::spoil_stale(sources.models_mut(), |file| own.read(&beside(file)));
         Ok(sources)
     }
 }

@@ -81,4 +81,5 @@ interface Happening {
   why: string;
   line: number;
   clauses: Clause[] | null;
+  triage: [label: string, text: string][];
 }

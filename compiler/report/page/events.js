@@ -47,6 +47,7 @@ function causes(lane, event) {
     make("div", "bar", make("h2", "", lane.name), event && make("span", `tone ${event.tone}`, event.what)),
     event && make("p", "why", make("span", "time", event.time), " ", event.why),
     lane.doc && make("p", "faint", lane.doc),
+    event?.triage.length && make("dl", "triage", ...event.triage.flatMap(([label, text]) => [make("dt", "faint", label), make("dd", "", text)])),
     lane.shadow && make("p", "faint", "It runs in shadow, so its actions are withheld."),
     lane.unseen && make("p", "tone blind", "It never had the data to judge."),
     clauses && make("div", "clauses", ...clauses),

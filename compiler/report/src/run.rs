@@ -245,6 +245,7 @@ impl Run<'_> {
             "tone": tone,
             "why": report::explain(program, &event),
             "line": report::source_line(&program.monitors[monitor], &event),
+            "triage": adp_runtime::report::Triage::of(program, &event).lines(),
             "clauses": clauses,
         })
     }

@@ -6,7 +6,7 @@ use adp_embedded::monitor::inspect::{self, Run};
 use adp_embedded::monitor::{Change, Reason, Severity, Signals, Status, Trigger, Wait};
 use adp_embedded::{NodeId, Time};
 use adp_runtime::program::{Call, Term};
-use adp_runtime::report::{self, Kept, counted, explain};
+use adp_runtime::report::{self, Kept, Triage, counted, explain};
 use adp_runtime::telemetry::{Clock, Seconds};
 use adp_runtime::{Cause, Event};
 
@@ -17,6 +17,11 @@ use crate::{Verdict, clauses};
 pub(crate) fn tell(it: &Follower, clock: Clock) -> String {
     let (teller, monitor) = (Teller { it, clock }, it.monitor);
     let mut out = teller.heading();
+    // Advice is for the state that stands; what the alarm was like stays of interest after it.
+    let [rise, fall] = it.alarms.each_ref().map(|kept| kept.as_ref().map(|kept| Triage::of(it.program, &kept.event())));
+    let mut triage = rise.unwrap_or_default();
+    triage.advice = fall.map_or(triage.advice, |fall| fall.advice);
+    section(&mut out, "Triage", triage.lines().into_iter());
     let channels = it.slots.channels.iter().zip(&it.ages).map(|((node, term), age)| teller.channel(*node, term, *age));
     section(&mut out, "Channels", channels);
 

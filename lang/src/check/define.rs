@@ -78,6 +78,7 @@ impl<'s> Checker<'s> {
                 }
             }
             Kind::Model { .. } => self.define_model(declaration),
+            Kind::Cases { .. } => self.define_cases(declaration),
             Kind::Enum(variants) => Ok(self.define_enum(declaration.name, variants)),
             Kind::Unit(size) => self.define_unit(declaration.name, size.as_ref()).map(Thing::Unit),
             _ => self.define_action(declaration),

@@ -132,6 +132,7 @@ impl<'s> Checker<'s> {
                 return Vec::new();
             }
             Kind::Enum(_) => (Space::Type, "enum", declared),
+            Kind::Cases { .. } => (Space::Value, "cases", declared),
             Kind::Unit(_) => (Space::Type, "unit", declared),
             Kind::Action { .. } => (Space::Action, "action", declared),
             Kind::Import(_)
@@ -139,6 +140,7 @@ impl<'s> Checker<'s> {
             | Kind::Test { .. }
             | Kind::Override(_)
             | Kind::Amendment(_)
+            | Kind::Advice { .. }
             | Kind::Allow => {
                 return Vec::new();
             }

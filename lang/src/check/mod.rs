@@ -80,6 +80,8 @@ struct Checker<'s> {
 
     /// The monitors in order, each with its scope and its full name.
     monitors: Vec<(&'s Declaration<'s>, ScopeId, String)>,
+    /// The scope that each library of cases stands for.
+    libraries: Vec<ScopeId>,
     /// The assertions, each with its scope.
     assertions: Vec<(&'s Declaration<'s>, ScopeId)>,
     /// The declarations that have an `allow`, some more than once.
@@ -128,6 +130,7 @@ pub(crate) fn policy<'s>(
         overrides: FxHashMap::default(),
         amendments: FxHashMap::default(),
         monitors: Vec::new(),
+        libraries: Vec::new(),
         assertions: Vec::new(),
         allowing: Vec::new(),
         uses: unused::Uses::default(),
@@ -148,6 +151,7 @@ pub(crate) fn policy<'s>(
         next += 1;
     }
     checker.check_monitors();
+    checker.override_advice(files);
     checker.finish_actions();
     checker.uses.in_tests = true;
     checker.check_tests(&files[0]);

@@ -250,6 +250,7 @@ impl<'s> Checker<'s> {
             Thing::Value(val) => self.describe(val),
             Thing::List(elements) => format!("an array of {}", elements.len()),
             Thing::Curve(points) => format!("a curve of {} points", points.len()),
+            Thing::Instance(scope) if self.libraries.contains(scope) => "a library of cases".into(),
             Thing::Instance(_) => "a model or a use of a template".into(),
             Thing::Monitor(_) => "a monitor".into(),
             Thing::Action(..) => "an action".into(),

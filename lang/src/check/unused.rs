@@ -78,6 +78,7 @@ impl<'s> Checker<'s> {
                 Kind::Function { .. } => ("function", "call it, or remove it"),
                 Kind::Template { .. } => ("template", "it watches nothing until a `use` names it"),
                 Kind::Model { .. } => ("model", "it raises no alarm until a monitor reads its score"),
+                Kind::Cases { .. } => ("library", "give a monitor `compare with` and its name"),
                 _ => continue,
             };
             let message = format!("the {what} `{}` is never used", name.text.trim_matches('"'));
@@ -100,6 +101,7 @@ impl<'s> Checker<'s> {
                     | Kind::Use { .. }
                     | Kind::Assert { .. }
                     | Kind::Override(_)
+                    | Kind::Advice { .. }
                     | Kind::Spacecraft(_)
                     | Kind::Allow => return true,
                     _ => {}

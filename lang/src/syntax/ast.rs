@@ -75,6 +75,11 @@ pub enum DeclarationKind<'s> {
         args: Vec<Argument<'s>>,
         condition: Option<Expr<'s>>,
     },
+    Cases {
+        kind: Token<'s>,
+        args: Vec<Argument<'s>>,
+        file: String,
+    },
     /// The name is the variable's.
     For {
         each: Each<'s>,
@@ -109,6 +114,11 @@ pub enum DeclarationKind<'s> {
     Override(Box<Declaration<'s>>),
     /// In an override, options that replace a channel's own.
     Amendment(Vec<(Span, ChannelOption<'s>)>),
+    /// `override advice`. The name is the keyword.
+    Advice {
+        monitor: Expr<'s>,
+        items: Vec<(Span, Item<'s>)>,
+    },
     /// It has a syntax error. Its name is kept so that its uses are not reported too.
     Broken,
 }
@@ -201,6 +211,13 @@ pub enum Item<'s> {
     InhibitedWhen(Expr<'s>),
     InhibitedBy(Vec<Expr<'s>>),
     Response(Response<'s>),
+    /// The horizon counts from `immediately`. The text is on one line.
+    Advice {
+        horizon: usize,
+        only: Option<Token<'s>>,
+        text: String,
+    },
+    Compare(Expr<'s>),
 }
 
 #[derive(Debug)]

@@ -27,6 +27,7 @@ const DECLARATIONS: &[&str] = &[
     "override",
     "assert",
     "allow",
+    "cases",
 ];
 const SEVERITIES: &[&str] = &["watch", "warning", "distress", "critical", "severe"];
 
@@ -69,6 +70,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         | Rule::SPACECRAFT
         | Rule::TEST
         | Rule::MODEL
+        | Rule::CASES
         | Rule::OVERRIDE
         | Rule::ASSERT
         | Rule::EOI => return ("a declaration".into(), words(DECLARATIONS)),
@@ -105,6 +107,7 @@ fn expectation(rule: Rule) -> (String, Vec<String>) {
         Rule::string => "a name in double quotes",
         Rule::title => "a title in double quotes",
         Rule::reason => "a reason in double quotes",
+        Rule::words => "advice in double quotes",
         Rule::OPEN | Rule::arguments => "`(`",
         Rule::CLOSE => "`)`",
         Rule::OPEN_BRACE => "`{`",

@@ -56,6 +56,7 @@ function alarmRow(view, alarm) {
   const acknowledge = by === null ? keyed(`acknowledge ${alarm.entry}`, atOnce("Acknowledge", view.name, acknowledgement(alarm))) : make("span", "seen faint text", `✓ ${by}`);
   const detail = () => [
     alarm.doc && make("p", "doc", alarm.doc),
+    alarm.triage.length > 0 && make("dl", "triage", ...alarm.triage.flatMap(([label, text]) => [make("dt", "faint", label), make("dd", "", text)])),
     plotOf(view, alarm.entry),
     make(
       "div",

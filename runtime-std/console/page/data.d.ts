@@ -54,6 +54,7 @@ interface Alarm {
   entry: number;
   why: string;
   doc: string;
+  triage: [label: string, text: string][];
   latches: boolean;
   blind: boolean;
   acknowledged_by: string | null;

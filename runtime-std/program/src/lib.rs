@@ -1,9 +1,11 @@
 //! The ground format: a compiled policy with everything needed to run it and to explain its events.
 
 pub mod canon;
+mod cases;
 mod encoding;
 mod feed;
 mod graph;
+mod triage;
 mod types;
 mod verify;
 
@@ -12,10 +14,12 @@ use std::ops::Deref;
 use adp_embedded::arbiter::Safeguards;
 use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject, Test, Wait};
 use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
+pub use cases::{Case, Cases, Library};
 pub use encoding::{MAGIC, VERSION};
 pub use feed::Feed;
 pub use graph::{Graph, Tap};
 use serde::{Deserialize, Serialize};
+pub use triage::Advice;
 pub use types::{Enum, Shown, Type};
 pub use verify::{MAX_REACH, MAX_STATE_WORDS, ProgramError, Walker};
 
@@ -70,6 +74,8 @@ pub struct Parts {
     pub claims: Vec<(u32, u16)>,
     /// The terms whose values the ground engine records. No event depends on them.
     pub traces: Vec<Term>,
+    /// The libraries of past cases that stories refer to.
+    pub libraries: Vec<Library>,
 }
 
 /// Where each of some sizes starts when they are laid end to end, and then where the last ends.
@@ -229,8 +235,12 @@ pub struct Story {
     pub guards: Vec<String>,
     /// One for each of [`Monitor::lines`].
     pub lines: Vec<LineStory>,
-    /// The text of each of [`Monitor::causes`]; empty for a channel.
+    /// The text of each of [`Monitor::causes`]; empty for a channel, and for what only its library reads.
     pub causes: Vec<String>,
+    /// For each severity that has any.
+    pub advice: Vec<Advice>,
+    /// The index of the library that its alarms are compared with.
+    pub library: Option<u32>,
 }
 
 /// The words for one bound or condition.

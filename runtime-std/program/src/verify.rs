@@ -95,6 +95,10 @@ impl Parts {
         for (index, term) in self.traces.iter().enumerate() {
             require(self.has_type(term.node, &term.ty), "trace", index)?;
         }
+        for (index, library) in self.libraries.iter().enumerate() {
+            let are_real = library.features.iter().all(|&node| self.kind(node) == Some(Kind::Real));
+            require(are_real && library.is_sound(), "library", index)?;
+        }
 
         self.verify_order()?;
         for (index, command) in self.commands.iter().enumerate() {
@@ -200,6 +204,7 @@ impl Parts {
                 .all(|&node| self.nodes.get(node as usize).is_some_and(|node| node.op.info().class != Class::Pure))
             && [story.guards.len(), story.lines.len(), story.causes.len()]
                 == [monitor.guards.len(), monitor.lines.len(), monitor.causes.len()]
+            && story.library.is_none_or(|index| (index as usize) < self.libraries.len())
             && story.subject.iter().all(is_sound_term)
             && story.lines.iter().flat_map(|line| &line.clauses).all(|clause| {
                 is_truth(clause.truth)

@@ -245,6 +245,9 @@ pub struct Alarm {
     pub why: String,
     /// The monitor's doc comment.
     pub doc: String,
+    /// The advice and the past cases for that event: a label and a text for each line.
+    #[serde(default)]
+    pub triage: Vec<[String; 2]>,
     /// The monitor latches, so it may need a reset.
     pub latches: bool,
     /// The monitor cannot tell now.

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use adp_embedded::monitor::{Change, Severity};
 use adp_program::Program;
 
-use super::{Format, command, explain};
+use super::{Format, Triage, command, explain};
 use crate::Event;
 use crate::telemetry::Clock;
 
@@ -58,7 +58,7 @@ impl<'p> EventsCsv<'p> {
 
 impl Format for EventsCsv<'_> {
     fn heading(&self) -> &'static str {
-        "time,monitor,kind,from,to,action,reason,why,doc,shadow,file,line\n"
+        "time,monitor,kind,from,to,action,reason,why,doc,shadow,file,line,immediate,short_term,long_term,cases\n"
     }
 
     fn write(&mut self, out: &mut String, clock: Clock, event: &Event) {
@@ -78,6 +78,8 @@ impl Format for EventsCsv<'_> {
             out.extend([",", &csv_cell(text)]);
         }
         let (file, line) = (csv_cell(&monitor.story.source_file), super::source_line(monitor, event));
-        _ = writeln!(out, ",{},{file},{line}", monitor.controls.shadow);
+        _ = write!(out, ",{},{file},{line}", monitor.controls.shadow);
+        Triage::of(self.program, event).cells().for_each(|text| out.extend([",", &csv_cell(&text)]));
+        out.push('\n');
     }
 }

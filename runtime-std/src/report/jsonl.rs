@@ -8,7 +8,7 @@ use adp_program::{Program, Type};
 use serde_json::Value as Json;
 
 use super::explain::{present, readings};
-use super::{Format, explain};
+use super::{Format, Triage, explain};
 use crate::telemetry::Clock;
 use crate::{Engine, Event, Runner, Sample, Time};
 
@@ -101,6 +101,7 @@ impl<'p> Jsonl<'p> {
             }
             out.push('}');
         }
+        Triage::of(self.program, event).json().try_for_each(|(key, value)| write!(out, ",\"{key}\":{value}"))?;
         if monitor.controls.shadow {
             out.push_str(",\"shadow\":true");
         }

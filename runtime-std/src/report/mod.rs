@@ -9,6 +9,7 @@ mod standing;
 mod summary;
 mod timeline;
 mod traces;
+mod triage;
 
 use adp_embedded::monitor::{Change, Severity};
 use adp_program::Monitor;
@@ -22,6 +23,7 @@ pub use standing::{Kept, Standing};
 pub use summary::Summary;
 pub use timeline::{Timeline, what_happened};
 pub use traces::TraceWriter;
+pub use triage::{Likeness, Triage};
 
 use crate::Event;
 use crate::telemetry::Clock;

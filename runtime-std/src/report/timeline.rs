@@ -6,7 +6,7 @@ use adp_embedded::monitor::{Change, Severity};
 use adp_program::Program;
 use anstyle::Style;
 
-use super::{BLIND, Format, explain, instant, state_style};
+use super::{BLIND, Format, Triage, explain, instant, state_style};
 use crate::Event;
 use crate::telemetry::Clock;
 
@@ -74,6 +74,9 @@ impl Format for Timeline<'_> {
                 .lines()
                 .filter(|line| !line.is_empty())
                 .for_each(|line| self.row(out, Style::new(), ["", "", "", line]));
+        }
+        for [label, text] in Triage::of(self.program, event).lines() {
+            self.row(out, Style::new(), ["", "", &format!("  {label}"), &text]);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `adpc fit`
 
+mod cases;
 mod report;
 mod samples;
 
@@ -26,7 +27,7 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
     (sources.models_mut().is_fitting, sources.models_mut().fitted) = (true, Default::default());
     let (mut done, mut limits) = (Vec::new(), String::new());
     // A model that reads another waits for the round after that one's.
-    loop {
+    let libraries = loop {
         let build = files::compile(&sources, Target::Ground, args.spacecraft.as_deref())?;
         let due: Vec<_> = build
             .models
@@ -34,7 +35,7 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
             .filter_map(|model| Some((model, build.program.nodes[model.probe? as usize].imm as usize)))
             .collect();
         if due.is_empty() {
-            break;
+            break cases::build(args, &build, page.as_ref())?;
         }
         let (rows, data) = replay(
             args,
@@ -55,14 +56,15 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
             sources.models_mut().fitted.insert(name.clone(), Ok(fitted.clone()));
             done.push((name, pinned, fitted));
         }
-    }
-    if done.is_empty() || args.limits && limits.is_empty() {
+    };
+    if done.is_empty() && libraries.is_empty() || args.limits && limits.is_empty() {
         return Err(Failure::at(
             &args.policy,
             if args.limits { "it has no `range` model to make a limit of" } else { "it declares no model" },
         ));
     }
     folder.save(done)?;
+    folder.save_cases(libraries)?;
     say(format_args!("wrote {}\n", folder.path.join(adp_models::LOCK).display()));
     if let Some(page) = page {
         page.write(report::report(args, &scores, &said)?)?;

@@ -15,7 +15,7 @@ use crate::{Failure, data, warn};
 const MAX_VALUES: usize = 1 << 28;
 
 /// The first and the last time of a part of a recording.
-type Part = [(Clock, Time); 2];
+pub type Part = [(Clock, Time); 2];
 
 /// The samples of each network, and where they come from. Each file is a recording of its own.
 pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>, Vec<adp_models::Recording>), Failure> {
@@ -23,12 +23,8 @@ pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>,
     let (mut rows, mut data) = (vec![Rows::default(); artefact.program().networks.len()], Vec::new());
     let warn = |warning: &str| _ = warns.then(|| warn(warning));
     for (path, parts) in args.data.iter().zip(chosen(args)?) {
-        if parts.is_empty() && args.tags.is_some() {
-            warn(&format!("{}: no chosen range is in this file, so it is not used", path.display()));
+        if !is_used(args, path, &parts, warn)? {
             continue;
-        }
-        if path == "-" {
-            return Err(Failure::Input("fitting reads its data more than once, so give it as files".into()));
         }
         let input = data::open(path)?;
         let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &args.reading.options()? };
@@ -36,16 +32,41 @@ pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>,
         for (all, own) in rows.iter_mut().zip(read(telemetry, artefact.program(), &jit, &parts, room, warn)?) {
             all.append(&own, &mut false, |_| true);
         }
-        data.push(adp_models::Recording {
-            file: path.file_name().map_or(path.as_path(), Path::new).display().to_string(),
-            sha256: checksum(&input).map_err(|error| Failure::at(path, error))?,
-            only: parts
-                .iter()
-                .map(|part| part.map(|(clock, time)| clock.show(time).to_string()).join(" to "))
-                .collect(),
-        });
+        data.push(recording(path, &input, &parts)?);
     }
     Ok((rows, data))
+}
+
+/// Whether a file with these chosen parts is read at all.
+pub fn is_used(args: &Fit, path: &Path, parts: &[Part], warn: impl Fn(&str)) -> Result<bool, Failure> {
+    if parts.is_empty() && args.tags.is_some() {
+        warn(&format!("{}: no chosen range is in this file, so it is not used", path.display()));
+        return Ok(false);
+    }
+    if path == "-" {
+        return Err(Failure::Input("fitting reads its data more than once, so give it as files".into()));
+    }
+    Ok(true)
+}
+
+/// A file as the lock file names it.
+pub fn recording(path: &Path, input: &Input, parts: &[Part]) -> Result<adp_models::Recording, Failure> {
+    Ok(adp_models::Recording {
+        file: path.file_name().map_or(path, Path::new).display().to_string(),
+        sha256: checksum(input).map_err(|error| Failure::at(path, error))?,
+        only: parts.iter().map(|part| part.map(|(clock, time)| clock.show(time).to_string()).join(" to ")).collect(),
+    })
+}
+
+/// Checks that some parts can be of a recording with this clock.
+pub fn admit(clock: Clock, parts: &[Part]) -> Result<(), &'static str> {
+    let is_alike = parts.as_flattened().iter().all(|&time| clock.admits(time));
+    is_alike.then_some(()).ok_or("its times and the chosen ones must both be seconds, or both dates")
+}
+
+/// Whether a time is in one of some parts, if there are any.
+pub fn is_chosen(parts: &[Part], time: Time) -> bool {
+    parts.is_empty() || parts.iter().any(|[start, end]| (start.1..=end.1).contains(&time))
 }
 
 /// The chosen parts of each file.
@@ -84,14 +105,12 @@ fn read(
 ) -> Result<Vec<Rows>, Failure> {
     let refused = |cause: &str| Failure::at(telemetry.inputs[0].name(), cause);
     let start = |clock: Clock| {
-        if !parts.as_flattened().iter().all(|&time| clock.admits(time)) {
-            return Err(refused("its times and the chosen ones must both be seconds, or both dates"));
-        }
+        admit(clock, parts).map_err(refused)?;
         let mut engine = jit.start();
         engine.take_rows();
         Ok((engine, vec![Rows::default(); program.networks.len()], vec![false; program.networks.len()]))
     };
-    let is_chosen = |time| parts.is_empty() || parts.iter().any(|[start, end]| (start.1..=end.1).contains(&time));
+    let is_chosen = |time| is_chosen(parts, time);
     let deliver = |(engine, rows, follows): &mut (Engine, Vec<Rows>, Vec<bool>), batch: &Batch| {
         engine.batch(batch, &mut Events::default())?;
         for ((all, taken), follows) in rows.iter_mut().zip(engine.take_rows()).zip(follows) {

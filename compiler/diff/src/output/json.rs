@@ -52,7 +52,8 @@ impl Diff {
             "backtest": self.backtest.as_ref().map(backtest),
         });
         for kind in Kind::ALL {
-            out[format!("{}s", kind.name())] = self.entries.iter().filter(|it| it.kind == kind).map(entry).collect();
+            out[format!("{}s", kind.name().trim_end_matches('s'))] =
+                self.entries.iter().filter(|it| it.kind == kind).map(entry).collect();
         }
         format!("{out:#}\n")
     }

@@ -16,7 +16,7 @@ const MAX_SHIFTS: usize = 100;
 impl Entry {
     /// Whether people need to be told of it.
     fn is_news(&self) -> bool {
-        self.verdict != Verdict::Unchanged || self.was.is_some() || self.note.is_some()
+        self.verdict != Verdict::Unchanged || self.was.is_some() || self.note.is_some() || !self.changes.is_empty()
     }
 
     fn title(&self) -> String {

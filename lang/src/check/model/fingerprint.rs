@@ -7,13 +7,13 @@ use adp_embedded::{NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use crate::check::Checker;
-use crate::model::{Recipe, Tap};
+use crate::model::Tap;
 use crate::policy::Type;
 
 static CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
 
 impl Checker<'_> {
-    pub(super) fn fingerprint(&mut self, recipe: &Recipe, roots: &[NodeId]) -> u64 {
+    pub(super) fn fingerprint(&mut self, recipe: &impl std::fmt::Debug, roots: &[NodeId]) -> u64 {
         let mut sums = FxHashMap::<NodeId, u64>::default();
         for id in self.graph.under(roots) {
             let (node, mut digest) = (self.graph.nodes[id as usize], CRC.digest());

@@ -1,5 +1,6 @@
 //! `model` declarations. A model stands for a scope that holds its scores as signals and its thresholds as constants.
 
+mod cases;
 mod fingerprint;
 mod onnx;
 mod recipe;

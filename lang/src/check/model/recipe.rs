@@ -159,7 +159,7 @@ impl<'s> Checker<'s> {
     }
 
     /// A plain constant above 0 and below a bound.
-    fn between(&mut self, expr: &'s Expr<'s>, below: f64) -> Checked<f64> {
+    pub(super) fn between(&mut self, expr: &'s Expr<'s>, below: f64) -> Checked<f64> {
         let (val, one) = (self.expr(expr)?, adp_units::Unit::one());
         if !val.is_numeric() || !val.unit().converts_to(&one) {
             return self.mismatch(&val, "a plain number");

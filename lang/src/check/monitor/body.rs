@@ -95,6 +95,7 @@ impl<'s> Checker<'s> {
                 }
                 Item::Response(response) => body.responses.push((*span, response)),
                 Item::InhibitedWhen(_) | Item::InhibitedBy(_) => body.inhibitors.push((*span, item)),
+                Item::Advice { .. } | Item::Compare(_) => {}
                 Item::Shadow => body.shadow = true,
                 Item::Disabled => body.disabled = true,
             }

@@ -1,5 +1,6 @@
 //! Limits and rules.
 
+mod advice;
 mod body;
 mod bound;
 mod reads;
@@ -52,7 +53,7 @@ impl<'s> Checker<'s> {
             None => (None, all(body.lines.iter().map(|(_, line)| self.rule_line(line)))),
         };
         let calls = all(body.responses.iter().map(|(span, response)| self.response(response, *span, &body.named)));
-        let inhibit = self.inhibition(&body);
+        let (inhibit, triage) = (self.inhibition(&body), self.triage(items, &body.named));
 
         let subject = subject.transpose();
         let tested = conditions
@@ -100,6 +101,7 @@ impl<'s> Checker<'s> {
             conditions,
             levels,
             calls,
+            triage: triage?,
         })
     }
 

@@ -46,6 +46,9 @@ impl Builder {
         }
         if rule == Rule::replacement {
             let inner = self.declaration(parts.0.next_back().expect("the grammar requires a declaration"))?;
+            if matches!(inner.kind, DeclarationKind::Advice { .. }) {
+                return Ok(Declaration { span, ..inner });
+            }
             return Ok(Declaration {
                 name: inner.name,
                 span,
@@ -53,7 +56,7 @@ impl Builder {
                 allows,
             });
         }
-        let name = match parts.take(&[Rule::name, Rule::string, Rule::ASSERT, Rule::ALLOW]) {
+        let name = match parts.take(&[Rule::name, Rule::string, Rule::ASSERT, Rule::ALLOW, Rule::ADVICE]) {
             title if title.as_rule() == Rule::string => Token { text: title.as_str(), span: self.span(&title) },
             name => self.token(name)?,
         };
@@ -112,6 +115,15 @@ impl Builder {
                     .pop(),
             },
             Rule::allow => DeclarationKind::Allow,
+            Rule::cases => DeclarationKind::Cases {
+                kind: self.name(&mut parts)?,
+                args: self.arguments(parts.take(&[Rule::arguments]))?,
+                file: unquote(super::parts(parts.take(&[Rule::from])).take(&[Rule::string]).as_str()),
+            },
+            Rule::new_advice => DeclarationKind::Advice {
+                monitor: self.required(&mut parts)?,
+                items: self.spanned(inside(parts), Self::item)?,
+            },
             _ => DeclarationKind::Monitor {
                 subject: (rule == Rule::limit).then(|| self.required(&mut parts)).transpose()?,
                 items: self.spanned(statements(parts), Self::item)?,
@@ -194,6 +206,14 @@ impl Builder {
                     guard,
                     lines: inside(parts).map(|pair| self.line(pair)).collect::<Built<_>>()?,
                 });
+            }
+            Rule::compare => return self.required(&mut parts).map(Item::Compare),
+            Rule::advice => {
+                let horizon = usize::from(parts.has(Rule::SHORT)) + 2 * usize::from(parts.has(Rule::LONG));
+                let only = self.word(&mut parts, Rule::severity)?;
+                let pieces: Vec<_> = parts.all(&[Rule::words]).map(|piece| unquote(piece.as_str())).collect();
+                let text = pieces.join(" ").replace(char::is_control, " ").trim().into();
+                return Ok(Item::Advice { horizon, only, text });
             }
             Rule::response => {
                 return Ok(Item::Response(Response {

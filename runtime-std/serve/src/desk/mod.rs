@@ -6,7 +6,7 @@ mod problems;
 use std::collections::{HashMap, HashSet};
 
 use adp_respond::Job;
-use adp_runtime::report::command;
+use adp_runtime::report::{Triage, command};
 use adp_runtime::{Change, Event, Reason, Time};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -88,6 +88,7 @@ impl Desk {
         let cause = self.causes.get(&monitor.name).filter(|_| call.response.on != adp_runtime::Trigger::Blind);
         let alarm = cause.map(|it| parse(it)).unwrap_or_default();
         [own["why"], own["severity"], own["values"]] = ["why", "to", "values"].map(|key| alarm[key].clone());
+        [own["advice"], own["cases"]] = ["advice", "cases"].map(|key| alarm[key].clone());
         let key = self.key(stage, event, &command);
         let job = Job {
             key: key.clone(),
@@ -136,7 +137,8 @@ impl Watch for Desk {
         let past = kind == Kind::Past;
         if let Change::Alarm { from, to, .. } = event.change {
             *if past { &mut self.past_alarms } else { &mut self.live_alarms } += u64::from(!past || to > from);
-            let news = Alarm { past, entry, why, time: stage.instant(event.time), ..Alarm::default() };
+            let triage = Triage::of(stage.program, event).lines();
+            let news = Alarm { past, entry, why, triage, time: stage.instant(event.time), ..Alarm::default() };
             self.alarms.change(monitor, [from, to], news, &mut self.journal);
             self.causes.extend((!past && !monitor.calls.is_empty()).then(|| (monitor.name.clone(), detail.clone())));
         }

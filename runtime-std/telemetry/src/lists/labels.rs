@@ -1,4 +1,4 @@
-//! A file that names stretches of recordings: `file,start,end`, and perhaps `tag`.
+//! A file that names stretches of recordings: `file,start,end`, and perhaps `tag`, `name` and `done`.
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,10 @@ pub struct Label {
     pub clock: Clock,
     /// What kind of stretch it is; empty if that is not said.
     pub tag: String,
+    /// What it is called as a past case, or nothing.
+    pub name: String,
+    /// What was done about it, or nothing.
+    pub done: String,
     /// Its line in the file of labels.
     pub line: u64,
 }
@@ -54,7 +58,8 @@ impl Labels {
                 ),
             })
         };
-        let rows = super::read(input, ["file", "start", "end", "tag"], 3, |line, [file, from, to, tag]| {
+        let columns = ["file", "start", "end", "tag", "name", "done"];
+        let rows = super::read(input, columns, 3, |line, [file, from, to, tag, name, done]| {
             let ((clock, start), (end_clock, end)) = (time("start", from)?, time("end", to)?);
             if file.is_empty() {
                 Err("no file is named".into())
@@ -63,7 +68,16 @@ impl Labels {
             } else if end < start {
                 Err(format!("the end {} is before the start {}", quoted(to), quoted(from)))
             } else {
-                Ok(Label { file: file.into(), start, end, clock, tag: tag.into(), line })
+                Ok(Label {
+                    file: file.into(),
+                    start,
+                    end,
+                    clock,
+                    tag: tag.into(),
+                    name: name.into(),
+                    done: done.into(),
+                    line,
+                })
             }
         });
         Ok(Self { rows: rows.map_err(|error| error.within(input))? })

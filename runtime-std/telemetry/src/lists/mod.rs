@@ -37,20 +37,46 @@ fn read<T, const N: usize>(
     let named = |row: &[u8], separator: u8| {
         let cells = cells_of(row, separator);
         let columns = names.map(|name| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name)));
-        (!columns[..required].contains(&None)).then_some((separator, columns))
+        (!columns[..required].contains(&None)).then_some((separator, columns, cells.len()))
     };
     let found = rows
         .by_ref()
         .take(MAX_TITLES)
         .find_map(|(_, row)| b",;\t|".iter().find_map(|&separator| named(row, separator)));
-    let (separator, columns) = found.ok_or_else(|| {
+    let (separator, columns, width) = found.ok_or_else(|| {
         let (most, last) = (names[..required - 1].join("`, `"), names[required - 1]);
         ReadError::Line { line: first, what: format!("the columns must be named `{most}` and `{last}`") }
     })?;
-    let item = |(line, row)| {
-        let cells = cells_of(row, separator);
+    let mut items = Vec::new();
+    while let Some((line, first)) = rows.next() {
+        let (mut row, mut is_open) = (first.to_vec(), ends_in_quotes(first, separator, false));
+        let refused = |what: String| ReadError::Line { line, what };
+        while is_open {
+            let (_, next) = rows.next().ok_or_else(|| refused("a quote is never closed".into()))?;
+            row.truncate(row.trim_ascii_end().len());
+            row.extend(b" ".iter().chain(next));
+            is_open = ends_in_quotes(next, separator, true);
+        }
+        let cells = cells_of(&row, separator);
+        // The rest of a sentence would be lost, or be read as another column.
+        if cells.iter().skip(width).any(|cell| !cell.is_empty()) {
+            let separator = char::from(separator);
+            return Err(refused(format!(
+                "it has more cells than there are columns; put text with {separator:?} in quotes"
+            )));
+        }
         let cell = |column: Option<usize>| column.and_then(|column| cells.get(column)).map_or("", String::as_str);
-        parse(line, columns.map(cell)).map_err(|what| ReadError::Line { line, what })
-    };
-    rows.map(item).collect()
+        items.push(parse(line, columns.map(cell)).map_err(refused)?);
+    }
+    Ok(items)
+}
+
+/// Whether a cell goes on in the next line, as one does in which a spreadsheet's user has started a new line.
+fn ends_in_quotes(line: &[u8], separator: u8, mut is_open: bool) -> bool {
+    for piece in line.split(|&byte| byte == separator) {
+        if is_open || piece.trim_ascii_start().starts_with(b"\"") {
+            is_open ^= piece.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
+        }
+    }
+    is_open
 }

@@ -1,0 +1,162 @@
+//! The libraries of past cases, from their files and the recordings that those name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use adp_compiler::Build;
+use adp_eval::Labels;
+use adp_fit::cases::{self, Course, Latest, MAX_CASES, Nominal};
+use adp_models::{Checksum, PinnedCases, Recording};
+use adp_runtime::program::{Case, Parts, Term, Type};
+use adp_runtime::report::{counted, instant};
+use adp_runtime::telemetry::{Clock, Label, Telemetry};
+use adp_runtime::{Artefact, Batch, Engine, Events, Program, Runner, Time};
+
+use super::samples::{self, Part};
+use crate::args::Fit;
+use crate::report::Page;
+use crate::{Failure, data, say, warn};
+
+const MAX_TEXT_CHARS: usize = 2_000;
+
+/// Each library's name in the lock file, its entry there, and its built file. The models must be fitted.
+pub fn build(args: &Fit, build: &Build, page: Option<&Page>) -> Result<Vec<(String, PinnedCases, Vec<u8>)>, Failure> {
+    let each = build.policy.libraries.iter().zip(&build.program.libraries).map(|(library, lowered)| {
+        let trace = |&node| Term { node, ty: Type::Real(String::new()), text: String::new() };
+        let parts = Parts { traces: lowered.features.iter().map(trace).collect(), ..Parts::clone(&build.program) };
+        let traced = Program::new(parts).map_err(Into::into).and_then(|program| Artefact::new(program, None));
+        let reader = Reader { args, traced: traced.map_err(|error| Failure::at(&args.policy, error))? };
+
+        let path = args.policy.with_file_name("").join(&library.file);
+        let file_sha256 = PinnedCases::checksum(&adp_project::read_cases(&path)?);
+        let labels = Labels::read(&data::open(&path)?)?.rows;
+        let mut inputs = labels.iter().map(|row| path.with_file_name("").join(&row.file)).chain([path.clone()]);
+        inputs.try_for_each(|input| page.map_or(Ok(()), |page| page.spare(&input)))?;
+        let cases = cases_of(&labels).map_err(|cause| Failure::at(&path, cause))?;
+        let (courses, recordings) = reader.courses(&path, &labels)?;
+        let (nominal, data) = reader.nominal()?;
+        let (built, notes) = cases::build(&nominal, cases.into_iter().zip(courses).collect())
+            .map_err(|cause| Failure::Input(format!("`{}` cannot be built: {cause}", library.name)))?;
+
+        let (kept, features) = (built.cases.len(), counted(library.features.len() as u64, "feature"));
+        say(format_args!("{}: {kept} of {}, by {features}\n", library.name, counted(labels.len() as u64, "case")));
+        notes.iter().for_each(|note| say(format_args!("  {note}\n")));
+        let bytes = built.to_bytes();
+        let pinned = PinnedCases {
+            about: library.text.clone(),
+            declaration: format!("{:016x}", library.declaration),
+            file: library.file.clone(),
+            file_sha256,
+            sha256: Checksum::of(&bytes),
+            cases: kept,
+            data,
+            recordings,
+        };
+        let name = args.spacecraft.iter().chain([&library.name]).cloned().collect::<Vec<_>>().join(".");
+        Ok((name, pinned, bytes))
+    });
+    each.collect()
+}
+
+/// The words of each row, on one line.
+fn cases_of(labels: &[Label]) -> Result<Vec<Case>, String> {
+    if labels.len() > MAX_CASES {
+        return Err(format!("a library may have {MAX_CASES} cases"));
+    }
+    let mut names = BTreeSet::new();
+    let each = labels.iter().map(|row| {
+        let [start, end] = [row.start, row.end].map(|time| instant(row.clock, time));
+        let source = format!("{} from {start} to {end}", row.file.display());
+        let name = if row.name.is_empty() { &source } else { &row.name };
+        let texts = [name, &row.tag, &row.done, &source].map(|text| text.replace(char::is_control, " "));
+        if texts.iter().any(|text| text.chars().count() > MAX_TEXT_CHARS) {
+            return Err(format!("line {}: a cell may have {MAX_TEXT_CHARS} characters", row.line));
+        }
+        let [name, tag, done, source] = texts;
+        if !names.insert(name.clone()) {
+            return Err(format!("line {}: there is already a case `{name}`", row.line));
+        }
+        Ok(Case { name, tag, done, source, moments: Vec::new() })
+    });
+    each.collect()
+}
+
+/// Replays recordings under a program that traces one library's features.
+struct Reader<'a> {
+    args: &'a Fit,
+    traced: Artefact,
+}
+
+impl Reader<'_> {
+    /// Gives `take` the features at each sample. The replay may start again, and so `start` gives the state.
+    fn replay<T>(
+        &self,
+        (path, parts): (&Path, &[Part]),
+        start: impl Fn() -> T,
+        take: impl Fn(&mut T, Time, &[f64]),
+    ) -> Result<(T, Recording), Failure> {
+        let (input, jit) = (data::open(path)?, self.traced.jit().map_err(|error| Failure::Input(error.to_string()))?);
+        let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &self.args.reading.options()? };
+        let start = |clock: Clock| {
+            samples::admit(clock, parts).map_err(|cause| Failure::at(path, cause))?;
+            Ok::<_, Failure>((jit.start(), Latest::default(), start()))
+        };
+        let deliver = |(engine, latest, state): &mut (Engine, Latest, T), batch: &Batch| {
+            engine.batch(batch, &mut Events::default())?;
+            if let Some(traces) = engine.traces() {
+                latest.take(traces, |time, values| take(state, time, values));
+                traces.clear();
+            }
+            Ok(())
+        };
+        let ((.., state), _) = telemetry.replay(self.traced.program(), start, deliver, |warning| warn(warning))?;
+        Ok((state, samples::recording(path, &input, parts)?))
+    }
+
+    fn nominal(&self) -> Result<(Nominal, Vec<Recording>), Failure> {
+        let (mut nominal, mut data) = (Nominal::default(), Vec::new());
+        for (path, parts) in self.args.data.iter().zip(samples::chosen(self.args)?) {
+            if samples::is_used(self.args, path, &parts, |warning| warn(warning))? {
+                let take = |all: &mut Nominal, time, values: &[f64]| {
+                    if samples::is_chosen(&parts, time) {
+                        all.add(values);
+                    }
+                };
+                let (all, recording) = self.replay((path, &parts), || nominal.clone(), take)?;
+                nominal = all;
+                data.push(recording);
+            }
+        }
+        Ok((nominal, data))
+    }
+
+    /// The course of each row of the file at `own`.
+    fn courses(&self, own: &Path, labels: &[Label]) -> Result<(Vec<Course>, Vec<Recording>), Failure> {
+        let (mut courses, mut recordings) = (vec![Course::default(); labels.len()], Vec::new());
+        let mut files = BTreeMap::<PathBuf, Vec<usize>>::new();
+        labels.iter().enumerate().for_each(|(at, row)| files.entry(row.file.clone()).or_default().push(at));
+        for (file, rows) in files {
+            let refused =
+                |at: usize, cause: String| Failure::at(own, format_args!("line {}: {cause}", labels[at].line));
+            let path = own.with_file_name("").join(&file);
+            if !path.is_file() {
+                return Err(refused(rows[0], format!("there is no recording {}", path.display())));
+            }
+            let ends = |row: &Label| [(row.clock, row.start), (row.clock, row.end)];
+            let parts: Vec<_> = rows.iter().map(|&at| ends(&labels[at])).collect();
+            let take = |courses: &mut Vec<Course>, time, values: &[f64]| {
+                let during = courses.iter_mut().zip(&parts).filter(|(_, part)| samples::is_chosen(&[**part], time));
+                during.for_each(|(course, _)| course.add(values));
+            };
+            let (taken, recording) = self.replay((&path, &parts), || vec![Course::default(); rows.len()], take)?;
+            recordings.push(recording);
+            for (at, course) in rows.into_iter().zip(taken) {
+                if !course.has_samples {
+                    return Err(refused(at, format!("{} has no sample of the signals at that time", file.display())));
+                }
+                courses[at] = course;
+            }
+        }
+        Ok((courses, recordings))
+    }
+}
