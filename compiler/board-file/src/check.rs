@@ -87,6 +87,7 @@ pub fn board(file: written::Board) -> Checked<BoardFile> {
         clock_hz: measured(&file.clock, &HERTZ)? as u32,
         period,
         models: file.features.contains(&Feature::Models),
+        networks: file.features.contains(&Feature::Networks),
         transcendental: file.features.contains(&Feature::Transcendental),
         sensors: file.sensor.iter().map(|it| sensor(it, period, &outputs, &mut taken)).collect::<Checked<_>>()?,
         actions: file.action.iter().map(|it| action(it, &outputs, &mut taken)).collect::<Checked<_>>()?,

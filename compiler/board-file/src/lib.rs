@@ -52,6 +52,8 @@ pub struct BoardFile {
     pub models: bool,
     /// Whether it has exponentials, logarithms, powers and trigonometry.
     pub transcendental: bool,
+    /// Whether it has the kernels of classifiers and of imported graphs.
+    pub networks: bool,
     /// Its INA260s.
     pub sensors: Vec<Sensor>,
     /// Its logic inputs.

@@ -36,6 +36,7 @@ pub struct Board {
 #[serde(rename_all = "lowercase")]
 pub enum Feature {
     Models,
+    Networks,
     Transcendental,
 }
 

@@ -2,6 +2,7 @@
 
 mod cases;
 pub mod forest;
+pub mod import;
 mod lock;
 pub mod onnx;
 

@@ -39,8 +39,8 @@ pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Box<dyn onnx::File>, String> 
 
 impl File {
     /// The graph as layers of the shared kernels, which both targets run; or why it does not fit them.
-    fn lower(&self, _request: &Request) -> Result<Imported, String> {
-        Err("none of its operators is among the shared kernels".into())
+    fn lower(&self, request: &Request) -> Result<Imported, String> {
+        adp_models::import::lower(&self.bytes, request)
     }
 }
 

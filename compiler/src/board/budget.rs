@@ -21,6 +21,8 @@ pub struct Budget {
     pub step_instructions: u64,
     /// Whether its firmware has models and streaming thresholds.
     pub models: bool,
+    /// Whether it has the kernels of classifiers and of imported graphs.
+    pub networks: bool,
     /// Whether it has exponentials, logarithms and trigonometry.
     pub transcendental: bool,
 }
@@ -34,23 +36,21 @@ impl Budget {
         together_bytes: 19 << 10,
         step_instructions: 2_400_000,
         models: true,
+        networks: true,
         transcendental: true,
     };
 
     /// An error for each thing that is lacking, at the operator that takes the most if one stands out.
     pub(super) fn check(&self, program: &Program, origins: &[Span], needs: &Cost) -> Vec<Diagnostic> {
         let nodes = || program.nodes.iter().zip(origins.iter().copied());
-        let features = Features { models: self.models, transcendental: self.transcendental };
-        let is_lacking = |node: &Node| {
-            !features.allow(node.op)
-                || !self.transcendental && cost::network(program, node).is_some_and(|it| it.needs_transcendental())
+        let features = Features { models: self.models, networks: self.networks, transcendental: self.transcendental };
+        let lacks = |node: &Node| match features.allow(node.op) {
+            true => cost::network(program, node)?.lacks(features),
+            false if (Features { transcendental: true, ..features }).allow(node.op) => Some("transcendental"),
+            false => Some("models"),
         };
-        let lacking = nodes().filter(|(node, _)| is_lacking(node)).take(limits::DIAGNOSTICS).map(|(node, span)| {
-            let feature = if (Features { transcendental: true, ..features }).allow(node.op) {
-                "transcendental"
-            } else {
-                "models"
-            };
+        let lacking = nodes().filter_map(|(node, span)| Some((lacks(node)?, span)));
+        let lacking = lacking.take(limits::DIAGNOSTICS).map(|(feature, span)| {
             Diagnostic::new(
                 Code::DoesNotFit,
                 span,

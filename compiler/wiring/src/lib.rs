@@ -36,10 +36,11 @@ impl Board {
 
     /// What a table for it may take.
     pub fn target(&self) -> Target {
-        let BoardFile { flash_bytes, ram_bytes, models, transcendental, .. } = self.file;
+        let BoardFile { flash_bytes, ram_bytes, models, networks, transcendental, .. } = self.file;
         let step_instructions = self.file.step_instructions();
         let together_bytes = flash_bytes + ram_bytes;
-        let budget = Budget { flash_bytes, ram_bytes, together_bytes, step_instructions, models, transcendental };
+        let budget =
+            Budget { flash_bytes, ram_bytes, together_bytes, step_instructions, models, networks, transcendental };
         if self.strict { Target::Board(budget) } else { Target::Samd21 }
     }
 }

@@ -65,7 +65,9 @@ fn layer_instructions(layer: &Layer, is_blamed: bool) -> u64 {
         Kernel::Square => 240 * inputs,
         Kernel::Sqrt => SQRT * inputs,
         Kernel::Affine => MULTIPLY_ADD * inputs,
-        Kernel::Mean => ADD * inputs + DIVIDE,
+        Kernel::ToIntegers => 150 * inputs,
+        Kernel::ToReals => 300 * inputs,
+        Kernel::Mean | Kernel::Blamed => ADD * inputs + DIVIDE,
         Kernel::Least => {
             layer.data.first().map_or(0, |&count| u64::from(count)) * (2 * COMPARE * inputs + ADD) + DIVIDE
         }

@@ -2,7 +2,7 @@
 
 use super::kernel::{Kernel, Layer};
 use super::real::{copy, quotient, rows};
-use super::{convolution, forest};
+use super::{convolution, forest, integer, network};
 
 /// Fills `to` from `from`.
 #[cfg_attr(not(target_os = "none"), inline(always))]
@@ -32,6 +32,11 @@ pub(super) fn apply(layer: &Layer, held: &mut [f32], from: &[f32], to: &mut [f32
         Kernel::Recall => {
             copy(from, to);
             copy(held.get(place..)?, to.get_mut(from.len()..)?);
+        }
+        Kernel::ToIntegers => {
+            for (to, &x) in bytemuck::try_cast_slice_mut(to).ok()?.iter_mut().zip(from) {
+                *to = (!x.is_nan()).then(|| integer::from_real(network::bounded(x)))?;
+            }
         }
         Kernel::Add => fold(from, to, |a, b| a + b),
         Kernel::Multiply => fold(from, to, |a, b| a * b),

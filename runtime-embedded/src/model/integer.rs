@@ -47,6 +47,14 @@ pub fn from_real(x: f32) -> i32 {
     if x.is_sign_negative() && magnitude <= f32::INFINITY.to_bits() { -whole } else { whole }
 }
 
+/// The reals that a vector stands for.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline(never))]
+pub(super) fn to_reals(from: &[i32], to: &mut [f32], exponent: u32) {
+    let unit = f32::from_bits((EXPONENT_ZERO - FRACTION_BITS + exponent) << MANTISSA_BITS);
+    to.iter_mut().zip(from).for_each(|(to, &x)| *to = x as f32 * unit);
+}
+
 /// `max(bias + (x * weights >> SUM_SHIFT) * multiplier >> shift, least)`. Updates the exponent.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 #[cfg_attr(target_os = "none", inline(never))]

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, try_cast_slice};
 
 pub use super::real::statistics;
-use super::{convolution, forest, integer, real};
+use super::{HAS_NETWORKS, convolution, forest, integer, real};
 
 /// What a layer does. Its number is part of both artefact formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,11 +82,17 @@ pub enum Kernel {
     Hold,
     /// Its inputs, and then values that are held aside. Its data is where they start.
     Recall,
+    /// Ends a graph with the mean of its inputs' errors, and blames them.
+    Blamed,
+    /// From reals to the values of [`integer`], in a graph.
+    ToIntegers,
+    /// And back.
+    ToReals,
 }
 
 impl Kernel {
     /// All of them, by number.
-    pub const ALL: [Self; 36] = [
+    pub const ALL: [Self; 39] = [
         Self::Dense,
         Self::Int8,
         Self::Distances,
@@ -123,18 +129,34 @@ impl Kernel {
         Self::Graph,
         Self::Hold,
         Self::Recall,
+        Self::Blamed,
+        Self::ToIntegers,
+        Self::ToReals,
     ];
 
     /// Whether it reads the values of [`integer`], and not `f32`.
     #[inline]
     pub fn reads_integers(self) -> bool {
-        self.writes_integers() || matches!(self, Self::MeanError | Self::SquaredError | Self::SquaredLength)
+        self.is_integer_dense()
+            || matches!(self, Self::MeanError | Self::SquaredError | Self::SquaredLength)
+            || HAS_NETWORKS && self == Self::ToReals
     }
 
     /// Whether it writes them.
     #[inline]
     pub fn writes_integers(self) -> bool {
+        self.is_integer_dense() || self == Self::ToIntegers
+    }
+
+    #[inline]
+    fn is_integer_dense(self) -> bool {
         matches!(self, Self::Int8 | Self::Int8Relu)
+    }
+
+    /// Whether a board needs the feature `networks` for it.
+    #[inline]
+    pub fn needs_networks(self) -> bool {
+        self as u32 >= Self::Forest as u32
     }
 
     /// The words of data that it needs. Some say so in the first of them.
@@ -170,6 +192,8 @@ impl Layer<'_> {
         use Kernel::*;
         let room = held.saturating_sub(self.data.first().map_or(0, |&place| place as usize));
         match self.kernel {
+            _ if !HAS_NETWORKS && self.kernel.needs_networks() => false,
+            Blamed => self.outputs == 1 && self.inputs <= channels.min(held),
             Forest => forest::is_well_formed(self.data, self.inputs, self.outputs),
             Convolution => convolution::is_well_formed(self.data, self.inputs, self.outputs),
             Pick => self.data.iter().all(|&place| (place as usize) < self.inputs),
@@ -182,7 +206,9 @@ impl Layer<'_> {
             Dense | Int8 | Int8Relu | Distances => true,
             Statistics => (self.inputs, self.outputs) == (values, 4 * channels),
             Residual => self.inputs == self.outputs && self.inputs <= values,
-            Relu | Abs | Square | Sqrt | Affine | Exp | Ln | Sigmoid | Tanh | Softmax => self.inputs == self.outputs,
+            Relu | Abs | Square | Sqrt | Affine | Exp | Ln | Sigmoid | Tanh | Softmax | ToIntegers | ToReals => {
+                self.inputs == self.outputs
+            }
             Mean | Sum | Max | SoftMin | ArgMax => self.outputs == 1,
             MeanError | SquaredError | SquaredLength => {
                 self.outputs == 1
@@ -210,7 +236,7 @@ impl Layer<'_> {
             return real::apply(self, try_cast_slice(window).ok()?, cast(held), cast(from), cast(to));
         }
         let from = cast(from);
-        if self.kernel.writes_integers() {
+        if self.kernel.is_integer_dense() {
             return integer::dense(
                 self.data,
                 from,
@@ -218,6 +244,10 @@ impl Layer<'_> {
                 exponent,
                 if self.kernel == Kernel::Int8 { i32::MIN } else { 0 },
             );
+        }
+        if HAS_NETWORKS && self.kernel == Kernel::ToReals {
+            integer::to_reals(from, cast(to), core::mem::take(exponent));
+            return Some(());
         }
         if self.kernel != Kernel::SquaredLength {
             let seen = window.get(window.len().checked_sub(from.len())?..)?;
@@ -236,7 +266,7 @@ impl Layer<'_> {
     pub(super) fn errors<'a>(&self, from: &'a mut [u32], to: &'a mut [u32]) -> Option<&'a [u32]> {
         match self.kernel {
             Kernel::Residual | Kernel::Abs => Some(to),
-            Kernel::MeanError | Kernel::SquaredError => Some(from),
+            Kernel::MeanError | Kernel::SquaredError | Kernel::Blamed => Some(from),
             Kernel::Distances => {
                 real::subtract_nearest(self, cast(from), cast(to));
                 Some(from)

@@ -20,6 +20,8 @@ use crate::op::{Node, NodeId};
 use crate::past::{Operand, Outputs};
 use crate::value::Value;
 
+const HAS_NETWORKS: bool = crate::op::Features::BUILT.networks;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Head {

@@ -3,7 +3,7 @@
 use super::blame::Blame;
 use super::integer;
 use super::kernel::{Kernel, Layer};
-use crate::op::NodeId;
+use crate::op::{Features, NodeId};
 
 /// The most inputs of one model.
 pub const MAX_INPUTS: usize = 64;
@@ -88,7 +88,7 @@ impl<'a> Network<'a> {
             let follows = layer.inputs <= width && layer.kernel.reads_integers() == is_integer;
             // After an integer network's score, the window would be read as reals.
             if !follows
-                || is_integer != self.is_integer()
+                || self.is_integer() && !is_integer
                 || !layer.is_well_formed(self.values(), self.inputs.len(), held)
             {
                 return false;
@@ -104,17 +104,20 @@ impl<'a> Network<'a> {
         self.layers.first().and_then(|&kernel| Kernel::ALL.get(kernel as usize)).is_some_and(|it| it.reads_integers())
     }
 
-    /// Whether it takes exponentials and logarithms, which a board may be built without.
-    pub fn needs_transcendental(&self) -> bool {
+    /// The first of the features that it needs, besides `models`, which these lack.
+    pub fn lacks(&self, features: Features) -> Option<&'static str> {
         use Kernel::{Exp, Ln, Sigmoid, SoftMin, Softmax, Tanh};
-        self.layers().any(|layer| matches!(layer.kernel, SoftMin | Exp | Ln | Sigmoid | Tanh | Softmax))
+        self.layers().find_map(|layer| match layer.kernel {
+            SoftMin | Exp | Ln | Sigmoid | Tanh | Softmax if !features.transcendental => Some("transcendental"),
+            kernel => (kernel.needs_networks() && !features.networks).then_some("networks"),
+        })
     }
 
     /// If it is an imported graph, how many values it can hold aside.
     #[inline(always)]
     pub fn held(&self) -> Option<usize> {
         match *self.layers {
-            [kernel, _, _, held, ..] if kernel == Kernel::Graph as u32 => Some(held as usize),
+            [kernel, _, _, held, ..] if super::HAS_NETWORKS && kernel == Kernel::Graph as u32 => Some(held as usize),
             _ => None,
         }
     }
@@ -144,7 +147,7 @@ impl<'a> Network<'a> {
     /// The score of an [encoded](Self::encode) window, oldest sample first, and the inputs that it is mostly owed to.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn score(&self, window: &[u32], scratch: &mut [u32]) -> Option<(f32, Blame)> {
-        // A graph has no shares of blame, and holds values in their place.
+        // A graph holds values where the shares are, until its last layer.
         let (shares, scratch) = scratch.split_at_mut_checked(self.held().unwrap_or(self.inputs.len()))?;
         scratch.iter_mut().zip(window).for_each(|(to, x)| *to = *x);
         // One input needs no blame.
@@ -161,7 +164,7 @@ impl<'a> Network<'a> {
             let from = from.get_mut(..layer.inputs)?;
             layer.apply(window, shares, from, to, &mut exponent)?;
             (width, is_at_start, score) = (layer.outputs, !is_at_start, to.first().copied());
-            if blame.is_none() {
+            if blame.is_none() || super::HAS_NETWORKS && layer.kernel == Kernel::Blamed {
                 blame = layer.errors(from, to).map(|errors| Blame::new(shares, errors, self.is_integer()));
             }
         }
@@ -192,6 +195,6 @@ pub fn deviations(x: f64, [mean, factor]: [f64; 2]) -> f32 {
 }
 
 #[inline(always)]
-fn bounded(x: f32) -> f32 {
+pub(super) fn bounded(x: f32) -> f32 {
     x.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS)
 }

@@ -38,7 +38,7 @@ pub(super) fn apply(layer: &Layer, window: &[f32], held: &mut [f32], from: &mut 
                 .zip(factors.iter().zip(offsets))
                 .for_each(|((to, x), (factor, offset))| *to = x * factor + offset);
         }
-        Kernel::Mean => to.fill(divide(total(from), from.len())),
+        Kernel::Mean | Kernel::Blamed => to.fill(divide(total(from), from.len())),
         Kernel::Sum => to.fill(total(from)),
         Kernel::Max => to.fill(from.iter().fold(f32::NEG_INFINITY, |most, &x| if x > most { x } else { most })),
         Kernel::Least => {
@@ -53,7 +53,8 @@ pub(super) fn apply(layer: &Layer, window: &[f32], held: &mut [f32], from: &mut 
             let low = least(from).1;
             to.fill(low - libm::logf(from.iter().fold(0.0, |sum, x| sum + libm::expf(low - x))));
         }
-        _ => return super::graph::apply(layer, held, from, to),
+        _ if super::HAS_NETWORKS => return super::graph::apply(layer, held, from, to),
+        _ => return None,
     }
     Some(())
 }

@@ -406,12 +406,17 @@ const PACKED: [u8; Op::ALL.len()] = {
 #[allow(missing_docs)]
 pub struct Features {
     pub models: bool,
+    pub networks: bool,
     pub transcendental: bool,
 }
 
 impl Features {
     /// Those of this build.
-    pub const BUILT: Self = Self { models: cfg!(feature = "models"), transcendental: cfg!(feature = "transcendental") };
+    pub const BUILT: Self = Self {
+        models: cfg!(feature = "models"),
+        networks: cfg!(feature = "networks"),
+        transcendental: cfg!(feature = "transcendental"),
+    };
 
     /// Whether they are enough for an operator.
     #[inline]

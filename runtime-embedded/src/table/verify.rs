@@ -194,15 +194,16 @@ impl Layout {
             let is_model = Features::BUILT.models && node.op == Op::Model;
             let is_constant = node.op.class() == Class::Constant;
             self.constants += usize::from(is_constant);
+            let needs_more =
+                is_model && model::Network::new(network).and_then(|it| it.lacks(Features::BUILT)).is_some();
             if !node.is_well_formed(id, Some(before))
                 || is_constant && before.class() != Class::Constant
                 || node.op == Op::State && node.imm >= self.header.monitors.into()
-                || is_model && !model::is_well_formed(&node, id, network)
+                || is_model && !needs_more && !model::is_well_formed(&node, id, network)
             {
                 return Err(malformed);
             }
-            let needs_more = is_model && model::Network::new(network).is_some_and(|it| it.needs_transcendental());
-            if !Features::BUILT.allow(node.op) || needs_more && !Features::BUILT.transcendental {
+            if !Features::BUILT.allow(node.op) || needs_more {
                 return Err(TableError::Feature(id as u16));
             }
             self.memory[3] = self.memory[3].saturating_add(past::state_words(&node, node.count as usize));

@@ -6,6 +6,8 @@ pub const FLOAT: i32 = 1;
 pub const UINT8: i32 = 2;
 pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
+pub const STRING: i32 = 8;
+pub const BOOL: i32 = 9;
 pub const DOUBLE: i32 = 11;
 
 #[derive(Clone, PartialEq, Message)]
@@ -97,10 +99,18 @@ pub struct Tensor {
     pub dims: Vec<i64>,
     #[prost(int32, tag = 2)]
     pub data_type: i32,
+    #[prost(float, repeated, tag = 4)]
+    pub float_data: Vec<f32>,
+    #[prost(int32, repeated, tag = 5)]
+    pub int32_data: Vec<i32>,
+    #[prost(int64, repeated, tag = 7)]
+    pub int64_data: Vec<i64>,
     #[prost(string, tag = 8)]
     pub name: String,
     #[prost(bytes = "vec", tag = 9)]
     pub raw_data: Vec<u8>,
+    #[prost(double, repeated, tag = 10)]
+    pub double_data: Vec<f64>,
 }
 
 #[derive(Clone, PartialEq, Message)]

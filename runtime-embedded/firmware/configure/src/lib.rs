@@ -56,7 +56,7 @@ fn named<T>(variable: &str, parse: fn(&str) -> Result<T, adp_board_file::Error>)
 
 fn check(part: &Part, board: &BoardFile, keys: Option<&BoardKeys>) -> Result<(), String> {
     const HOW: &str = "set ADP_KEYS to the firmware's key file from `adpc board keygen`";
-    let features = [("models", board.models), ("transcendental", board.transcendental)];
+    let features = [("models", board.models), ("networks", board.networks), ("transcendental", board.transcendental)];
     if let Some((name, _)) = features.iter().find(|(name, is_claimed)| *is_claimed && !has_feature(name)) {
         return Err(format!("the board's file has the feature `{name}`, and this build does not"));
     }

@@ -18,6 +18,12 @@ impl Builder {
         self.op("Mul", &[&sign, &magnitude])
     }
 
+    pub(super) fn reals(&mut self, x: &str, scale: &str) -> String {
+        let x = self.op("Mul", &[x, scale]);
+        let x = self.by("Div", &x, ONE.into());
+        self.with("Cast", &[&x], &[("to", FLOAT.into())])
+    }
+
     /// `scale` is two to the exponent of `x`, and becomes that of the result.
     pub(super) fn integer_dense(&mut self, x: &str, scale: &mut String, layer: &Layer, name: &str) -> String {
         let (outputs, mut bytes) = (layer.outputs, layer.data.iter().flat_map(|word| word.to_le_bytes()));

@@ -116,11 +116,17 @@ impl Builder {
             Kernel::Greatest => self.fold(x, layer, "Max"),
             Kernel::Exceeds => self.fold(x, layer, "Greater"),
             Kernel::Graph | Kernel::Hold | Kernel::Recall => self.store(x, layer, name),
+            Kernel::ToIntegers => {
+                *scale = self.number(1.0);
+                let x = self.clip(x, MAX_DEVIATIONS);
+                self.integers(&x)
+            }
+            Kernel::ToReals => self.reals(x, scale),
             Kernel::Relu => self.op("Relu", &[x]),
             Kernel::Abs => self.op("Abs", &[x]),
             Kernel::Square => self.op("Mul", &[x, x]),
             Kernel::Sqrt => self.op("Sqrt", &[x]),
-            Kernel::Mean => self.reduce("ReduceMean", x, true),
+            Kernel::Mean | Kernel::Blamed => self.reduce("ReduceMean", x, true),
             Kernel::Sum => self.reduce("ReduceSum", x, true),
             Kernel::Max => self.reduce("ReduceMax", x, true),
             Kernel::Least => {
@@ -203,7 +209,7 @@ impl Builder {
 
     fn tensor(&mut self, name: String, data_type: i32, shape: &[usize], raw_data: Vec<u8>) -> String {
         let dims = shape.iter().map(|&size| size as i64).collect();
-        self.graph.initializer.push(Tensor { dims, data_type, name: name.clone(), raw_data });
+        self.graph.initializer.push(Tensor { dims, data_type, name: name.clone(), raw_data, ..Tensor::default() });
         name
     }
 }
