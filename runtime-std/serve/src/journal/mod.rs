@@ -1,6 +1,7 @@
 //! One spacecraft's journal, in SQLite. A commit has entries, the inputs that caused them, and the source's position.
 
 mod read;
+mod sweeper;
 mod write;
 
 use std::path::{Path, PathBuf};

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use adp_runtime::{Program, Time};
 use rusqlite::{OpenFlags, params};
 
+use super::sweeper::Sweeper;
 use super::{APPLICATION, Reader, Record, VERSION};
 use crate::api::Kind;
 use crate::machine::{Input, Machine};
@@ -31,6 +32,7 @@ pub struct Retention {
 pub struct Writer {
     pub reader: Reader,
     retention: Retention,
+    sweeper: Sweeper,
     _lock: File,
     /// What is still to be committed.
     pub entries: Vec<Record>,
@@ -69,7 +71,9 @@ impl Writer {
         let (db, path, has_tables) = super::open(folder, flags)?;
         let (reader, schema) = (Reader { db, path }, include_str!("schema.sql"));
         let mut start =
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608;".to_owned();
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16777216; \
+             PRAGMA wal_autocheckpoint = 16384;"
+                .to_owned();
         if !has_tables {
             start += &format!(
                 "BEGIN; {schema} PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; COMMIT;"
@@ -89,6 +93,7 @@ impl Writer {
             next_inputs: number("SELECT coalesce(max(id), 0) + 1 FROM inputs")?.max(last.map_or(0, |it| it.after + 1)),
             recorded: before + since.map_or(0, |bytes: f64| bytes as i64),
             checkpoint: last.map(|_| (Instant::now(), before, 0)),
+            sweeper: Sweeper::new(&reader.path),
             reader,
             retention,
             _lock: lock,
@@ -178,6 +183,8 @@ impl Writer {
             return Err(self.reader.failure(error));
         }
 
+        // Each commit also rewrites a few pages, and each entry has its text twice.
+        self.sweeper.wrote((recorded - self.recorded) as usize + 4 * 4096 + 512 * self.entries.len());
         self.next_inputs += i64::from(state.is_some() || !self.inputs.is_empty());
         self.checkpoint = state.map(|state| (Instant::now(), recorded, state.len())).or(self.checkpoint);
         (self.recorded, self.is_broken) = (recorded, false);
