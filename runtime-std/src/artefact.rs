@@ -83,9 +83,9 @@ impl Artefact {
 
     /// Compiles it to native code.
     pub fn jit(&self) -> Result<Jit, JitError> {
-        let graphs = self.program.graphs.iter().map(|graph| Err(JitError::Graph(graph.why.clone())));
-        Plan::new(self.program.clone(), graphs.collect::<Result<_, _>>()?, adp_jit::compile)
-            .map(|plan| Jit(Arc::new(plan)))
+        let graphs = self.program.runners().map(|(graph, shape)| adp_onnx::prepare(graph, shape));
+        let graphs = graphs.collect::<Result<_, _>>().map_err(JitError::Graph)?;
+        Plan::new(self.program.clone(), graphs, adp_jit::compile).map(|plan| Jit(Arc::new(plan)))
     }
 
     /// The board's interpreter, running here, if there is a table.

@@ -2,7 +2,7 @@
 
 mod backtest;
 mod random;
-mod revisions;
+pub mod revisions;
 
 use adp_tests::command::{Outcome, Shell};
 use serde_json::Value as Json;

@@ -87,8 +87,11 @@ fn every_policy_in_the_docs_compiles_and_passes_its_tests() {
                 crate::shell().passes(policy);
             } else {
                 let outcome = crate::shell().write("p.adp", policy).adpc("check p.adp --format github");
-                // A page has no data to fit a model on.
-                let is_allowed = |line: &str| line.starts_with("::warning") || line.contains(Code::Unfitted.id());
+                // A page has no data to fit a model on, and no ONNX file.
+                let lacks_file = |line: &str| line.contains(Code::BadGraph.id()) && line.contains("No such file");
+                let is_allowed = |line: &str| {
+                    line.starts_with("::warning") || line.contains(Code::Unfitted.id()) || lacks_file(line)
+                };
                 assert!(outcome.status < 2 && outcome.stdout.lines().all(is_allowed), "{policy}\n{}", outcome.stdout);
             }
             blocks += 1;

@@ -21,6 +21,7 @@ mod language;
 mod library;
 mod lysis;
 mod models;
+mod onnx;
 mod order;
 mod packets;
 mod period;

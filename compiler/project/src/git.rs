@@ -69,7 +69,17 @@ impl Tree {
 
     /// A file's bytes, or `None` if the tree has no such file. Links within the tree are followed.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        let (mut command, mut bytes) = (git(&self.root, &["cat-file", "--batch", "--follow-symlinks"]), Vec::new());
+        self.cat(path, &["cat-file", "--batch", "--follow-symlinks"])
+    }
+
+    /// The same, but a link is refused, since it could lead anywhere in the tree.
+    pub fn read_without_links(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
+        let bytes = self.read(path)?;
+        if bytes == self.cat(path, &["cat-file", "--batch"])? { Ok(bytes) } else { Err("it is a link".into()) }
+    }
+
+    fn cat(&self, path: &str, args: &[&str]) -> Result<Option<Vec<u8>>, String> {
+        let (mut command, mut bytes) = (git(&self.root, args), Vec::new());
         let mut ask = || {
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
             let asked = child.stdin.take().map(|mut pipe| writeln!(pipe, "{}:{path}", self.id));

@@ -108,7 +108,12 @@ impl Origin {
         sources.load_onnx(|file, written| {
             let path = beside(file, written)?;
             let bytes = own.read(&path).map_err(|error| error.to_string())?;
-            crate::onnx::from_bytes(bytes).map_err(|cause| FileError::new(&own.name(&path), cause).to_string())
+            let external = |location: &str| {
+                let bytes = own.tree.read_without_links(beside(&path, location)?.as_str())?;
+                bytes.ok_or("that revision has no such file".into())
+            };
+            crate::onnx::from_bytes(&bytes, external)
+                .map_err(|cause| FileError::new(&own.name(&path), cause).to_string())
         });
         let usual = ModelFolder::of(Path::new(&own.path), None);
         let folder = match models {

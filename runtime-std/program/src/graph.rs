@@ -38,6 +38,14 @@ impl Parts {
         self.graphs.get(index as usize)
     }
 
+    /// For each node that runs a graph: the graph, and the samples and the inputs in its window.
+    pub fn runners(&self) -> impl Iterator<Item = (&Graph, [usize; 2])> {
+        self.nodes.iter().filter_map(|node| {
+            let (graph, network) = (self.graph(node)?, model::Network::new(&self.network(node)?.words)?);
+            Some((graph, [network.window, network.inputs.len()]))
+        })
+    }
+
     pub(crate) fn is_sound_model(&self, id: NodeId, node: &Node, Network { words, tap, .. }: &Network) -> bool {
         let (Some(tap), Some(network)) = (*tap, model::Network::new(words)) else {
             return model::is_well_formed(node, id, words);

@@ -7,7 +7,7 @@ use adp_tests::command::Shell;
 use super::json;
 use crate::shell;
 
-fn commit(shell: &Shell) {
+pub fn commit(shell: &Shell) {
     let git = ["-c", "user.name=T", "-c", "user.email=t@example.org", "-c", "commit.gpgsign=false"];
     for args in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Work"]] {
         let mut command = Command::new("git");

@@ -41,11 +41,6 @@ pub fn write(networks: &BTreeMap<String, Vec<u32>>) -> Option<Vec<u8>> {
     Some(Model { ir_version: 8, producer_name, graph: builder.graph, opset_import, metadata_props }.encode_to_vec())
 }
 
-/// The names of the outputs of any graph.
-pub fn output_names(bytes: &[u8]) -> Option<Vec<String>> {
-    Some(Model::decode(bytes).ok()?.graph.output.into_iter().map(|output| output.name).collect())
-}
-
 /// The networks in a file that [`write()`] made.
 pub fn read(bytes: &[u8]) -> Option<BTreeMap<String, Vec<u32>>> {
     let Model { graph, metadata_props, .. } = Model::decode(bytes).ok()?;

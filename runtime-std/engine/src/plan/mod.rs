@@ -66,7 +66,9 @@ pub(crate) struct GraphRunner {
     pub node: NodeId,
     /// Which of the stepper's states is its own.
     pub state: usize,
-    pub graph: usize,
+    pub graph: Arc<dyn crate::Graph>,
+    /// Whether a row is known before the one before it has been run, as it is unless it carries state.
+    pub is_foreseeable: bool,
 }
 
 /// The most channels in a cohort, all of which are looked at when its timer is due.
@@ -77,8 +79,6 @@ const COHORT_SIZE: usize = 64;
 pub struct Plan {
     pub(crate) program: Arc<Program>,
     pub(crate) kernels: Box<dyn Kernels>,
-    /// For each of the program's graphs.
-    pub(crate) graphs: Vec<Arc<dyn crate::Graph>>,
     pub(crate) runners: Vec<GraphRunner>,
     pub(crate) formulas: Vec<Formula>,
     pub(crate) tasks: Vec<Task>,
@@ -113,8 +113,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans a program, and has `compile` turn its formulas into kernels. `graphs` has each of the program's, ready
-    /// to run.
+    /// Plans a program, and has `compile` turn its formulas into kernels. `graphs` has one for each of its
+    /// [runners](adp_program::Parts::runners).
     pub fn new<E>(
         program: Arc<Program>,
         graphs: Vec<Arc<dyn crate::Graph>>,
@@ -146,8 +146,9 @@ impl Plan {
                 Class::Monitor => add_monitors(&mut tasks, &mut wiring, node.imm as usize + 1, Some(id)),
                 class if class.has_state() => {
                     tasks.push(Task::Past { node: id, state: pasts });
-                    if let Some(adp_program::Tap::Runs(graph)) = program.network(node).and_then(|it| it.tap) {
-                        runners.push(GraphRunner { node: id, state: pasts as usize, graph: graph as usize });
+                    if let Some(stored) = program.graph(node) {
+                        let (graph, is_foreseeable) = (graphs[runners.len()].clone(), stored.carried == 0);
+                        runners.push(GraphRunner { node: id, state: pasts as usize, graph, is_foreseeable });
                     }
                     pasts += 1;
                     wiring.past(task, node);
@@ -209,7 +210,6 @@ impl Plan {
             cohorts,
             cohort_of,
             formulas,
-            graphs,
             runners,
             tasks,
             program,

@@ -24,13 +24,11 @@ pub(crate) fn run(
     all: Range<usize>,
     events: &mut Events,
 ) {
-    // A row that carries state is not known until the one before it has been run.
-    let is_foreseeable = |graph: usize| plan.program.graphs[graph].carried == 0;
-    let foreseeable = plan.runners.iter().filter(|runner| is_foreseeable(runner.graph));
-    let words: usize = foreseeable.map(|runner| plan.program.nodes[runner.node as usize].count as usize).sum();
-    let Some(length) = WORDS.checked_div(words).filter(|length| all.len().min(*length) > 1) else {
+    let words: usize = plan.runners.iter().map(|runner| plan.program.nodes[runner.node as usize].count as usize).sum();
+    let length = WORDS / words.max(1);
+    if all.len().min(length) < 2 || !plan.runners.iter().any(|runner| runner.is_foreseeable) {
         return super::run(plan, stepper, scratch, batch, all, events);
-    };
+    }
     for start in all.clone().step_by(length) {
         let frames = start..all.end.min(start + length);
         let traces = std::mem::replace(&mut stepper.traces, Traces::new(plan.program.traces.len()));
@@ -38,8 +36,8 @@ pub(crate) fn run(
         (stepper.traces, scout.ahead) = (traces, vec![Ahead::scouting(); plan.runners.len()]);
         super::run(plan, &mut scout, scratch, batch, frames.clone(), &mut Events::default());
         for ((own, mut scouted), runner) in stepper.ahead.iter_mut().zip(scout.ahead).zip(&plan.runners) {
-            if is_foreseeable(runner.graph) {
-                scouted.run(&*plan.graphs[runner.graph]);
+            if runner.is_foreseeable {
+                scouted.run(&*runner.graph);
                 *own = scouted;
             }
         }

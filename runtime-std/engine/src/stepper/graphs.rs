@@ -62,7 +62,7 @@ pub(super) fn step(
         Tap::Runs(index) => index as usize,
         Tap::Reads { result, errors } => {
             clock.value.0?;
-            let runner = plan.runners.iter().find(|runner| runner.node == node.args[1])?;
+            let runner = &plan.runners[plan.runners.binary_search_by_key(&node.args[1], |runner| runner.node).ok()?];
             let results = &pasts[runner.state][GRAPH_HEAD_WORDS..][(result - errors) as usize..=result as usize];
             let (value, errors) = results.split_last()?;
             let errors: Vec<_> = errors.iter().map(|&bits| (f64::from_bits(bits) as f32).to_bits()).collect();
@@ -93,8 +93,8 @@ pub(super) fn step(
         (*filled, *wait) = (filled.saturating_add(1).min(network.window as u64), wait.saturating_sub(1));
         if *filled == network.window as u64 && *wait == 0 {
             let (mut out, width) = (Vec::new(), results.len() + graph.carried as usize);
-            let ahead = &mut ahead[plan.runners.iter().position(|runner| runner.state == own)?];
-            ahead.results(&*plan.graphs[index], *turn, row, width, &mut out);
+            let runner = plan.runners.binary_search_by_key(&own, |runner| runner.state).ok()?;
+            ahead[runner].results(&*plan.runners[runner].graph, *turn, row, width, &mut out);
             let (fresh, carried) = out.split_at(results.len());
             results.iter_mut().zip(fresh).for_each(|(to, x)| *to = if x.is_nan() { f64::NAN } else { *x }.to_bits());
             // A state that is not finite would spoil every later run.
