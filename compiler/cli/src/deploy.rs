@@ -36,6 +36,9 @@ pub struct Deploy {
     /// Go back to the policy before the last deployment
     #[arg(long)]
     rollback: bool,
+    /// Refuse unless the candidate, or the policy to go back to, has this hash; may be repeated for a fleet
+    #[arg(long, conflicts_with_all = ["policy", "differences"])]
+    hash: Vec<String>,
     /// The state folder of a service on this machine
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
@@ -92,16 +95,22 @@ pub fn run(args: &Deploy) -> Result<(), Failure> {
         return each(&fleet, |it| tell(it, differences(&client, it)));
     }
     client.user().map_err(Failure::Input)?;
-    let command = match &args.policy {
-        Some(path) => {
-            let jobs = fleet.iter().zip(artefacts(path, args, &fleet)?);
-            return each(jobs, |(it, artefact)| tell(it, client.deploy(&it.name, &artefact, args.shadow)));
-        }
-        None if args.promote => Command::Promote,
-        None if args.discard => Command::Discard,
-        None => Command::Rollback,
-    };
-    each(&fleet, |it| tell(it, client.command(&it.name, &command)))
+    if let Some(path) = &args.policy {
+        let jobs = fleet.iter().zip(artefacts(path, args, &fleet)?);
+        return each(jobs, |(it, artefact)| tell(it, client.deploy(&it.name, &artefact, args.shadow)));
+    }
+    each(&fleet, |it| tell(it, client.command(&it.name, &command(args, it))))
+}
+
+/// It names the policy that the user means, or else the one that the service has just shown.
+fn command(args: &Deploy, spacecraft: &Spacecraft) -> Command {
+    let shown = if args.rollback { &spacecraft.previous } else { &spacecraft.candidate }.as_ref();
+    let hash = shown.filter(|shown| args.hash.contains(shown)).or(args.hash.first()).or(shown).cloned();
+    match (args.promote, args.discard) {
+        (true, _) => Command::Promote { hash },
+        (_, true) => Command::Discard { hash },
+        _ => Command::Rollback { hash },
+    }
 }
 
 fn connect(args: &Deploy) -> Result<Client, String> {

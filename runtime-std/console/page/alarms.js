@@ -33,9 +33,9 @@ function foldingRow(view, key, classes, summary, beside, detail) {
   return keyed(key, make("li", `${classes}${isOpen ? " open" : ""}`, head, isOpen && make("div", "detail", ...detail())));
 }
 
-/** @param {Alarm} alarm @returns {Command} */
-function acknowledgement({ monitor, past }) {
-  return { command: "acknowledge", monitor, past };
+/** @param {Alarm} alarm @returns {Seen} */
+function asSeen({ monitor, past, entry }) {
+  return { monitor, past, entry };
 }
 
 /** @param {View} view @param {Alarm} alarm */
@@ -44,6 +44,7 @@ function alarmRow(view, alarm) {
   const stands = !past && alarm.state !== "nominal";
   const severity = stands ? alarm.state : alarm.worst;
   const marks = [
+    alarm.shadow && chip(["plain", "in shadow: takes no action"]),
     alarm.blind && !past && chip(["blind", "blind now"]),
     stands && alarm.worst !== alarm.state && chip([alarm.worst, `was ${alarm.worst}`]),
     stands && alarm.latches && chip(["plain", "latches"]),
@@ -53,7 +54,7 @@ function alarmRow(view, alarm) {
     make("span", "what", make("span", "chips", make("b", "text", monitor), ...marks, make("span", "time", alarm.time)), make("span", "why", alarm.why)),
   ];
   // An alarm that has grown worse gets a new button, which a click on its way does not count for.
-  const acknowledge = by === null ? keyed(`acknowledge ${alarm.entry}`, atOnce("Acknowledge", view.name, acknowledgement(alarm))) : make("span", "seen faint text", `✓ ${by}`);
+  const acknowledge = by === null ? keyed(`acknowledge ${alarm.entry}`, atOnce("Acknowledge", view.name, { command: "acknowledge", ...asSeen(alarm) })) : make("span", "seen faint text", `✓ ${by}`);
   const detail = () => [
     alarm.doc && make("p", "doc", alarm.doc),
     alarm.triage.length > 0 && make("dl", "triage", ...alarm.triage.flatMap(([label, text]) => [make("dt", "faint", label), make("dd", "", text)])),
@@ -91,7 +92,7 @@ function alarmsCard(view, status) {
     if (!alarms.length) return name === "active" && !status.alarms.some(belongs) && quietLine(view, status);
     const fresh = alarms.filter((alarm) => alarm.acknowledged_by === null);
     const names = make("p", "faint", fresh.slice(0, 12).map((alarm) => alarm.monitor).join(", "), fresh.length > 12 && ", …");
-    const all = fresh.length > 1 && confirmed("Acknowledge", view.name, counted(fresh.length, "alarm"), [names], fresh.map(acknowledgement));
+    const all = fresh.length > 1 && confirmed("Acknowledge", view.name, counted(fresh.length, "alarm"), [names], { command: "acknowledge_many", alarms: fresh.map(asSeen) });
     if (all) all.textContent = `Acknowledge all ${number(fresh.length)}…`;
     const bar = make("div", "bar", make("h3", "", heading), make("span", "faint", number(alarms.length)), all);
     return keyed(name, make("div", "group", bar, rowsOf(view, name, alarms, name === "active" ? ROWS : 10, (alarm) => alarmRow(view, alarm))));
@@ -112,8 +113,8 @@ function actionRow(view, action) {
     make("span", "what", title, make("span", "faint", asked)),
   ];
   const tools = [
-    action.state !== "sending" && confirmed("Reject", view.name, action.command, body(), [{ command: "reject", action: action.id }]),
-    isHeld && confirmed("Approve", view.name, action.command, [...body(), warning], [{ command: "approve", action: action.id }], action.irreversible),
+    action.state !== "sending" && confirmed("Reject", view.name, action.command, body(), { command: "reject", action: action.id }),
+    isHeld && confirmed("Approve", view.name, action.command, [...body(), warning], { command: "approve", action: action.id }, action.irreversible),
   ];
   return foldingRow(view, `action ${action.id}`, `alarm ${isHeld ? "attention stands new" : "plain gone"}`, summary, tools, () => [plotOf(view, action.id)]);
 }

@@ -51,13 +51,11 @@ function signIn() {
   return inquire({ title: "Sign in", verb: "Sign in", body: [field("Token", input), hint], submit });
 }
 
-/** @param {string} name @param {Command[]} commands */
-async function send(name, ...commands) {
+/** @param {string} name @param {Command} body */
+async function send(name, body) {
   try {
-    for (const body of commands) {
-      const { message } = /** @type {{ message: string }} */ (await ask(`${pathOf(name)}/commands`, { body, patience: PATIENT }));
-      say(`${name}: ${message}`);
-    }
+    const { message } = /** @type {{ message: string }} */ (await ask(`${pathOf(name)}/commands`, { body, patience: PATIENT }));
+    say(`${name}: ${message}`);
   } finally {
     void refresh(true);
   }
@@ -80,9 +78,9 @@ function atOnce(label, name, command) {
   return commandButton(label, () => send(name, command));
 }
 
-/** @param {string} verb @param {string} name @param {string} what @param {Child[]} body @param {Command[]} commands */
-function confirmed(verb, name, what, body, commands, isGrave = false) {
-  const question = { title: `${verb} ${what} on ${name}?`, verb, body, isGrave, submit: () => send(name, ...commands) };
+/** @param {string} verb @param {string} name @param {string} what @param {Child[]} body @param {Command} command */
+function confirmed(verb, name, what, body, command, isGrave = false) {
+  const question = { title: `${verb} ${what} on ${name}?`, verb, body, isGrave, submit: () => send(name, command) };
   return commandButton(`${verb}…`, () => inquire(question));
 }
 

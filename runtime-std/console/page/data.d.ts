@@ -59,6 +59,7 @@ interface Alarm {
   blind: boolean;
   acknowledged_by: string | null;
   shelved: boolean;
+  shadow: boolean;
 }
 
 interface Action {
@@ -97,7 +98,8 @@ interface Series {
 // The page's own.
 
 type Child = Node | string | false | null | undefined;
-type Command = { command: string } & Record<string, string | number | boolean>;
+type Command = { command: string } & Record<string, string | number | boolean | Seen[]>;
+type Seen = Pick<Alarm, "monitor" | "past" | "entry">;
 type Chip = [tone: string, text: string];
 
 interface Question {

@@ -57,7 +57,7 @@ function monitorsCard(view, status) {
 /** @param {View} view @param {Status} status */
 function serviceCard({ name }, { sources, policy, previous }) {
   const tones = { starting: "plain", catching_up: "blind", up: "plain", down: "fault", standby: "plain" };
-  const back = previous && confirmed("Roll back", name, `to ${previous}`, [make("p", "faint", "The policy before the last deployment runs again.")], [{ command: "rollback" }]);
+  const back = previous && confirmed("Roll back", name, `to ${previous}`, [make("p", "faint", "The policy before the last deployment runs again.")], { command: "rollback", hash: previous });
   const rows = sources.map((it, at) => {
     const title = [make("b", "", at ? "Dumps" : "Source"), chip([tones[it.state], it.state.replace("_", " ")])];
     return fact(`source ${at}`, title, it.url + (it.detail && `: ${it.detail}`));
@@ -77,7 +77,7 @@ function candidateCard(view, { candidate, differences }) {
     about,
     make("ul", "", ...view.differences.map((entry) => fact(String(entry.id), [], entry.text))),
     more,
-    make("div", "tools", confirmed("Discard", view.name, candidate, body(), [{ command: "discard" }]), confirmed("Promote", view.name, candidate, [make("p", "faint", "It replaces the policy that runs, and its actions are then sent.")], [{ command: "promote" }])),
+    make("div", "tools", confirmed("Discard", view.name, candidate, body(), { command: "discard", hash: candidate }), confirmed("Promote", view.name, candidate, [make("p", "faint", "It replaces the policy that runs, and its actions are then sent.")], { command: "promote", hash: candidate })),
   );
 }
 

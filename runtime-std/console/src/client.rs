@@ -34,6 +34,8 @@ pub struct Spacecraft {
     pub name: String,
     /// Whether its thread answers. If not, nothing else is known.
     pub answers: bool,
+    /// The hash of the policy that a rollback would bring back.
+    pub previous: Option<String>,
     /// The hash of its candidate in shadow.
     pub candidate: Option<String>,
     /// How many events have differed since that started.

@@ -25,7 +25,7 @@ use crate::{metrics, page};
 
 /// The most bytes of a body, and the time that they may take.
 type Limit = (usize, Duration);
-const COMMAND: Limit = (16 << 10, Duration::from_secs(10));
+const COMMAND: Limit = (4 << 20, Duration::from_secs(10));
 pub const ARTEFACT: Limit = (128 << 20, Duration::from_secs(120));
 const UPLOADS: usize = 4;
 

@@ -44,10 +44,10 @@ pub enum Refusal {
 #[allow(missing_docs)]
 pub enum Command {
     /// Says that an alarm has been seen. One that is over then leaves the list.
-    Acknowledge {
-        monitor: String,
-        #[serde(default)]
-        past: bool,
+    Acknowledge(Seen),
+    /// The same for many, in one commit. It leaves those that have changed since they were seen.
+    AcknowledgeMany {
+        alarms: Vec<Seen>,
     },
     /// Moves a monitor's alarms out of the way for a time. It still detects and acts.
     Shelve {
@@ -81,12 +81,31 @@ pub enum Command {
         artefact: Vec<u8>,
         shadow: bool,
     },
-    /// Runs the candidate in place of the present policy.
-    Promote,
-    /// Stops the candidate.
-    Discard,
-    /// Goes back to the policy before the last deployment.
-    Rollback,
+    /// Runs the candidate in place of the present policy. With a hash, only if that is the candidate's.
+    Promote {
+        hash: Option<String>,
+    },
+    /// Stops the candidate, on the same terms.
+    Discard {
+        hash: Option<String>,
+    },
+    /// Goes back to the policy before the last deployment. With a hash, only if that is [`Status::previous`].
+    Rollback {
+        hash: Option<String>,
+    },
+}
+
+/// An alarm as an operator saw it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Seen {
+    /// Its monitor.
+    pub monitor: String,
+    /// It is the monitor's past alarm.
+    #[serde(default)]
+    pub past: bool,
+    /// Its [`Alarm::entry`]. Without one, it is whichever alarm the monitor has now.
+    pub entry: Option<i64>,
 }
 
 /// A line of the journal.
@@ -256,6 +275,9 @@ pub struct Alarm {
     pub acknowledged_by: Option<String>,
     /// Its monitor is shelved.
     pub shelved: bool,
+    /// Its monitor runs in shadow, and takes no action.
+    #[serde(default)]
+    pub shadow: bool,
 }
 
 /// A monitor that cannot tell.

@@ -204,14 +204,14 @@ fn bad_requests_are_refused_with_their_cause() {
     }
     // No body is sent, so an answer shows that none was waited for.
     for (path, header, length, status) in
-        [(COMMANDS, &*token, 16_385, "413"), (DEPLOY, &token, 1 << 30, "413"), (DEPLOY, "A: b", 1 << 20, "401")]
+        [(COMMANDS, &*token, (4 << 20) + 1, "413"), (DEPLOY, &token, 1 << 30, "413"), (DEPLOY, "A: b", 1 << 20, "401")]
     {
         let request =
             format!("POST {path} HTTP/1.1\r\nHost: localhost\r\n{header}\r\nContent-Length: {length}\r\n\r\n");
         assert_eq!(&raw(&service, &request).next().unwrap()[9..12], status);
     }
     let head = format!("POST {COMMANDS} HTTP/1.1\r\nHost: localhost\r\n{token}\r\nTransfer-Encoding: chunked\r\n\r\n");
-    assert_eq!(&raw(&service, &format!("{head}4001\r\n{}\r\n", " ".repeat(0x4001))).next().unwrap()[9..12], "413");
+    assert_eq!(&raw(&service, &format!("{head}400001\r\n{}\r\n", " ".repeat(0x40_0001))).next().unwrap()[9..12], "413");
     assert_eq!(service.http("POST", DEPLOY, &[&token], vec![0; 40 << 20]).0, 409);
     assert_eq!(commands(&service).len(), 0);
 }

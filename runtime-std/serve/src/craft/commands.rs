@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use adp_runtime::report::counted;
 use adp_runtime::{Carry, Order};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Craft;
-use crate::api::{Command, Kind, Refusal};
+use crate::api::{Command, Kind, Refusal, Seen};
 use crate::machine::{Input, renumber};
 use crate::policy::{self, Policy};
 use crate::wall::{self, SECOND};
@@ -39,6 +39,26 @@ fn changes(old: &Policy, new: &Policy) -> String {
     format!("{} unchanged{}", counted(own(Some(true)).len() as u64, "monitor"), lists.collect::<String>())
 }
 
+/// Refuses a command that was meant for another policy, as when a colleague has deployed meanwhile.
+fn check_hash(what: &str, own: u64, seen: Option<String>) -> Result<(), Refusal> {
+    let own = policy::name(own);
+    let other = seen.filter(|seen| *seen != own);
+    other.map_or(Ok(()), |other| Err(Refusal::Invalid(format!("{what} is {own}, and not {other:?}; nothing was changed"))))
+}
+
+fn acknowledged(done: &[Seen], left: &[Seen]) -> Result<String, Refusal> {
+    let list = |alarms: &[Seen]| {
+        let names: Vec<_> = alarms.iter().map(|seen| seen.monitor.clone()).collect();
+        format!("{} ({})", counted(names.len() as u64, "alarm"), some(&names))
+    };
+    match (done, left) {
+        ([], []) => Err(Refusal::Invalid("it names no alarm".into())),
+        ([], _) => Err(Refusal::Invalid(format!("nothing was acknowledged: {} changed or went meanwhile", list(left)))),
+        (_, []) => Ok(format!("acknowledged {}", list(done))),
+        _ => Ok(format!("acknowledged {}, but not {} that changed or went meanwhile", list(done), list(left))),
+    }
+}
+
 impl Craft {
     pub(super) fn command(
         &mut self,
@@ -56,7 +76,7 @@ impl Craft {
         let (monitor, first) = (detail["monitor"].as_str().map(str::to_owned), self.desk.journal.entries.len());
         // Its entry goes before those that it causes, and gets its text after them.
         self.desk.journal.say(Kind::Command, monitor.as_deref(), String::new(), detail.clone());
-        let outcome = self.carry_out(who, command, deployment);
+        let outcome = self.carry_out(who, command, deployment, &mut detail);
         let text = outcome.inspect_err(|_| self.desk.journal.retract(first))?;
         detail["policy"] = policy::name(self.machine.policy.hash()).into();
         let record = &mut self.desk.journal.entries[first];
@@ -69,17 +89,26 @@ impl Craft {
     }
 
     /// A command that is refused changes nothing, and journals nothing.
-    fn carry_out(&mut self, who: &str, command: Command, deployment: Option<Deployment>) -> Result<String, Refusal> {
+    fn carry_out(&mut self, who: &str, command: Command, deployment: Option<Deployment>, detail: &mut Value) -> Result<String, Refusal> {
         let (program, desk) = (self.machine.policy.program.clone(), &mut self.desk);
         let index = |name: &str| {
             program.monitor(name).ok_or_else(|| Refusal::NotFound(format!("there is no monitor {name:?}")))
         };
         let invalid = |why: &str| Refusal::Invalid(why.into());
-        let candidate = self.machine.candidate().cloned().ok_or_else(|| invalid("there is no candidate in shadow"));
+        let candidate = |seen: Option<String>| {
+            let own = self.machine.candidate().cloned().ok_or_else(|| invalid("there is no candidate in shadow"))?;
+            check_hash("the candidate", own.hash(), seen).map(|()| own)
+        };
         match command {
-            Command::Acknowledge { monitor, past } => {
-                desk.alarms.acknowledge(&monitor, past, who, &mut desk.journal)?;
-                Ok(format!("acknowledged {monitor}{}", if past { ", in the past" } else { "" }))
+            Command::Acknowledge(seen) => {
+                desk.alarms.acknowledge(&seen, who, &mut desk.journal)?;
+                Ok(format!("acknowledged {}{}", seen.monitor, if seen.past { ", in the past" } else { "" }))
+            }
+            Command::AcknowledgeMany { alarms } => {
+                let (done, left): (Vec<_>, _) =
+                    alarms.into_iter().partition(|seen| desk.alarms.acknowledge(seen, who, &mut desk.journal).is_ok());
+                (detail["alarms"], detail["left"]) = (json!(done), json!(left));
+                acknowledged(&done, &left)
             }
             Command::Shelve { monitor, seconds, reason } => {
                 index(&monitor)?;
@@ -106,14 +135,15 @@ impl Craft {
                 Ok(format!("rejected {}", desk.outbox.answer(action, false, who, &mut desk.journal)?.command))
             }
             Command::Deploy { .. } => self.deploy(deployment.ok_or_else(|| invalid("there is no artefact"))?),
-            Command::Promote => self.deploy(Deployment { policy: candidate?, shadow: false }),
-            Command::Discard => {
-                let name = policy::name(candidate?.hash());
+            Command::Promote { hash } => self.deploy(Deployment { policy: candidate(hash)?, shadow: false }),
+            Command::Discard { hash } => {
+                let name = policy::name(candidate(hash)?.hash());
                 self.load(self.machine.policy.clone(), None).map(|_| format!("discarded the candidate {name}"))
             }
-            Command::Rollback => {
+            Command::Rollback { hash: seen } => {
                 let &hash =
                     self.cursor.previous.last().ok_or_else(|| invalid("there is no deployment to roll back"))?;
+                check_hash("the policy to go back to", hash, seen)?;
                 let policy = desk.journal.reader.policy(hash, &self.shared.policies).map_err(Refusal::Unavailable)?;
                 let text = self.replace(policy)?;
                 self.cursor.previous.pop();

@@ -42,6 +42,8 @@ impl Craft {
             let event = Event { time: 0, monitor: index, change: Change::Blind, causes: &machine.live.causes(index) };
             Blind { monitor: monitor.name.clone(), why: explain(program, &event), has_seen: status.has_seen }
         });
+        let shadow: HashSet<_> =
+            program.monitors.iter().filter(|it| it.controls.shadow).map(|it| it.name.as_str()).collect();
         let mut counters = desk.counters.clone();
         desk.outbox.count(&mut counters);
         Status {
@@ -55,7 +57,7 @@ impl Craft {
             silent_for: silence.map(|silence| wall::duration(silence).as_secs_f64()),
             time: machine.live.now().map(|now| machine.stage().instant(now)),
             monitors: statuses.len(),
-            alarms: desk.alarms.list(|monitor| blind.contains(monitor)),
+            alarms: desk.alarms.list(|monitor| blind.contains(monitor), |monitor| shadow.contains(monitor)),
             blind_count: blind.len(),
             blind: unexplained.collect(),
             disabled: names(|it| it.disabled).map(str::to_owned).collect(),

@@ -1,11 +1,12 @@
 //! The alarms that an operator has still to deal with, and the shelves.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use adp_runtime::program::Monitor;
 use adp_runtime::{Engine, Runner, Severity, Time};
 
-use crate::api::{Alarm, Refusal, Shelf};
+use crate::api::{Alarm, Refusal, Seen, Shelf};
 use crate::journal::Writer;
 use crate::wall;
 
@@ -70,9 +71,17 @@ impl Alarms {
         names
     }
 
-    pub fn acknowledge(&mut self, monitor: &str, past: bool, who: &str, journal: &mut Writer) -> Result<(), Refusal> {
-        let none = || Refusal::NotFound(format!("{monitor:?} has no {}alarm", if past { "past " } else { "" }));
-        let alarm = self.open.remove(&(monitor.into(), past)).ok_or_else(none)?;
+    pub fn acknowledge(&mut self, seen: &Seen, who: &str, journal: &mut Writer) -> Result<(), Refusal> {
+        let Seen { monitor, past, entry } = seen;
+        let Entry::Occupied(known) = self.open.entry((monitor.clone(), *past)) else {
+            return Err(Refusal::NotFound(format!("{monitor:?} has no {}alarm", if *past { "past " } else { "" })));
+        };
+        let Alarm { entry: own, worst, time, .. } = known.get();
+        if entry.is_some_and(|entry| entry != *own) {
+            let news = format!("it became {worst} at {time}, in entry {own}");
+            return Err(Refusal::Invalid(format!("{monitor} has changed since you saw it: {news}")));
+        }
+        let alarm = known.remove();
         self.put(Alarm { acknowledged_by: Some(who.into()), ..alarm }, journal);
         Ok(())
     }
@@ -100,10 +109,11 @@ impl Alarms {
     }
 
     /// Those that stand come first, by severity, and then the latest.
-    pub fn list(&self, is_blind: impl Fn(&str) -> bool) -> Vec<Alarm> {
+    pub fn list(&self, is_blind: impl Fn(&str) -> bool, is_shadow: impl Fn(&str) -> bool) -> Vec<Alarm> {
         let shown = |it: &Alarm| Alarm {
             blind: !it.past && is_blind(&it.monitor),
             shelved: self.shelves.contains_key(&it.monitor),
+            shadow: is_shadow(&it.monitor),
             ..it.clone()
         };
         let mut alarms: Vec<_> = self.open.values().map(shown).collect();
