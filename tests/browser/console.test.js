@@ -62,6 +62,20 @@ test("an alarm is explained, acknowledged, shelved, reset and disabled, by keybo
   assert.deepEqual(await service.commands(), done.map((text) => `alice: ${text}`));
 });
 
+test("all that was shown is acknowledged in one command, and shadow is marked", async (t) => {
+  const service = await serve(t, { ...FILES, "p.adp": POLICY.replace("warning < 0 V", "warning < 0 V\ncritical < -5 V\nshadow") });
+  service.append("d.csv", "103,7,-1\n");
+  const page = await open(t, service.url);
+  await signIn(page, service.token);
+  await sees(page, LOW, "in shadow");
+  await press(page, "[aria-label=Alarms]", "Acknowledge all 2…");
+  service.append("d.csv", "104,7,-6\n");
+  await sees(page, `${LOW} .badge`, "critical");
+  await press(page, "dialog", "Acknowledge");
+  await sees(page, HIGH, "✓ operator");
+  assert.deepEqual(await service.commands(), ["operator: acknowledged 1 alarm (high), but not 1 alarm (low) that changed or went meanwhile"]);
+});
+
 test("a held action is sent only once it is approved", async (t) => {
   /** @type {number[][]} */
   const sent = [];

@@ -181,10 +181,12 @@ impl Config {
         });
         let sources: Vec<_> = sources.collect::<Result<_, _>>()?;
         let time = |given: Option<Duration>, usual: f64| nanoseconds(given.unwrap_or(Duration::from_secs_f64(usual)));
+        let dump_wait = own.dump_wait.unwrap_or(Duration::from_secs(3)).min(Duration::from_secs(3600));
         let rules = Rules {
             reorder: time(own.reorder, 0.2),
             latency: time(own.latency, 1.0),
             max_age: time(own.max_age, 30.0),
+            dump_wait: nanoseconds(dump_wait),
             ticks: own.silence.map_or(!sources[0].is_file(), |silence| silence == Silence::Stale),
         };
         let delay = rules.reorder.saturating_add(if rules.ticks { rules.latency } else { 0 });
@@ -200,7 +202,7 @@ impl Config {
             sources,
             rules,
             expect_silence: own.expect_silence.map(nanoseconds),
-            dump_wait: own.dump_wait.unwrap_or(Duration::from_secs(3)).min(Duration::from_secs(3600)),
+            dump_wait,
             retention: Retention {
                 age: time(own.retention, 7.0 * 86_400.0),
                 bytes: i64::from(own.retention_mib.unwrap_or(1024)) << 20,

@@ -163,7 +163,8 @@ impl Control for Service {
             _ => None,
         };
         // What a rollback needs is compiled here too, and is then at hand.
-        let previous = matches!(command, Command::Rollback { .. }).then(|| self.status(spacecraft).ok()?.previous).flatten();
+        let previous =
+            matches!(command, Command::Rollback { .. }).then(|| self.status(spacecraft).ok()?.previous).flatten();
         let previous = previous.and_then(|name| u64::from_str_radix(&name, 16).ok());
         let _ready = previous.map(|hash| self.journal(spacecraft).map(|it| it.policy(hash, &self.shared.policies)));
         let answer = self.ask(spacecraft, |reply| Message::Command(who.into(), command, deployment, reply));

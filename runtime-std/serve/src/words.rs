@@ -36,6 +36,11 @@ pub fn text(stage: Stage, lane: Lane, event: &Event) -> (String, String) {
     (format!("{mark}{time}  {monitor}  {what}  {why}").trim_end().into(), why)
 }
 
+/// Names the monitors whose silence is no good news, if there are any.
+pub fn unseen(monitors: &[String]) -> Option<String> {
+    (!monitors.is_empty()).then(|| format!("never had the data to judge: {}", some(monitors)))
+}
+
 /// The first of some names, and how many more there are.
 pub fn some(names: &[String]) -> String {
     const MAX_NAMED: usize = 10;

@@ -83,6 +83,20 @@ fn random_policies_give_the_events_of_a_run() {
 }
 
 #[test]
+fn a_writer_may_pause_among_the_rows_of_one_time() {
+    let shell = shell();
+    shell.write("p.adp", "channel a: V every 1 s\nchannel b: V every 1 s\nrule apart { warning when a - b > 3 V }\n");
+    let service = shell.write("d.csv", "time,parameter,value\n").serve("p.adp --source file:d.csv");
+    shell.append("d.csv", "0,a,1\n0,b,1\n1,a,1\n1,b,1\n2,a,8\n2,");
+    service.status_when("the whole frames are seen", |status| status["time"] == "1 s");
+    shell.append("d.csv", "b,8\n3,a,8\n3,b,1\n");
+    journal_is(&shell, "p.adp d.csv");
+
+    // One that comes too late even for that is said.
+    shell.append("d.csv", "3,b,2\n").entry("a row of 3 s came after that time had been judged without it");
+}
+
+#[test]
 fn rows_out_of_order_are_sorted() {
     let (shell, random) = (shell(), &mut Rng::with_seed(3));
     let text = rows(0..3000, |at| if at % 70 < 5 { 300 } else { 100 });

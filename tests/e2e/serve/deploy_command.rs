@@ -107,6 +107,27 @@ fn a_candidate_shows_its_differences_until_it_is_promoted_or_discarded() {
 }
 
 #[test]
+fn a_command_for_a_policy_that_a_colleague_has_replaced_is_refused() {
+    let (shell, service) = started();
+    let hash = |key: &str| service.status()[key].as_str().unwrap().to_owned();
+    says(shell.adpc("deploy new.adp --shadow --state state"), 0, "in shadow");
+    let (old, seen) = (hash("policy"), hash("candidate"));
+    says(shell.write("other.adp", policy(4)).adpc("deploy other.adp --shadow --state state"), 0, "in shadow");
+    let other = hash("candidate");
+    for job in ["promote", "discard"] {
+        says(shell.adpc(&format!("deploy --{job} --hash {seen} --state state")), 2, &format!("candidate is {other}"));
+    }
+    assert_eq!([hash("policy"), hash("candidate")], [old.clone(), other.clone()]);
+    says(shell.adpc(&format!("deploy --promote --hash {seen} --hash {other} --state state")), 0, "deployed");
+
+    // Two operators both undo one deployment.
+    says(shell.adpc("deploy new.adp --state state"), 0, "deployed");
+    let rollback = json!({ "command": "rollback", "hash": hash("previous") });
+    assert_eq!([(); 2].map(|()| service.command(rollback.clone()).0), [200, 409]);
+    assert_eq!([hash("policy"), hash("previous")], [other, old]);
+}
+
+#[test]
 fn each_spacecraft_gets_its_own_constants_or_none_gets_any() {
     let fleet = |tables: &str| {
         format!("const MOST = 9 V\n{tables}\nchannel x: V stale after 1 h\nlimit high on x {{ critical > MOST }}\n")

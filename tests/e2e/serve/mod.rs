@@ -7,6 +7,7 @@ mod deploy_command;
 mod faults;
 mod http;
 mod recording;
+mod seen;
 mod time;
 
 use std::net::UdpSocket;

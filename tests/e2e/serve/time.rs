@@ -114,6 +114,36 @@ fn a_fault_between_two_passes_is_reported_after_the_dump_and_fires_nothing() {
 }
 
 #[test]
+fn a_dump_knows_the_modes_although_no_silence_has_been_told_and_says_what_it_cannot_judge() {
+    let shell = shell();
+    let policy = POLICY.replace("critical > 250 mA", "when hot { critical > 250 mA }\notherwise { critical > 900 mA }");
+    shell.write("p.adp", format!("channel hot: bool stale never\n{policy}"));
+    bound(&shell, "source = 'file:d.jsonl'\ndumps = 'file:old.jsonl'\ndump_wait = '100 ms'");
+    shell.write("d.jsonl", format!("{{\"time\":100,\"hot\":true}}\n{}", rows(1000..1020, |_| 100)));
+    let service = shell.serve("s.toml");
+    service.status_when("the pass is seen", |status| status["time"] == "101.9 s");
+    shell.append("old.jsonl", rows(1020..1100, |at| if at / 10 == 105 { 400 } else { 100 }));
+    assert!(shell.entry("80 past rows")["text"].as_str().unwrap().ends_with("1 new alarm; no action is taken on them"));
+    shell.append("old.jsonl", rows(0..50, |_| 400));
+    shell.entry("0 new alarms; no action is taken on them; never had the data to judge: overcurrent");
+}
+
+#[test]
+fn a_dump_in_pieces_fires_nothing_although_its_dates_are_still_to_come() {
+    let shell = shell();
+    let rows = |seconds: std::ops::Range<i32>| -> String {
+        let current = |at| if (50..55).contains(&at) { 400 } else { 100 };
+        seconds.map(|at| format!("2200-01-01T00:{:02}:{:02}Z,{}\n", at / 60, at % 60, current(at))).collect()
+    };
+    bound(&shell, "source = 'file:d.csv'\ndump_wait = '15 s'");
+    let _service = shell.write("p.adp", POLICY.replace("100 ms", "1 s")).serve("s.toml");
+    shell.append("d.csv", format!("time,current\n{}", rows(0..60)));
+    shell.entry("it waits for rows that come faster than life to end");
+    shell.append("d.csv", rows(60..120)).entry("withheld; its data is");
+    assert!(!shell.path("cut").exists());
+}
+
+#[test]
 fn a_backlog_fires_only_what_is_fresh_and_leaves_what_stands_to_an_operator() {
     let shell = shell();
     shell.write("p.adp", POLICY).write("d.jsonl", rows(0..3000, |at| if at % 2000 < 1000 { 400 } else { 100 }));
@@ -124,6 +154,22 @@ fn a_backlog_fires_only_what_is_fresh_and_leaves_what_stands_to_an_operator() {
     assert_eq!((&held["detail"]["time"], shell.path("cut").exists()), (&"200.1 s".into(), false));
     assert_eq!(service.command(serde_json::json!({ "command": "approve", "action": held["detail"]["id"] })).0, 200);
     until("it is cut", || shell.path("cut").exists().then_some(()));
+}
+
+#[test]
+fn a_fault_goes_to_an_operator_if_a_backlog_has_used_up_its_action() {
+    for safeguard in ["at most 1 in 1 h", "irreversible"] {
+        let shell = shell();
+        let policy = POLICY.replace("id 1", &format!("id 1 {{ {safeguard} }}"));
+        shell
+            .write("p.adp", policy)
+            .write("d.jsonl", rows(0..900, |at| if (9..400).contains(&at) { 100 } else { 400 }));
+        bound(&shell, "source = 'file:d.jsonl'");
+        let _service = shell.serve("s.toml");
+        shell.entry("at 0.1 s: withheld");
+        shell.entry("at 40.1 s: held; the policy counts it as taken, but it was never sent");
+        assert!(!shell.path("cut").exists());
+    }
 }
 
 #[test]

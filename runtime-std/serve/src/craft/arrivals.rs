@@ -132,6 +132,9 @@ impl Craft {
             match verdict {
                 Verdict::Live(row) => {
                     self.desk.counters.live_rows += 1;
+                    if row.time == floor && !row.samples.is_empty() {
+                        self.split(floor);
+                    }
                     self.feed(Input::Live(row));
                 }
                 Verdict::Past(row) => self.late(row),
@@ -154,6 +157,12 @@ impl Craft {
             }
         }
         self.verdicts = verdicts;
+    }
+
+    fn split(&mut self, time: Time) {
+        let time = self.machine.stage().instant(time);
+        let text = format!("a row of {time} came after that time had been judged without it; `reorder` allows more");
+        self.desk.problems.happened("late", text);
     }
 
     fn late(&mut self, row: Row) {

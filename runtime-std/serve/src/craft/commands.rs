@@ -43,7 +43,9 @@ fn changes(old: &Policy, new: &Policy) -> String {
 fn check_hash(what: &str, own: u64, seen: Option<String>) -> Result<(), Refusal> {
     let own = policy::name(own);
     let other = seen.filter(|seen| *seen != own);
-    other.map_or(Ok(()), |other| Err(Refusal::Invalid(format!("{what} is {own}, and not {other:?}; nothing was changed"))))
+    other.map_or(Ok(()), |other| {
+        Err(Refusal::Invalid(format!("{what} is {own}, and not {other:?}; nothing was changed")))
+    })
 }
 
 fn acknowledged(done: &[Seen], left: &[Seen]) -> Result<String, Refusal> {
@@ -89,7 +91,13 @@ impl Craft {
     }
 
     /// A command that is refused changes nothing, and journals nothing.
-    fn carry_out(&mut self, who: &str, command: Command, deployment: Option<Deployment>, detail: &mut Value) -> Result<String, Refusal> {
+    fn carry_out(
+        &mut self,
+        who: &str,
+        command: Command,
+        deployment: Option<Deployment>,
+        detail: &mut Value,
+    ) -> Result<String, Refusal> {
         let (program, desk) = (self.machine.policy.program.clone(), &mut self.desk);
         let index = |name: &str| {
             program.monitor(name).ok_or_else(|| Refusal::NotFound(format!("there is no monitor {name:?}")))

@@ -12,6 +12,7 @@ use crate::config::Dates;
 use crate::machine::Input;
 use crate::outbox::Scene;
 use crate::wall::{self, SECOND};
+use crate::words;
 
 /// How often it looks again at what waits for no particular moment, and at nothing.
 pub const POLL: Duration = Duration::from_millis(50);
@@ -57,6 +58,14 @@ impl Craft {
         self.timed(Input::Release(until), Instant::now());
     }
 
+    /// How far a release may go, if anywhere. The writer of a file may have paused among the rows of one time.
+    fn whole(&self, until: Time, wall: Time) -> Option<Time> {
+        let unfinished = self.cursor.timeline.unfinished(self.machine.feed().channels.len(), wall);
+        let unfinished = unfinished.filter(|_| self.intakes[0].address.is_file());
+        let until = unfinished.map_or(until, |time| until.min(time.saturating_sub(1)));
+        self.machine.held().0.front().is_some_and(|row| row.time <= until).then_some(until)
+    }
+
     /// An input that was due at some moment, from which its alarms' delay counts.
     fn timed(&mut self, input: Input, due: Instant) {
         self.feed(input);
@@ -95,9 +104,10 @@ impl Craft {
         if is_dump || alarms > 0 || self.intakes.len() > 1 {
             let (rows, alarms) = (counted(count as u64, "past row"), counted(alarms, "new alarm"));
             let text = format!(
-                "{rows} from {} to {}: {alarms}; no action is taken on them",
+                "{rows} from {} to {}: {alarms}; no action is taken on them{}",
                 stage.instant(first),
-                stage.instant(last)
+                stage.instant(last),
+                words::unseen(self.machine.unseen_in_past()).map(|it| format!("; {it}")).unwrap_or_default()
             );
             self.desk.note("dump", text);
         }
@@ -117,7 +127,7 @@ impl Craft {
             wait = POLL;
         }
         while let Some((due, until)) = self.releases.pop_front_if(|(due, _)| *due <= now) {
-            self.timed(Input::Release(until), due);
+            self.whole(until, wall).into_iter().for_each(|until| self.timed(Input::Release(until), due));
         }
         // A row that repeats the last time released has no wait of its own.
         if self.releases.is_empty() && !self.machine.held().0.is_empty() {
@@ -188,13 +198,16 @@ impl Craft {
         let (contact, silence) = self.contact(wall);
         let usual =
             timeline.pause().saturating_mul(5).max(3 * SECOND).saturating_add(timeline.patience(self.settings.rules));
+        let now = timeline.now(wall).unwrap_or(Time::MIN);
+        // A date that is still to come does not show that its row is fresh.
+        let is_dated = today.is_some_and(|today| now.saturating_sub(self.machine.shift) <= today + SECOND);
         Scene {
             wall,
-            now: timeline.now(wall).unwrap_or(Time::MIN),
+            now,
             today,
             max_age: self.settings.rules.max_age,
             is_current: self.intakes[0].is_current()
-                && (today.is_some() || !timeline.is_racing(wall))
+                && (is_dated || !timeline.is_racing(wall))
                 && !timeline.is_waiting(self.settings.rules, wall),
             shared_until: self.shared_until,
             contact,

@@ -64,6 +64,7 @@ impl Craft {
             spacecraft: settings.name.clone(),
             identity: cursor.identity.clone(),
             expect_silence: settings.expect_silence,
+            max_age: settings.rules.max_age,
             alarms: Alarms::load(&journal)?,
             outbox: Outbox::load(shared.responder.clone(), &mut journal)?,
             journal,

@@ -7,23 +7,16 @@ use adp_runtime::{Change, Event, Runner};
 
 use super::Craft;
 use crate::api::{Blind, Contact, Status};
-use crate::{policy, wall, words};
+use crate::{machine, policy, wall, words};
 
 const MAX_BLIND: usize = 200;
 
 impl Craft {
     /// Names the monitors that have never seen although telemetry comes, as when a channel's name is misspelt.
     pub(super) fn watch_unseen(&mut self) {
-        let monitors = self.machine.policy.program.monitors.iter().zip(self.machine.live.statuses());
-        let unseen: Vec<_> =
-            monitors.filter(|(_, it)| !it.has_seen && !it.disabled).map(|(it, _)| it.name.clone()).collect();
-        match unseen.is_empty() {
-            true => self.desk.problems.ended("unseen", "every monitor has had the data to judge"),
-            false => self.desk.problems.lasts(
-                "unseen",
-                format!("never had the data to judge: {}", words::some(&unseen)),
-                false,
-            ),
+        match words::unseen(&machine::unseen(&self.machine.live)) {
+            None => self.desk.problems.ended("unseen", "every monitor has had the data to judge"),
+            Some(text) => self.desk.problems.lasts("unseen", text, false),
         }
     }
 

@@ -24,6 +24,7 @@ pub struct Desk {
     /// What tells this journal from every other.
     pub identity: String,
     pub expect_silence: Option<Time>,
+    pub max_age: Time,
     pub journal: Writer,
     pub alarms: Alarms,
     pub outbox: Outbox,
@@ -75,7 +76,7 @@ impl Desk {
         let (state, why) = match event.change {
             Change::Action { .. } => (ActionState::Waiting, ""),
             Change::Withheld { reason: Reason::Irreversible | Reason::Budget, .. }
-                if self.outbox.is_unsent(&command)
+                if self.outbox.is_unsent(&command, event.time.saturating_sub(self.max_age))
                     && self.outbox.responder.terms(&stage.program.actions[call.action as usize].name).is_some() =>
             {
                 (ActionState::Held, "the policy counts it as taken, but it was never sent")

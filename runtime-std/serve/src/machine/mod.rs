@@ -127,6 +127,12 @@ fn own<'a>(program: &Program, samples: &'a [(u32, Sample)]) -> &'a [(u32, Sample
     &samples[..samples.partition_point(|(channel, _)| (*channel as usize) < program.channels.len())]
 }
 
+/// The monitors that are on, and have never been able to tell.
+pub fn unseen(engine: &Engine) -> Vec<String> {
+    let monitors = engine.program().monitors.iter().zip(engine.statuses());
+    monitors.filter(|(_, it)| !it.has_seen && !it.disabled).map(|(it, _)| it.name.clone()).collect()
+}
+
 impl Machine {
     pub fn new(policy: Arc<Policy>) -> Self {
         Self {
@@ -176,6 +182,11 @@ impl Machine {
         (&self.past.rows, self.past.size)
     }
 
+    /// The monitors that could not judge the last past rows.
+    pub fn unseen_in_past(&self) -> &[String] {
+        &self.past.unseen
+    }
+
     pub fn apply(&mut self, input: Input, library: Library, watch: &mut impl Watch) -> Result<(), String> {
         let outcome = match input {
             Input::Live(row) => {
@@ -201,7 +212,7 @@ impl Machine {
             }
             Input::RunPast(until) => {
                 let stage = Stage { program: &self.policy.program, clock: self.clock, shift: self.shift };
-                return self.past.run(until, &self.policy, stage, watch);
+                return self.past.run(until, &self.policy, &self.live, stage, watch);
             }
             Input::Order(monitor, order) => {
                 self.order(monitor, *Order::ALL.get(usize::from(order)).ok_or("there is no such order")?, watch)

@@ -4,7 +4,7 @@ use adp_runtime::telemetry::Row;
 use adp_runtime::{Carry, Change, Engine, Events, Runner, State, StateError, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Lane, Stage, Watch, each_frame, own, size};
+use super::{Lane, Stage, Watch, each_frame, own, size, unseen};
 use crate::policy::Policy;
 use crate::wall::SECOND;
 
@@ -28,6 +28,8 @@ pub struct Past {
     state: Option<State>,
     gaps: Vec<Gap>,
     first_live: Option<Time>,
+    #[serde(skip)]
+    pub unseen: Vec<String>,
 }
 
 impl Past {
@@ -58,17 +60,29 @@ impl Past {
     }
 
     /// Runs the rows up to a time, in order.
-    pub fn run(&mut self, until: Time, policy: &Policy, stage: Stage, watch: &mut impl Watch) -> Result<(), String> {
+    pub fn run(
+        &mut self,
+        until: Time,
+        policy: &Policy,
+        live: &Engine,
+        stage: Stage,
+        watch: &mut impl Watch,
+    ) -> Result<(), String> {
         self.rows.sort_by_key(|row| row.time);
         let later = self.rows.split_off(self.rows.partition_point(|row| row.time <= until));
         let due = std::mem::replace(&mut self.rows, later);
         self.size = self.rows.iter().map(size).sum();
+        // A dump can come before the live engine has found that there is a gap, as in a file.
+        let is_open = self.gaps.last().is_some_and(|gap| gap.end.is_none());
+        let start = live.now().filter(|&now| !is_open && due.last().is_some_and(|row| row.time > now));
+        let untold = start.map(|start| Gap { start, end: None, state: live.save() });
 
         let resume = |state: State| policy.jit.resume(state).map_err(|error| error.to_string());
         let mut engine: Option<Engine> = self.state.take().map(resume).transpose()?;
         let (mut events, longest) = (Events::default(), policy.quiet.unwrap_or(0).max(LEAST_GAP));
         each_frame(due.into_iter(), |time, samples| {
-            let gap = self.gaps.iter().rfind(|gap| gap.start < time).filter(|gap| gap.end.is_none_or(|end| time < end));
+            let gap = self.gaps.iter().chain(&untold).rfind(|gap| gap.start < time);
+            let gap = gap.filter(|gap| gap.end.is_none_or(|end| time < end));
             let now = engine.as_ref().and_then(Engine::now).filter(|&now| now <= time);
             let is_unheard = gap.is_some() || self.first_live.is_none_or(|first| time < first);
             let engine = match (gap, now) {
@@ -86,6 +100,7 @@ impl Past {
             events.iter().filter(|event| is_news(event.change)).for_each(|it| watch.event(stage, Lane::Past, &it));
             Ok::<_, String>(())
         })?;
+        self.unseen = engine.as_ref().map(unseen).unwrap_or_default();
         self.state = engine.map(|engine| engine.save());
         Ok(())
     }

@@ -76,7 +76,7 @@ pub struct Outbox {
     open: BTreeMap<i64, Open>,
     /// Those whose triggers still hold, by monitor.
     standing: BTreeSet<(String, i64)>,
-    /// The irreversible commands that the engine counts as taken, and that were never sent.
+    /// The commands that the engine counts as taken, and that were never sent.
     unsent: BTreeSet<String>,
     /// The totals of those that were done, that failed and that were withheld.
     closed: [u64; 3],
@@ -121,8 +121,10 @@ impl Outbox {
         }
     }
 
-    pub fn is_unsent(&self, command: &str) -> bool {
-        self.unsent.contains(command)
+    /// Whether a command's last call was never sent, or never will be since it is over and from before `fresh`.
+    pub fn is_unsent(&self, command: &str, fresh: Time) -> bool {
+        let is_doomed = |it: &Open| it.is_over && it.time < fresh && !it.is_cleared && !it.may_have_acted;
+        self.unsent.contains(command) || self.open.values().any(|it| is_doomed(it) && it.shown.command == command)
     }
 
     /// Notes which triggers a monitor's change ends.
@@ -160,8 +162,8 @@ impl Outbox {
             return journal.keep_value(format!("{ACTION}{id}"), Some(&*open));
         }
         self.closed[if state == Done { 0 } else { 1 + usize::from(matches!(state, Withheld | Rejected)) }] += 1;
-        if open.shown.irreversible {
-            let is_unsent = state != Done && !open.may_have_acted;
+        let is_unsent = state != Done && !open.may_have_acted;
+        if is_unsent != self.unsent.contains(command) {
             journal.keep_value(format!("{UNSENT}{command}"), is_unsent.then_some(command));
             _ = if is_unsent { self.unsent.insert(command.clone()) } else { self.unsent.remove(command) };
         }

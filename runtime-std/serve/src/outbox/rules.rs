@@ -6,7 +6,10 @@ use adp_runtime::{Time, Trigger};
 use super::{DOUBT, Open};
 use crate::api::ActionState::{self, Expired, Held, Sending, Waiting, Withheld};
 use crate::api::Contact;
-use crate::wall::{self, nanoseconds};
+use crate::wall::{self, SECOND, nanoseconds};
+
+/// How long an action waits for the end of a backlog before that is said.
+const UNTOLD_WAIT: Time = 5 * SECOND;
 
 /// How things stand.
 #[derive(Clone, Copy, Debug)]
@@ -51,13 +54,17 @@ impl Open {
             Held if self.awaits_approval && terms.is_some_and(is_overdue) => {
                 return to(Expired, "nobody approved it in time");
             }
+            Held if self.awaits_approval && self.is_over => {
+                return to(Held, "it needs approval, and its cause is over");
+            }
             _ => return None,
         }
 
         if !self.is_cleared {
             match self.staleness(scene) {
                 Some(old) if self.is_over || terms.is_none() => return to(Withheld, &old),
-                _ if !scene.is_current => return None,
+                _ if !scene.is_current && scene.wall.saturating_sub(self.asked) < UNTOLD_WAIT => return None,
+                _ if !scene.is_current => return to(Waiting, "it waits for rows that come faster than life to end"),
                 Some(old) => {
                     self.is_moot_when_over = true;
                     return to(Held, &format!("{old}, and its cause still stands"));

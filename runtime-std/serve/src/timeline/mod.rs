@@ -2,15 +2,24 @@
 //!
 //! Times are the engine's; `at` is always the wall time at which something arrived.
 
+mod pace;
+mod tally;
+
+use std::cmp::Ordering;
+
 use adp_runtime::Time;
 use adp_runtime::telemetry::Row;
 use serde::{Deserialize, Serialize};
 
+use self::pace::Pace;
+use self::tally::Tally;
 use crate::wall::SECOND;
 
 /// How long rows from before the engine's time must keep pace with the wall clock, alone, to be taken as live.
 const SETTLE: Time = 5 * SECOND;
-/// The longest jump that is believed of one row.
+/// How long a time waits for the rest of its rows.
+const REST: Time = 5 * SECOND;
+/// The longest jump that is believed of one row, unless rows have been further apart.
 const LONE_JUMP: Time = 86_400 * SECOND;
 /// How long a link's worst delay is remembered.
 const MEMORY: Time = 300 * SECOND;
@@ -23,6 +32,7 @@ pub struct Rules {
     pub reorder: Time,
     pub latency: Time,
     pub max_age: Time,
+    pub dump_wait: Time,
     /// Whether time goes on while nothing arrives.
     pub ticks: bool,
 }
@@ -47,6 +57,12 @@ impl Mark {
     /// Its clock's time at another moment.
     fn by(self, at: Time) -> Time {
         self.time.saturating_add(at.saturating_sub(self.at).max(0))
+    }
+
+    /// How its clock ran up to a later mark, against the wall's. Within a half is the same.
+    fn pace_to(self, later: Self) -> Ordering {
+        let (made, waited) = (later.time.saturating_sub(self.time), later.at.saturating_sub(self.at));
+        if made.abs_diff(waited) <= waited.unsigned_abs() / 2 { Ordering::Equal } else { made.cmp(&waited) }
     }
 }
 
@@ -73,9 +89,10 @@ pub struct Timeline {
     doubts: Vec<Doubt>,
     /// The first of a run of past rows with no live one among them.
     behind: Option<Mark>,
-    /// Against this, live rows are found to come much faster than they were made.
-    pace: Option<Mark>,
-    races_until: Time,
+    /// The longest step between live rows.
+    longest: Time,
+    pace: Pace,
+    tally: Tally,
 }
 
 /// What a timeline works with.
@@ -94,7 +111,7 @@ impl Timeline {
 
     /// The spacecraft's time, as far as can be told.
     pub fn now(&self, wall: Time) -> Option<Time> {
-        self.newest.map(|mark| mark.by(wall))
+        self.pace.clock().or(self.newest).map(|mark| mark.by(wall))
     }
 
     /// How long a live row may still be on its way.
@@ -117,12 +134,19 @@ impl Timeline {
 
     /// Until when it is certain that no live row is still to come.
     pub fn certain(&self, rules: Rules, wall: Time) -> Option<Time> {
-        self.now(wall).filter(|_| !self.is_waiting(rules, wall)).map(|now| now.saturating_sub(self.patience(rules)))
+        let newest = self.newest.filter(|_| !self.is_waiting(rules, wall))?;
+        Some(newest.by(wall).saturating_sub(self.patience(rules)))
     }
 
     /// Whether rows come so fast that they cannot be fresh, though nothing newer shows it yet.
     pub fn is_racing(&self, wall: Time) -> bool {
-        (1..=SECOND).contains(&self.races_until.saturating_sub(wall))
+        self.pace.is_racing(wall)
+    }
+
+    /// The newest time, while more of its rows are to be expected for so many channels.
+    pub fn unfinished(&self, channels: usize, wall: Time) -> Option<Time> {
+        let newest = self.newest.filter(|it| (0..REST).contains(&wall.saturating_sub(it.at)))?;
+        self.tally.may_lack_rows(channels).then_some(newest.time)
     }
 
     pub fn has_doubts(&self) -> bool {
@@ -147,10 +171,11 @@ impl Timeline {
         let Some(newest) = self.newest.filter(|it| mark.time.saturating_sub(it.by(at)) <= self.tolerance(rules)) else {
             return self.doubt(row, at, turn);
         };
-        let lag = if rules.ticks { newest.by(at) } else { newest.time }.saturating_sub(mark.time);
-        let is_worst = |worst: Mark| lag > worst.time || at.saturating_sub(worst.at) > MEMORY;
-        if mark.time > newest.time && lag <= rules.max_age && self.lag.is_none_or(is_worst) {
-            self.lag = Some(Mark { time: lag, at });
+        let delay = newest.by(at).saturating_sub(mark.time);
+        let lag = if rules.ticks { delay } else { newest.time.saturating_sub(mark.time) };
+        let is_worst = |worst: Mark| delay > worst.time || at.saturating_sub(worst.at) > MEMORY;
+        if mark.time > newest.time && delay <= rules.max_age && self.lag.is_none_or(is_worst) {
+            self.lag = Some(Mark { time: delay, at });
         }
         let fills_silence = self.resumed.is_some_and(|resumed| mark.time.saturating_add(rules.reorder) < resumed);
         if mark.time < turn.floor || lag > rules.max_age || fills_silence {
@@ -169,7 +194,12 @@ impl Timeline {
         }
         let mark = Mark { time: row.time, at };
         self.behind = None;
-        if self.newest.is_none_or(|newest| mark.time > newest.time) {
+        let order = self.newest.map_or(Ordering::Greater, |newest| mark.time.cmp(&newest.time));
+        if order.is_ge() {
+            self.tally.count(row.samples.len(), order.is_gt());
+        }
+        if order.is_gt() {
+            self.pace.note(self.newest, mark, turn.rules);
             // Both follow a fall at once and a rise slowly, so that one gap does not count.
             let follow = |usual: Time, own: Time| if usual == 0 { own } else { own.min(usual.saturating_mul(2)) };
             if let Some(before) = self.newest.replace(mark) {
@@ -177,14 +207,8 @@ impl Timeline {
                 if gap > tolerance && (gap > turn.rules.max_age || at.saturating_sub(before.at) > tolerance) {
                     self.resumed = Some(mark.time);
                 }
-                self.step = follow(self.step, gap);
+                (self.step, self.longest) = (follow(self.step, gap), self.longest.max(gap));
                 self.pause = if at > before.at { follow(self.pause, at.saturating_sub(before.at)) } else { self.pause };
-            }
-            let pace = *self.pace.get_or_insert(mark);
-            if mark.time.saturating_sub(pace.by(at)) > turn.rules.max_age / 10 {
-                (self.pace, self.races_until) = (Some(mark), at.saturating_add(SECOND));
-            } else if at.saturating_sub(pace.at) > SECOND {
-                self.pace = Some(mark);
             }
         }
         turn.verdicts.push(Verdict::Live(row));
@@ -192,10 +216,11 @@ impl Timeline {
 
     /// A dump is faster than life. Rows that keep pace with the wall, with none newer, come from a clock that was set back.
     fn fall_behind(&mut self, mut row: Row, at: Time, newest: Mark, turn: &mut Turn) {
-        let first = *self.behind.get_or_insert(Mark { time: row.time, at });
-        let (made, waited) = (row.time.saturating_sub(first.time), at.saturating_sub(first.at));
-        if waited < SETTLE || !(waited / 2..=waited.saturating_add(waited / 2)).contains(&made) {
-            self.behind = self.behind.filter(|_| waited < SETTLE).or(Some(Mark { time: row.time, at }));
+        let mark = Mark { time: row.time, at };
+        let first = *self.behind.get_or_insert(mark);
+        let waited = at.saturating_sub(first.at);
+        if waited < SETTLE || first.pace_to(mark).is_ne() {
+            self.behind = self.behind.filter(|_| waited < SETTLE).or(Some(mark));
             return turn.verdicts.push(Verdict::Past(row));
         }
         if row.time <= turn.floor.max(newest.time) {
@@ -204,7 +229,7 @@ impl Timeline {
             row.time = time;
         }
         std::mem::take(&mut self.doubts).iter_mut().for_each(|doubt| doubt.tell(turn));
-        (self.newest, self.resumed) = (None, None);
+        (self.newest, self.resumed, self.longest, self.pace) = (None, None, 0, Pace::default());
         self.admit(row, at, turn);
     }
 
@@ -262,8 +287,8 @@ impl Timeline {
         let is_ripe = |it: &Doubt, wait| it.passed == 0 && !it.is_told && wall.saturating_sub(it.mark.at) >= wait;
         let wait = self.lone_wait(turn.rules);
         while let Some(doubt) = self.doubts.iter_mut().filter(|it| is_ripe(it, wait)).min_by_key(|it| it.mark.time) {
-            let time = doubt.mark.time;
-            let is_modest = self.newest.is_none_or(|newest| time.saturating_sub(newest.by(wall)) <= LONE_JUMP);
+            let (time, most) = (doubt.mark.time, self.longest.saturating_mul(2).max(LONE_JUMP));
+            let is_modest = self.newest.is_none_or(|newest| time.saturating_sub(newest.by(wall)) <= most);
             match is_modest || today.is_some_and(|today| today.abs_diff(time) <= LONE_JUMP as u64) {
                 true => self.believe(time, turn),
                 false => doubt.tell(turn),

@@ -1,6 +1,9 @@
 use super::*;
 
-const RULES: Rules = Rules { reorder: SECOND / 5, latency: SECOND, max_age: 30 * SECOND, ticks: true };
+const RULES: Rules =
+    Rules { reorder: SECOND / 5, latency: SECOND, max_age: 30 * SECOND, dump_wait: 3 * SECOND, ticks: true };
+
+const FILE: Rules = Rules { ticks: false, ..RULES };
 
 fn seconds(seconds: f64) -> Time {
     (seconds * 1e9).round() as Time
@@ -8,8 +11,12 @@ fn seconds(seconds: f64) -> Time {
 
 /// The verdicts on rows, each a time and an arrival in seconds, and then on a wait until `end`.
 fn judged(timeline: &mut Timeline, rows: &[(f64, f64)], end: f64) -> String {
+    judged_by(RULES, timeline, rows, end)
+}
+
+fn judged_by(rules: Rules, timeline: &mut Timeline, rows: &[(f64, f64)], end: f64) -> String {
     let mut verdicts = Vec::new();
-    let turn = &mut Turn { rules: RULES, floor: Time::MIN, verdicts: &mut verdicts };
+    let turn = &mut Turn { rules, floor: Time::MIN, verdicts: &mut verdicts };
     rows.iter()
         .for_each(|&(time, at)| timeline.take(Row { time: seconds(time), samples: Vec::new() }, seconds(at), turn));
     timeline.wait(seconds(end), None, turn);
@@ -81,6 +88,64 @@ fn a_link_that_delivers_in_bursts_is_waited_for() {
     assert_eq!(timeline.certain(RULES, seconds(5.0)), Some(seconds(3.8)));
     judged(&mut timeline, &[(2.0, 6.0), (4.0, 6.0), (6.0, 6.0)], 0.0);
     assert_eq!(timeline.certain(RULES, seconds(10.0)), Some(seconds(3.8)));
+}
+
+#[test]
+fn so_is_a_file_that_is_written_in_bursts() {
+    let mut timeline = Timeline::default();
+    judged_by(FILE, &mut timeline, &[(0.0, 0.0), (1.0, 1.0), (2.0, 6.0), (4.0, 6.0), (6.0, 6.0)], 0.0);
+    assert_eq!(timeline.patience(FILE), seconds(6.2));
+}
+
+#[test]
+fn a_long_jump_is_believed_where_rows_have_been_so_far_apart() {
+    assert_eq!(at_once(&[0.0, 1.0, 4e5, 4e5 + 1.0, 8e5], 9.0), "0 1 400000 400001 800000");
+}
+
+/// A row for each second, which arrives when `at` says.
+fn each_second(timeline: &mut Timeline, times: std::ops::Range<i32>, at: impl Fn(f64) -> f64) {
+    judged_by(FILE, timeline, &times.map(|time| (time.into(), at(time.into()))).collect::<Vec<_>>(), 0.0);
+}
+
+#[test]
+fn a_dump_may_pause_for_longer_than_the_burst_of_a_link() {
+    let (bursts, dump) = (&mut Timeline::default(), &mut Timeline::default());
+    each_second(bursts, 0..60, |time| (time / 6.0).floor() * 6.0);
+    assert_eq!([54.5, 55.5].map(|wall| bursts.is_racing(seconds(wall))), [true, false]);
+    each_second(dump, 0..60, |_| 0.0);
+    assert_eq!([2.5, 3.5].map(|wall| dump.is_racing(seconds(wall))), [true, false]);
+}
+
+#[test]
+fn a_dump_in_a_file_does_not_turn_the_clock_back_but_a_paused_simulator_does() {
+    let (dump, paused) = (&mut Timeline::default(), &mut Timeline::default());
+    for timeline in [&mut *dump, paused] {
+        each_second(timeline, 0..10, |time| time);
+    }
+    each_second(paused, 10..11, |_| 5000.0);
+    assert_eq!(paused.now(seconds(5000.0)), Some(seconds(10.0)));
+
+    for (piece, at) in [(10..100, 5000.0), (100..200, 5020.0)] {
+        each_second(dump, piece, |_| at);
+        assert_eq!(dump.now(seconds(at)), Some(seconds(at)));
+    }
+    // It was a simulator after all, since it goes on from there at the pace of life.
+    each_second(dump, 200..212, |time| time + 4821.0);
+    assert_eq!(dump.now(seconds(5032.0)), Some(seconds(211.0)));
+}
+
+#[test]
+fn a_time_with_fewer_rows_than_others_waits_for_the_rest() {
+    let (mut timeline, mut verdicts) = (Timeline::default(), Vec::new());
+    let mut after = |times: &[f64], wall: f64| {
+        let turn = &mut Turn { rules: FILE, floor: Time::MIN, verdicts: &mut verdicts };
+        let row = |time| Row { time: seconds(time), samples: vec![(0, adp_runtime::Sample::Int(0))] };
+        times.iter().for_each(|&time| timeline.take(row(time), 0, turn));
+        [1, 9].map(|channels| timeline.unfinished(channels, seconds(wall)))
+    };
+    assert_eq!(after(&[0.0, 0.0, 1.0], 4.0), [None, Some(SECOND)]);
+    assert_eq!(after(&[], 5.0), [None, None]);
+    assert_eq!(after(&[1.0], 0.0), [None, None]);
 }
 
 #[test]
