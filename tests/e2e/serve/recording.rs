@@ -41,8 +41,8 @@ fn retention_prunes_the_recording_and_keeps_every_event() {
     let shell = shell();
     shell.write("p.adp", POLICY).write("d.jsonl", rows(0..600_000, |at| if at % 100_000 < 5 { 400 } else { 100 }));
     let service = shell.write("s.toml", "retention_mib = 2").serve("p.adp --config s.toml --source file:d.jsonl");
-    service.status_when("all is read", |status| status["time"] == "59999.9 s");
     journal_is(&shell, "p.adp d.jsonl");
+    service.status_when("all is read", |status| status["time"] == "59999.9 s");
     let exported = shell.adpc("journal state --export telemetry");
     assert!(
         (10_000..200_000).contains(&exported.stdout.lines().count()) && exported.stderr.contains("lacks its start")
