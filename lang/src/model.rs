@@ -44,6 +44,12 @@ pub enum Family {
     },
     /// No score: only the least and the greatest value in the training data.
     Range,
+    Classifier(Classifier),
+    /// Several of one family, each from a seed and a sample of its own.
+    Ensemble {
+        of: Box<Family>,
+        members: usize,
+    },
     /// A graph that was trained elsewhere.
     Onnx(Box<Onnx>),
 }
@@ -73,8 +79,56 @@ impl Onnx {
     }
 }
 
+/// A model that names a class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Classifier {
+    /// How it learns.
+    pub method: Method,
+    /// Each variant's name and number. The first is nominal.
+    pub classes: Vec<(String, i64)>,
+    /// Whether it sees each input's mean, deviation, least and greatest, in place of the window.
+    pub statistics: bool,
+    /// Whether rare classes are filled up with windows that lie between their own.
+    pub oversample: bool,
+}
+
+/// A kind of classifier, with its settings.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Method {
+    Plsda { components: usize },
+    Svc { cost: f64, gamma: f64, stored: usize },
+    Tree { depth: usize, leaf: usize },
+    Dense { layers: Vec<usize>, epochs: usize, penalty: f64 },
+}
+
+/// The name of the network that gives one class's probability.
+pub fn probability_name(class: &str) -> String {
+    format!("probabilities[{class}]")
+}
+
+/// The name of one member's network for a score.
+pub fn member_name(score: &str, member: usize, members: usize) -> String {
+    if members == 1 { score.into() } else { format!("{score}[{member}]") }
+}
+
 impl Family {
-    /// The names of its scores, each with the name of its threshold.
+    /// The family of each of its members.
+    pub fn single(&self) -> &Self {
+        if let Self::Ensemble { of, .. } = self { of } else { self }
+    }
+
+    /// How many members it has, which is 1 unless it is an ensemble.
+    pub fn members(&self) -> usize {
+        if let Self::Ensemble { members, .. } = self { *members } else { 1 }
+    }
+
+    /// Its classes and the rest, if it has any.
+    pub fn classifier(&self) -> Option<&Classifier> {
+        if let Self::Classifier(classifier) = self.single() { Some(classifier) } else { None }
+    }
+
+    /// The names of its scores, each with the name of its threshold, which a classifier lacks.
     pub fn scores(&self) -> &'static [[&'static str; 2]] {
         match self {
             Self::Range | Self::Onnx(_) => &[],

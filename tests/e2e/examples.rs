@@ -34,8 +34,8 @@ fn the_lysis_example_cuts_a_jam_and_a_latch_up_and_nothing_else() {
 fn every_example_is_clean_is_formatted_and_passes_its_tests() {
     let listed = fs::read_to_string(repo("policies/adp.toml")).unwrap();
     for name in fs::read_dir(repo("policies")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
-        // Its models are fitted for each channel, from data that is kept outside the repository.
-        let is_exempt = name == "smap_msl.adp";
+        // Their models are fitted on data that is kept outside the repository.
+        let is_exempt = name.starts_with("opssat_") || name == "smap_msl.adp";
         assert!(!name.ends_with(".adp") || is_exempt || listed.contains(&name), "{name} is not in adp.toml");
     }
     for words in

@@ -3,8 +3,10 @@
 mod allowing;
 mod artefacts;
 mod asserting;
+mod attitude;
 mod board;
 mod carrying;
+mod classifiers;
 mod command_line;
 mod csv;
 mod diagnostics;

@@ -3,6 +3,7 @@
 mod birds;
 mod cases;
 mod import;
+mod opssat;
 mod packets;
 mod smap_msl;
 mod tables;

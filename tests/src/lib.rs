@@ -1,6 +1,7 @@
 //! What the suites and benchmarks share: a way to run `adpc`, random policies with an evaluator of their own, and a
 //! simulator.
 
+pub mod attitude;
 pub mod command;
 pub mod daemon;
 pub mod drive;

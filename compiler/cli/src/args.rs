@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use adp_eval::Filter;
 use adp_eval::inject::Fault;
 use adp_project::Target;
 use adp_runtime::telemetry::Clock;
@@ -43,7 +44,7 @@ pub enum Command {
     Why(crate::why::Why),
     /// Print CCSDS space packets as CSV, by an XTCE database
     Decode(Decode),
-    /// Fit a policy's models and their thresholds to nominal recordings
+    /// Fit a policy's models and their thresholds to nominal or labelled recordings
     Fit(Fit),
     /// Score a policy's alarms against labelled recordings
     Eval(Eval),
@@ -155,7 +156,7 @@ pub struct Models {
 pub struct Fit {
     /// The .adp file
     pub policy: PathBuf,
-    /// Files of nominal telemetry, each a recording of its own
+    /// Files of telemetry, each a recording of its own
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     #[command(flatten)]
@@ -169,6 +170,18 @@ pub struct Fit {
     /// Of those, use only the ones with this tag; may be repeated
     #[arg(long, value_name = "NAME", requires = "tags")]
     pub tag: Vec<String>,
+    /// A CSV file of the faults, with the columns file, start, end and tag, which names the class. All other time is nominal
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
+    /// The column that has each row's class
+    #[arg(long, value_name = "NAME", conflicts_with = "labels")]
+    pub label_column: Option<String>,
+    /// Use only the rows with this value in this column; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE", conflicts_with = "report")]
+    pub filters: Vec<Filter>,
+    /// Print each `tree` as rules, as text to review
+    #[arg(long)]
+    pub rules: bool,
     /// The seed of every random choice
     #[arg(long, default_value_t = 0)]
     pub seed: u32,
@@ -292,9 +305,18 @@ pub struct Eval {
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     /// A CSV file of the anomalies, with the columns file, start and end, and perhaps tag
-    #[arg(long, value_name = "FILE")]
-    pub labels: PathBuf,
-    /// Of those, count only the ones with this tag as anomalies; may be repeated
+    #[arg(long, value_name = "FILE", required_unless_present = "label_column")]
+    pub labels: Option<PathBuf>,
+    /// Score row by row against this column: 0 or 1, or the classes of --class
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["labels", "tag", "grace", "score", "seed", "report"])]
+    pub label_column: Option<String>,
+    /// Score only the rows with this value in this column; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE", conflicts_with = "labels")]
+    pub filters: Vec<Filter>,
+    /// Also compare this enum, such as a model's class, with the column of labels
+    #[arg(long, value_name = "SIGNAL", conflicts_with = "labels")]
+    pub class: Option<String>,
+    /// Of the anomalies, count only the ones with this tag as anomalies; may be repeated
     #[arg(long, value_name = "NAME")]
     pub tag: Vec<String>,
     /// The lowest state that counts as an alarm

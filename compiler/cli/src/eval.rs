@@ -1,6 +1,6 @@
 //! `adpc eval`
 
-use adp_eval::{EvalError, Evaluation, Labels, Settings};
+use adp_eval::{EvalError, Evaluation, Labels, RowEvaluation, Settings};
 use adp_report::{Data, Label, Report};
 use adp_runtime::telemetry::Telemetry;
 
@@ -12,13 +12,14 @@ use crate::traced::traced;
 use crate::{Failure, print, warn};
 
 pub fn run(args: &Eval) -> Result<(), Failure> {
-    let inputs = args.data.iter().chain([&args.labels]).chain(args.reading.database());
+    let inputs = args.data.iter().chain(&args.labels).chain(args.reading.database());
     let page = Page::new(args.report.as_deref(), inputs)?;
-    let (artefact, sources) = match &args.score {
+    let (score, option) = if args.class.is_some() { (&args.class, "--class") } else { (&args.score, "--score") };
+    let (artefact, sources) = match score {
         Some(expression) => {
             let expressions = std::slice::from_ref(expression);
             let (artefact, sources) =
-                traced(&args.policy, "--score", expressions, args.spacecraft.as_deref(), &args.models)?;
+                traced(&args.policy, option, expressions, args.spacecraft.as_deref(), &args.models)?;
             (artefact, Some(sources))
         }
         None => load_with_sources(&args.policy, None, args.spacecraft.as_deref(), &args.models)?,
@@ -30,20 +31,20 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         severity: args.severity,
         monitors: args.monitors.clone(),
         grace: args.grace,
-        score: args.score.clone(),
+        score: score.clone(),
         seed: args.seed,
         reading: options.clone(),
     };
+    let Some(file) = &args.labels else { return by_rows(args, RowEvaluation::new(&artefact, settings)) };
     let mut evaluation = Evaluation::new(&artefact, settings).map_err(|error| Failure::at(&args.policy, error))?;
 
-    let labels =
-        Labels::read(&open(&args.labels)?)?.tagged(&args.tag).map_err(|cause| Failure::at(&args.labels, cause))?;
-    let labels = labels.of(&args.data, &args.labels).map_err(|error| Failure::at(&args.labels, error))?;
+    let labels = Labels::read(&open(file)?)?.tagged(&args.tag).map_err(|cause| Failure::at(file, cause))?;
+    let labels = labels.of(&args.data, file).map_err(|error| Failure::at(file, error))?;
     for (path, labels) in args.data.iter().zip(&labels) {
         let inputs = [open(path)?];
         evaluation.add(&inputs[0], labels, |warning| warn(warning)).map_err(|error| match error {
             EvalError::Data(error) => error.into(),
-            EvalError::Label(_) => Failure::at(&args.labels, error),
+            EvalError::Label(_) => Failure::at(file, error),
             _ => Failure::at(path, error),
         })?;
         if page.is_some() {
@@ -61,11 +62,29 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         }
     }
     if labels.iter().all(Vec::is_empty) {
-        warn(format_args!("{}: no row names any of these files, so they are taken as nominal", args.labels.display()));
+        warn(format_args!("{}: no row names any of these files, so they are taken as nominal", file.display()));
     }
     if let Some(page) = page {
         report.text("Figures", &evaluation.table());
         page.write(report)?;
+    }
+    print(&match args.format {
+        ScoresFormat::Table => evaluation.table(),
+        ScoresFormat::Json => evaluation.json(),
+    })
+}
+
+fn by_rows(args: &Eval, evaluation: Result<RowEvaluation, EvalError>) -> Result<(), Failure> {
+    let mut evaluation = evaluation.map_err(|error| Failure::at(&args.policy, error))?;
+    for path in &args.data {
+        if path == "-" {
+            return Err(Failure::Input("scoring by rows reads its data twice, so give it as files".into()));
+        }
+        let column = args.label_column.as_deref().unwrap_or_default();
+        evaluation.add(&open(path)?, column, &args.filters, |warning| warn(warning)).map_err(|error| match error {
+            EvalError::Data(error) => error.into(),
+            _ => Failure::at(path, error),
+        })?;
     }
     print(&match args.format {
         ScoresFormat::Table => evaluation.table(),

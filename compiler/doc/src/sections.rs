@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use adp_compiler::Build;
 use adp_embedded::monitor::Level;
 use adp_lang::Sources;
-use adp_lang::model::{Family, Fitted, Model, Onnx, Recipe, Threshold};
+use adp_lang::model::{Classifier, Family, Fitted, Model, Onnx, Recipe, Threshold};
 use adp_lang::onnx::{Compared, Layout};
 use adp_program::{Monitor, Type};
 use adp_runtime::{Value, report};
@@ -34,7 +34,9 @@ pub fn fitted<'a>(sources: &'a Sources, model: &Model, spacecraft: Option<&str>)
 pub fn declaration(model: &Model) -> String {
     let Recipe { family, window, stride, int8, threshold } = &model.recipe;
     let mut parts: Vec<_> = model.inputs.iter().map(|input| input.text.clone()).collect();
-    let own = if let Family::Onnx(_) = family { "onnx".into() } else { format!("{family:?}").to_lowercase() };
+    let classifier = family.classifier();
+    let own = classifier.map_or_else(|| format!("{:?}", family.single()), |it| format!("{:?}", it.method));
+    let own = if let Family::Onnx(_) = family { "onnx".into() } else { own.to_lowercase() };
     let (name, settings) = own.split_once(" { ").unwrap_or((&own, ""));
     if let Family::Onnx(onnx) = family {
         parts.insert(0, format!("{:?}", onnx.path));
@@ -48,6 +50,13 @@ pub fn declaration(model: &Model) -> String {
         ));
         parts.extend(settings.strip_suffix(" }").map(str::to_owned));
         parts.extend(int8.then(|| "precision: int8".into()));
+        parts.extend((family.members() > 1).then(|| format!("ensemble: {}", family.members())));
+    }
+    if let Some(Classifier { classes, statistics, oversample, .. }) = classifier {
+        let classes: Vec<_> = classes.iter().map(|(name, _)| name.as_str()).collect();
+        let features = if *statistics { "statistics" } else { "window" };
+        parts.push(format!("classes: {{ {} }}, features: {features}, oversample: {oversample}", classes.join(", ")));
+    } else if !matches!(family, Family::Range | Family::Onnx(_)) {
         parts.push(match threshold {
             Threshold::Sigma(count) => format!("threshold: sigma({count})"),
             Threshold::Quantile(share) => format!("threshold: quantile({} %)", learnt(100.0 * share)),

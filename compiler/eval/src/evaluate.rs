@@ -175,7 +175,7 @@ impl<'p> Evaluation<'p> {
 }
 
 /// The monitors whose alarms count.
-fn chosen(program: &Program, settings: &Settings) -> Result<Vec<usize>, String> {
+pub(crate) fn chosen(program: &Program, settings: &Settings) -> Result<Vec<usize>, String> {
     let mut own: Vec<_> = program.monitors.iter().enumerate().collect();
     let covers = |wanted: &str, name: &str| {
         name.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))

@@ -89,20 +89,25 @@ impl Evaluation<'_> {
 
 /// The first column to the left, and the others to the right.
 pub(crate) fn columns<const N: usize>(names: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = [names.map(String::from)].into_iter().chain(rows).collect();
+    aligned(&[names.map(String::from)].into_iter().chain(rows).map(Vec::from).collect::<Vec<_>>())
+}
+
+/// The same, of rows that are all as long as the first.
+pub(crate) fn aligned(rows: &[Vec<String>]) -> String {
     // The formatter refuses a width beyond 16 bits, and a cell can be any text.
-    let widths: [_; N] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(200));
+    let widths: Vec<_> = (0..rows[0].len())
+        .map(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0).min(200))
+        .collect();
     let mut out = String::new();
-    for row in &rows {
+    for row in rows {
         _ = write!(out, "{:1$}", row[0], widths[0]);
-        row.iter().zip(widths).skip(1).for_each(|(cell, width)| _ = write!(out, "  {cell:>width$}"));
+        row.iter().zip(&widths).skip(1).for_each(|(cell, width)| _ = write!(out, "  {cell:>width$}"));
         out.push('\n');
     }
     out
 }
 
-fn figure(value: Option<f64>) -> String {
+pub(crate) fn figure(value: Option<f64>) -> String {
     value.map_or("-".into(), |value| format!("{value:.3}"))
 }
 

@@ -27,6 +27,10 @@ impl Trace {
     }
 }
 
+pub(crate) fn cannot_judge(status: &Status) -> bool {
+    !status.has_seen || status.blind || status.inhibited || status.disabled
+}
+
 /// What the monitors did, together.
 pub(crate) struct Watched {
     pub alarms: Stretches,
@@ -92,9 +96,7 @@ impl Watch {
 
     fn update(&mut self, now: Nanos, monitor: usize, change: impl FnOnce(&mut Status)) {
         let Some(status) = &mut self.statuses[monitor] else { return };
-        let weigh = |it: &Status| {
-            [it.state >= Some(self.severity), !it.has_seen || it.blind || it.inhibited || it.disabled].map(usize::from)
-        };
+        let weigh = |it: &Status| [it.state >= Some(self.severity), cannot_judge(it)].map(usize::from);
         let before = weigh(status);
         change(status);
         let after = weigh(status);

@@ -15,6 +15,10 @@ pub enum Layer {
     /// Of this many inputs.
     Statistics(usize),
     Least(usize),
+    /// The input at this place.
+    Pick(usize),
+    /// The data of one tree, with this many values in a leaf.
+    Tree(Vec<u32>, usize),
     /// A kernel without data.
     Plain(Kernel),
 }
@@ -24,6 +28,16 @@ pub fn dense(weights: &DMatrix<f64>, bias: &DVector<f64>, x: &DMatrix<f64>) -> D
     let mut y = weights * x.rows(0, weights.ncols());
     y.column_iter_mut().for_each(|mut column| column += bias);
     y
+}
+
+/// Each column's exponentials, as shares of their sum.
+pub fn softmax(mut x: DMatrix<f64>) -> DMatrix<f64> {
+    for mut column in x.column_iter_mut() {
+        let most = column.max();
+        column.apply(|x| *x = (*x - most).exp());
+        column /= column.sum();
+    }
+    x
 }
 
 fn reals<'a>(values: impl IntoIterator<Item = &'a f64>) -> Vec<u32> {
@@ -41,7 +55,9 @@ pub fn put(words: &mut Vec<u32>, layers: &[Layer], mut width: usize) {
             Layer::Distances(points) => (Kernel::Distances, width, points.ncols(), reals(&points.transpose())),
             Layer::Statistics(inputs) => (Kernel::Statistics, width, 4 * inputs, Vec::new()),
             Layer::Least(count) => (Kernel::Least, width, 1, vec![width.min(*count) as u32]),
-            &Layer::Plain(kernel @ (Kernel::Mean | Kernel::Sum | Kernel::Max | Kernel::SoftMin)) => {
+            &Layer::Pick(place) => (Kernel::Pick, width, 1, vec![place as u32]),
+            Layer::Tree(data, outputs) => (Kernel::Forest, width, *outputs, data.clone()),
+            &Layer::Plain(kernel @ (Kernel::Mean | Kernel::Sum | Kernel::Max | Kernel::SoftMin | Kernel::ArgMax)) => {
                 (kernel, width, 1, Vec::new())
             }
             &Layer::Plain(kernel) => (kernel, width, width, Vec::new()),

@@ -1,26 +1,32 @@
 //! Fits one model to the samples that the engine has given it. No I/O.
 //!
 //! `windows` cuts the samples up and holds some out, `family` fits layers to the rest, and `threshold` is taken from
-//! what the engines' own kernels make of those held out.
+//! what the engines' own kernels make of those held out. `classify` does the same for samples that have labels.
 
+mod adam;
 pub mod cases;
+mod classify;
 mod family;
 mod layers;
 mod limits;
 mod quantise;
+mod rules;
+mod smo;
 mod threshold;
 mod windows;
 
 use adp_embedded::model::Network;
 use adp_embedded::model::network::put_head;
-use adp_lang::model::{Family, Fitted, Model};
+use adp_lang::model::{Family, Fitted, Model, member_name};
 use adp_runtime::Rows;
+pub use classify::classify;
 pub use limits::limit_text;
+pub use rules::rules_text;
 
 use self::windows::Windows;
 
 /// A model, and how it came about.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Outcome {
     /// The model.
     pub fitted: Fitted,
@@ -30,9 +36,11 @@ pub struct Outcome {
     pub held_out: usize,
     /// What the user should know.
     pub notes: Vec<String>,
+    /// For a classifier: how many held-out windows of each class were taken for each.
+    pub confusion: Vec<Vec<u64>>,
 }
 
-/// Fits a model. `progress` is told the share of the work that is done, now and then.
+/// Fits a model that has no classes. `progress` is told the share of the work that is done, now and then.
 pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64)) -> Result<Outcome, String> {
     let (recipe, mut fitted) = (&model.recipe, Fitted { declaration: model.declaration, ..Fitted::default() });
     if recipe.family == Family::Range {
@@ -40,7 +48,7 @@ pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64))
         let (low, high) =
             finite().reduce(f64::min).zip(finite().reduce(f64::max)).ok_or("its input never has a value")?;
         fitted.constants.extend([("low".into(), low), ("high".into(), high)]);
-        return Ok(Outcome { fitted, fitted_on: finite().count(), held_out: 0, notes: Vec::new() });
+        return Ok(Outcome { fitted, fitted_on: finite().count(), ..Outcome::default() });
     }
 
     let mut random = fastrand::Rng::with_seed(seed.into());
@@ -52,24 +60,25 @@ pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64))
         })
         .collect();
     let data = windows.training();
-    let networks = family::fit(&recipe.family, &data, model.inputs.len(), &mut random, progress)?;
-    for (&[score, name], layers) in recipe.family.scores().iter().zip(networks) {
-        let mut words = Vec::new();
-        put_head(&mut words, recipe.window, recipe.stride, &vec![0; model.inputs.len()], &windows.scaling);
-        if recipe.int8 {
-            quantise::put(&mut words, &layers, &data)
-                .ok_or("its weights are too large for `int8`; look for wild values in the data")?;
-        } else {
-            layers::put(&mut words, &layers, data.nrows());
+    let (count, mut members) = (recipe.family.members(), Vec::new());
+    for member in 0..count {
+        let mut progress = |share| progress((member as f64 + share) / count as f64);
+        members.push(family::fit(&recipe.family, &data, model.inputs.len(), &mut random, &mut progress)?);
+    }
+    for (index, &[score, name]) in recipe.family.scores().iter().enumerate() {
+        let mut scores = vec![0.0; windows.held_out().len()];
+        for (member, networks) in members.iter().enumerate() {
+            let mut words = head(model, &windows.scaling);
+            if recipe.int8 {
+                quantise::put(&mut words, &networks[index], &data)
+                    .ok_or("its weights are too large for `int8`; look for wild values in the data")?;
+            } else {
+                layers::put(&mut words, &networks[index], data.nrows());
+            }
+            scores.iter_mut().zip(run(&words, windows.held_out())?).for_each(|(sum, own)| *sum += own);
+            fitted.networks.insert(member_name(score, member, count), words);
         }
-        let network = Network::new(&words).filter(Network::is_well_formed).ok_or("it is too large")?;
-        let mut scratch = vec![0; network.scratch()];
-        let scores = windows.held_out().map(|window| {
-            let window: Vec<_> = window.iter().map(|&x| network.encode(x)).collect();
-            network.score(&window, &mut scratch).map(|(score, _)| f64::from(score)).filter(|it| it.is_finite())
-        });
-        let mut scores =
-            scores.collect::<Option<Vec<_>>>().ok_or("its scores overflow; look for wild values in the data")?;
+        scores.iter_mut().for_each(|sum| *sum /= count as f64);
         let threshold = threshold::of(recipe.threshold, &mut scores)?;
         let above = scores.iter().filter(|&&score| score > threshold).count();
         if above > 0 {
@@ -77,7 +86,24 @@ pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64))
             notes.push(format!("`{score}` is above `{name}` in {above} held-out windows ({share:.2} %), so its rule needs `persist` or a margin"));
         }
         fitted.constants.insert(name.into(), threshold);
-        fitted.networks.insert(score.into(), words);
     }
-    Ok(Outcome { fitted, fitted_on: data.ncols(), held_out: windows.held_out().len(), notes })
+    Ok(Outcome { fitted, fitted_on: data.ncols(), held_out: windows.held_out().len(), notes, confusion: Vec::new() })
+}
+
+/// The start of one of a model's networks.
+fn head(model: &Model, scaling: &[[f64; 2]]) -> Vec<u32> {
+    let mut words = Vec::new();
+    put_head(&mut words, model.recipe.window, model.recipe.stride, &vec![0; model.inputs.len()], scaling);
+    words
+}
+
+/// What the engines make of some standardised windows.
+fn run<'a>(words: &[u32], windows: impl Iterator<Item = &'a [f32]>) -> Result<Vec<f64>, String> {
+    let network = Network::new(words).filter(Network::is_well_formed).ok_or("it is too large")?;
+    let mut scratch = vec![0; network.scratch()];
+    let scores = windows.map(|window| {
+        let window: Vec<_> = window.iter().map(|&x| network.encode(x)).collect();
+        network.score(&window, &mut scratch).map(|(score, _)| f64::from(score)).filter(|it| it.is_finite())
+    });
+    scores.collect::<Option<_>>().ok_or_else(|| "its scores overflow; look for wild values in the data".into())
 }

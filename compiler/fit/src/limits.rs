@@ -19,9 +19,14 @@ pub fn limit_text(model: &Model, fitted: &Fitted) -> Option<String> {
     if let Some(condition) = &model.condition {
         line = format!("when {} {{ {line} }}", condition.text);
     }
-    let name = model.name.replace(']', "").replace(|c: char| !c.is_alphanumeric(), "_");
+    let name = plain_name(model);
     Some(format!(
         "/// Learnt: nominal data ran from {low}{unit} to {high}{unit}.\nlimit {name} on {} {{\n    {line}\n}}\n",
         input.text
     ))
+}
+
+/// A model's name without brackets and dots.
+pub fn plain_name(model: &Model) -> String {
+    model.name.replace(']', "").replace(|c: char| !c.is_alphanumeric(), "_")
 }

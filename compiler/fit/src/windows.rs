@@ -10,8 +10,8 @@ const STRETCHES: usize = 10;
 const TRAINING_SHARE: f64 = 0.7;
 const LEAST_WINDOWS: usize = 10;
 /// Beyond these, windows are drawn at random.
-const MOST_TRAINING: usize = 20_000;
-const MOST_HELD_OUT: usize = 200_000;
+pub const MOST_TRAINING: usize = 20_000;
+pub const MOST_HELD_OUT: usize = 200_000;
 
 pub struct Windows {
     /// Each input's mean, and the factor that makes its deviation 1.
@@ -28,8 +28,7 @@ pub struct Windows {
 impl Windows {
     pub fn new(rows: &Rows, inputs: usize, window: usize, random: &mut fastrand::Rng) -> Result<Self, String> {
         let count = rows.times.len();
-        let stretch = count.div_ceil((count / (12 * window)).clamp(1, STRETCHES)).max(1);
-        let is_training = |row: usize| ((row % stretch) as f64) < TRAINING_SHARE * stretch as f64;
+        let is_training = |row| is_training(row, count, window);
         let (mut training, mut held_out, mut run) = (Vec::new(), Vec::new(), 0);
         for (row, values) in rows.values.chunks(inputs).enumerate() {
             let goes_on = row > 0 && !rows.is_first[row] && is_training(row) == is_training(row - 1);
@@ -50,22 +49,7 @@ impl Windows {
             starts.truncate(most);
         }
 
-        let moments = (0..inputs).map(|input| {
-            let own = rows.values.iter().skip(input).step_by(inputs).enumerate();
-            moments(
-                &own.filter(|(row, value)| is_training(*row) && value.is_finite())
-                    .map(|(_, value)| *value)
-                    .collect::<Vec<_>>(),
-            )
-        });
-        let (scaling, is_constant): (Vec<_>, _) = moments
-            .map(|[mean, deviation]| ([mean, if deviation > 0.0 { deviation.recip() } else { 1.0 }], deviation == 0.0))
-            .unzip();
-        if !scaling.as_flattened().iter().all(|value| value.is_finite())
-            || scaling.iter().any(|[_, factor]| *factor == 0.0)
-        {
-            return Err("the spread of an input overflows; look for wild values in the data".into());
-        }
+        let (scaling, is_constant) = scaling(rows, inputs, is_training)?;
         let values = rows
             .values
             .iter()
@@ -85,6 +69,36 @@ impl Windows {
     pub fn held_out(&self) -> impl ExactSizeIterator<Item = &[f32]> {
         self.held_out.iter().map(|&start| &self.values[start..start + self.length])
     }
+}
+
+/// Whether one of `count` samples is to be fitted on, or else held out.
+pub fn is_training(place: usize, count: usize, window: usize) -> bool {
+    let stretch = count.div_ceil((count / (12 * window)).clamp(1, STRETCHES)).max(1);
+    ((place % stretch) as f64) < TRAINING_SHARE * stretch as f64
+}
+
+/// Each input's mean and factor in some of the rows, and whether it is constant there.
+pub fn scaling(
+    rows: &Rows,
+    inputs: usize,
+    is_training: impl Fn(usize) -> bool,
+) -> Result<(Vec<[f64; 2]>, Vec<bool>), String> {
+    let moments = (0..inputs).map(|input| {
+        let own = rows.values.iter().skip(input).step_by(inputs).enumerate();
+        moments(
+            &own.filter(|(row, value)| is_training(*row) && value.is_finite())
+                .map(|(_, value)| *value)
+                .collect::<Vec<_>>(),
+        )
+    });
+    let (scaling, is_constant): (Vec<_>, _) = moments
+        .map(|[mean, deviation]| ([mean, if deviation > 0.0 { deviation.recip() } else { 1.0 }], deviation == 0.0))
+        .unzip();
+    if !scaling.as_flattened().iter().all(|value| value.is_finite()) || scaling.iter().any(|[_, factor]| *factor == 0.0)
+    {
+        return Err("the spread of an input overflows; look for wild values in the data".into());
+    }
+    Ok((scaling, is_constant))
 }
 
 /// The mean and the deviation. Equal values have exactly their own mean.

@@ -5,7 +5,7 @@ use adp_lang::Sources;
 use adp_runtime::{Artefact, Rows};
 use fastrand::Rng;
 
-const FAMILIES: [&str; 11] = [
+const FAMILIES: [&str; 12] = [
     "autoencoder(epochs: 1,",
     "autoencoder(epochs: 1, precision: int8,",
     "pca(",
@@ -17,6 +17,7 @@ const FAMILIES: [&str; 11] = [
     "kmeans(clusters: 3,",
     "mixture(clusters: 2,",
     "svm(stored: 20,",
+    "kmeans(clusters: 2, ensemble: 2,",
 ];
 const INPUTS: [&str; 7] = ["c0", "c1", "c2", "c3", "c4", "c0 + c1", "mean(c2, 2 samples)"];
 const CONDITIONS: [&str; 4] = ["", "", "while c4", "while c3 >= 0"];

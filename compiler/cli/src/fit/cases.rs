@@ -7,12 +7,13 @@ use adp_compiler::Build;
 use adp_eval::Labels;
 use adp_fit::cases::{self, Course, Latest, MAX_CASES, Nominal};
 use adp_models::{Checksum, PinnedCases, Recording};
-use adp_runtime::program::{Case, Parts, Term, Type};
+use adp_runtime::program::{Case, Enum, Parts, Term, Type};
 use adp_runtime::report::{counted, instant};
 use adp_runtime::telemetry::{Clock, Label, Telemetry};
 use adp_runtime::{Artefact, Batch, Engine, Events, Program, Runner, Time};
 
 use super::samples::{self, Part};
+use super::truth::{self, Truth};
 use crate::args::Fit;
 use crate::report::Page;
 use crate::{Failure, data, say, warn};
@@ -34,7 +35,7 @@ pub fn build(args: &Fit, build: &Build, page: Option<&Page>) -> Result<Vec<(Stri
         inputs.try_for_each(|input| page.map_or(Ok(()), |page| page.spare(&input)))?;
         let cases = cases_of(&labels).map_err(|cause| Failure::at(&path, cause))?;
         let (courses, recordings) = reader.courses(&path, &labels)?;
-        let (nominal, data) = reader.nominal()?;
+        let (nominal, data) = reader.nominal(build.models.iter().find_map(truth::classes).as_ref())?;
         let (built, notes) = cases::build(&nominal, cases.into_iter().zip(courses).collect())
             .map_err(|cause| Failure::Input(format!("`{}` cannot be built: {cause}", library.name)))?;
 
@@ -92,14 +93,14 @@ impl Reader<'_> {
     fn replay<T>(
         &self,
         (path, parts): (&Path, &[Part]),
-        start: impl Fn() -> T,
+        start: impl Fn(Telemetry, Clock) -> Result<T, Failure>,
         take: impl Fn(&mut T, Time, &[f64]),
     ) -> Result<(T, Recording), Failure> {
         let (input, jit) = (data::open(path)?, self.traced.jit().map_err(|error| Failure::Input(error.to_string()))?);
         let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &self.args.reading.options()? };
         let start = |clock: Clock| {
             samples::admit(clock, parts).map_err(|cause| Failure::at(path, cause))?;
-            Ok::<_, Failure>((jit.start(), Latest::default(), start()))
+            Ok::<_, Failure>((jit.start(), Latest::default(), start(telemetry, clock)?))
         };
         let deliver = |(engine, latest, state): &mut (Engine, Latest, T), batch: &Batch| {
             engine.batch(batch, &mut Events::default())?;
@@ -113,16 +114,21 @@ impl Reader<'_> {
         Ok((state, samples::recording(path, &input, parts)?))
     }
 
-    fn nominal(&self) -> Result<(Nominal, Vec<Recording>), Failure> {
+    fn nominal(&self, classes: Option<&Enum>) -> Result<(Nominal, Vec<Recording>), Failure> {
         let (mut nominal, mut data) = (Nominal::default(), Vec::new());
-        for (path, parts) in self.args.data.iter().zip(samples::chosen(self.args)?) {
+        let (args, program) = (self.args, self.traced.program());
+        for ((path, parts), labels) in args.data.iter().zip(samples::chosen(args)?).zip(truth::labels(args)?) {
             if samples::is_used(self.args, path, &parts, |warning| warn(warning))? {
-                let take = |all: &mut Nominal, time, values: &[f64]| {
-                    if samples::is_chosen(&parts, time) {
+                let start = |telemetry: Telemetry, clock| {
+                    let truth = Truth::read(args, (telemetry, clock), program, classes, &labels, |it| warn(it))?;
+                    Ok((nominal.clone(), truth))
+                };
+                let take = |(all, truth): &mut (Nominal, Truth), time, values: &[f64]| {
+                    if samples::is_chosen(&parts, time) && truth.class(time) == Some(0) {
                         all.add(values);
                     }
                 };
-                let (all, recording) = self.replay((path, &parts), || nominal.clone(), take)?;
+                let ((all, _), recording) = self.replay((path, &parts), start, take)?;
                 nominal = all;
                 data.push(recording);
             }
@@ -148,7 +154,8 @@ impl Reader<'_> {
                 let during = courses.iter_mut().zip(&parts).filter(|(_, part)| samples::is_chosen(&[**part], time));
                 during.for_each(|(course, _)| course.add(values));
             };
-            let (taken, recording) = self.replay((&path, &parts), || vec![Course::default(); rows.len()], take)?;
+            let (taken, recording) =
+                self.replay((&path, &parts), |_, _| Ok(vec![Course::default(); rows.len()]), take)?;
             recordings.push(recording);
             for (at, course) in rows.into_iter().zip(taken) {
                 if !course.has_samples {

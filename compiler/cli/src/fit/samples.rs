@@ -1,13 +1,17 @@
 //! The samples that a policy's models take from the chosen parts of some files.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use adp_eval::Labels;
+use adp_lang::model::Model;
 use adp_models::Checksum;
+use adp_runtime::program::Enum;
 use adp_runtime::telemetry::{Clock, Input, Telemetry};
 use adp_runtime::{Artefact, Batch, Engine, Events, Jit, Program, Rows, Runner, Time};
 
+use super::truth::{self, Labelled, Truth};
 use crate::args::Fit;
 use crate::{Failure, data, warn};
 
@@ -17,22 +21,47 @@ const MAX_VALUES: usize = 1 << 28;
 /// The first and the last time of a part of a recording.
 pub type Part = [(Clock, Time); 2];
 
-/// The samples of each network, and where they come from. Each file is a recording of its own.
-pub fn replay(args: &Fit, artefact: Artefact, warns: bool) -> Result<(Vec<Rows>, Vec<adp_models::Recording>), Failure> {
+/// The samples of each model that is due, given its network, and where they come from. Each file is a recording of its
+/// own.
+pub fn replay(
+    args: &Fit,
+    artefact: &Artefact,
+    due: &[(&Model, usize)],
+    first_classes: Option<&Enum>,
+    warns: bool,
+) -> Result<(Vec<Labelled>, Vec<adp_models::Recording>), Failure> {
     let jit = artefact.jit().map_err(|error| Failure::Input(error.to_string()))?;
-    let (mut rows, mut data) = (vec![Rows::default(); artefact.program().networks.len()], Vec::new());
+    let (mut rows, mut data) = (vec![Labelled::default(); due.len()], Vec::new());
     let warn = |warning: &str| _ = warns.then(|| warn(warning));
-    for (path, parts) in args.data.iter().zip(chosen(args)?) {
+    let labels = truth::labels(args)?;
+    for ((path, parts), labels) in args.data.iter().zip(chosen(args)?).zip(labels) {
         if !is_used(args, path, &parts, warn)? {
             continue;
         }
         let input = data::open(path)?;
         let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &args.reading.options()? };
-        let room = MAX_VALUES.saturating_sub(values(&rows));
-        for (all, own) in rows.iter_mut().zip(read(telemetry, artefact.program(), &jit, &parts, room, warn)?) {
-            all.append(&own, &mut false, |_| true);
+        let room = MAX_VALUES.saturating_sub(values(rows.iter().map(|it| &it.rows)));
+        let (own, clock) = read(telemetry, artefact.program(), &jit, &parts, room, warn)?;
+        let mut truths = HashMap::new();
+        for (all, &(model, network)) in rows.iter_mut().zip(due) {
+            // What is nominal for the policy's first classifier is so for the models that have no classes.
+            let own_classes = truth::classes(model);
+            let (classes, warns) = (own_classes.as_ref().or(first_classes), truths.is_empty());
+            let warn = |warning: &str| _ = warns.then(|| warn(warning));
+            let truth = match truths.entry(classes.map(|it| it.variants.clone())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    new.insert(Truth::read(args, (telemetry, clock), artefact.program(), classes, &labels, warn)?)
+                }
+            };
+            truth.add(all, &own[network], own_classes.is_some());
         }
-        data.push(recording(path, &input, &parts)?);
+        let mut recording = recording(path, &input, &parts)?;
+        recording.only.extend(args.filters.iter().map(ToString::to_string));
+        data.push(recording);
+    }
+    if let Some(path) = &args.labels {
+        data.push(recording(path, &data::open(path)?, &[])?);
     }
     Ok((rows, data))
 }
@@ -90,8 +119,8 @@ pub fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
     Ok(each.collect())
 }
 
-fn values(rows: &[Rows]) -> usize {
-    rows.iter().map(|rows| rows.values.len() + rows.times.len()).sum()
+fn values<'a>(rows: impl Iterator<Item = &'a Rows>) -> usize {
+    rows.map(|rows| rows.values.len() + rows.times.len()).sum()
 }
 
 /// The samples of some parts of a recording, or of all of it if there are none. They may have `room` values.
@@ -102,7 +131,7 @@ fn read(
     parts: &[Part],
     room: usize,
     warn: impl FnMut(&str),
-) -> Result<Vec<Rows>, Failure> {
+) -> Result<(Vec<Rows>, Clock), Failure> {
     let refused = |cause: &str| Failure::at(telemetry.inputs[0].name(), cause);
     let start = |clock: Clock| {
         admit(clock, parts).map_err(refused)?;
@@ -116,13 +145,13 @@ fn read(
         for ((all, taken), follows) in rows.iter_mut().zip(engine.take_rows()).zip(follows) {
             all.append(&taken, follows, is_chosen);
         }
-        if values(rows) > room {
+        if values(rows.iter()) > room {
             Err(refused("the models' samples take more than 2 GiB; choose a part with --between"))
         } else {
             Ok(())
         }
     };
-    telemetry.replay(program, start, deliver, warn).map(|((_, rows, _), _)| rows)
+    telemetry.replay(program, start, deliver, warn).map(|((_, rows, _), recording)| (rows, recording.clock()))
 }
 
 fn checksum(input: &Input) -> io::Result<String> {

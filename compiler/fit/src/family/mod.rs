@@ -3,8 +3,8 @@
 mod autoencoder;
 mod clusters;
 mod forecast;
-mod novelty;
-mod pca;
+pub mod novelty;
+pub mod pca;
 mod svm;
 
 use adp_embedded::model::kernel::Kernel;
@@ -17,7 +17,7 @@ use crate::layers::Layer;
 /// The mean absolute difference from the end of the window.
 const MEAN_ERROR: [Layer; 3] = [Layer::Plain(Kernel::Residual), Layer::Plain(Kernel::Abs), Layer::Plain(Kernel::Mean)];
 
-/// The layers of each of the family's scores.
+/// The layers of each of the family's scores; of an ensemble, one member's.
 pub fn fit(
     family: &Family,
     data: &DMatrix<f64>,
@@ -38,17 +38,24 @@ pub fn fit(
         Family::Kmeans { clusters } => nearest(clusters::kmeans(data, clusters, random).0, 1),
         Family::Mixture { clusters, components } => clusters::mixture(data, clusters, components, random, progress),
         Family::Svm { nu, stored } => svm::fit(&first(stored), nu),
-        Family::Range | Family::Onnx(_) => return Ok(Vec::new()),
+        Family::Ensemble { ref of, .. } => {
+            // Random starts set networks apart. Other families need a sample of their own, drawn with replacement.
+            let is_seeded = matches!(**of, Family::Autoencoder { .. });
+            let pick = |own| if is_seeded { own } else { random.usize(..data.ncols()) };
+            let picks: Vec<_> = (0..data.ncols()).map(pick).collect();
+            return fit(of, &data.select_columns(&picks), inputs, random, progress);
+        }
+        Family::Range | Family::Onnx(_) | Family::Classifier(_) => return Ok(Vec::new()),
     }])
 }
 
 /// Uniform weights that keep the size of their inputs through a rectifier.
-fn random_weights(outputs: usize, inputs: usize, random: &mut Rng) -> DMatrix<f64> {
+pub fn random_weights(outputs: usize, inputs: usize, random: &mut Rng) -> DMatrix<f64> {
     DMatrix::from_fn(outputs, inputs, |_, _| (2.0 * random.f64() - 1.0) * (6.0 / inputs as f64).sqrt())
 }
 
 /// The squared distance of each point (rows) from each window (columns).
-fn distances(points: &DMatrix<f64>, data: &DMatrix<f64>) -> DMatrix<f64> {
+pub fn distances(points: &DMatrix<f64>, data: &DMatrix<f64>) -> DMatrix<f64> {
     let (mut products, lengths) = (points.transpose() * data, points.map(|x| x * x).row_sum_tr());
     for (mut column, window) in products.column_iter_mut().zip(data.column_iter()) {
         let length = window.norm_squared();
@@ -58,6 +65,6 @@ fn distances(points: &DMatrix<f64>, data: &DMatrix<f64>) -> DMatrix<f64> {
 }
 
 /// Each column less a vector.
-fn less(data: &DMatrix<f64>, centre: &nalgebra::DVector<f64>) -> DMatrix<f64> {
+pub fn less(data: &DMatrix<f64>, centre: &nalgebra::DVector<f64>) -> DMatrix<f64> {
     DMatrix::from_fn(data.nrows(), data.ncols(), |row, column| data[(row, column)] - centre[row])
 }

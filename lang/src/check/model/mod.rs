@@ -1,9 +1,11 @@
 //! `model` declarations. A model stands for a scope that holds its scores as signals and its thresholds as constants.
 
 mod cases;
+mod classifier;
 mod fingerprint;
 mod onnx;
 mod recipe;
+mod verdict;
 
 use adp_embedded::model::network::{self, MAX_INPUTS};
 use adp_embedded::{Node, NodeId, Op, model};
@@ -70,10 +72,15 @@ impl<'s> Checker<'s> {
             self.new_scope(self.scope, declaration.span, None)?,
         );
         let mut members = Vec::new();
-        for &[score, threshold] in model.recipe.family.scores() {
-            let words = fitted.and_then(|it| it.networks.get(score)).cloned().unwrap_or_default();
-            let node = probe.map_or_else(|| self.model_node(&model, score, words, &operands), Ok)?;
-            members.extend([(score, Some(node), &number), (threshold, None, &number)]);
+        let networks = verdict::Networks { model: &model, fitted, probe, operands: &operands };
+        if let Some(classifier) = model.recipe.family.classifier() {
+            self.bind_verdict(&networks, classifier, (*family, args), scope)?;
+        } else {
+            for &[score, threshold] in model.recipe.family.scores() {
+                let (node, spread) = self.score_nodes(&networks, score)?;
+                members.extend([(score, Some(node), &number), (threshold, None, &number)]);
+                members.extend(spread.map(|node| ("uncertainty", Some(node), &number)));
+            }
         }
         if model.recipe.family == Family::Range {
             members.extend([("low", None, &inputs[0]), ("high", None, &inputs[0])]);

@@ -8,24 +8,30 @@ use crate::model::{Family, Recipe, Threshold};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Token};
 use crate::{Code, Diagnostic, Span};
 
-/// Each family, and the settings that it has besides [`COMMON`].
+/// Each family, and the settings that it has besides [`COMMON`] or [`CLASSIFYING`].
 const FAMILIES: &[(&str, &[&str])] = &[
-    ("autoencoder", &["layers", "epochs", "precision"]),
+    ("autoencoder", &["layers", "epochs", "precision", "ensemble"]),
     ("pca", &["components", "precision"]),
-    ("ridge", &["penalty", "precision"]),
-    ("elm", &["hidden", "penalty", "precision"]),
+    ("ridge", &["penalty", "precision", "ensemble"]),
+    ("elm", &["hidden", "penalty", "precision", "ensemble"]),
     ("novelty", &[]),
-    ("knn", &["neighbours", "stored"]),
-    ("kmeans", &["clusters"]),
-    ("mixture", &["clusters", "components"]),
-    ("svm", &["nu", "stored"]),
+    ("knn", &["neighbours", "stored", "ensemble"]),
+    ("kmeans", &["clusters", "ensemble"]),
+    ("mixture", &["clusters", "components", "ensemble"]),
+    ("svm", &["nu", "stored", "ensemble"]),
     ("range", &[]),
+    ("plsda", &["components"]),
+    ("svc", &["cost", "gamma", "stored"]),
+    ("tree", &["depth", "leaf"]),
+    ("dense", &["layers", "epochs", "penalty"]),
     ("onnx", super::onnx::SETTINGS),
 ];
 const COMMON: &[&str] = &["window", "stride", "threshold"];
-const MAX_LAYERS: usize = 8;
+const CLASSIFYING: &[&str] = &["classes", "window", "stride", "features", "oversample", "ensemble"];
+const MAX_MEMBERS: usize = 32;
+pub(super) const MAX_LAYERS: usize = 8;
 /// The most values in the window of a family that decomposes or inverts their covariance.
-const MAX_SQUARE: usize = 1_024;
+pub(super) const MAX_SQUARE: usize = 1_024;
 
 pub(super) struct Settings<'s>(pub &'s [Argument<'s>]);
 
@@ -87,7 +93,12 @@ impl<'s> Checker<'s> {
                 nu: self.positive(&settings, "nu", 0.05, 1.0)?,
                 stored: self.count(&settings, "stored", 1_024, 2..=MAX_WIDTH)?,
             },
-            _ => Family::Range,
+            "range" => Family::Range,
+            _ => Family::Classifier(self.classifier(family, &settings, inputs, window)?),
+        };
+        let family = match self.count(&settings, "ensemble", 1, 2..=MAX_MEMBERS)? {
+            1 => family,
+            members => Family::Ensemble { of: Box::new(family), members },
         };
         let int8 = match settings.get("precision").map(|arg| &arg.value) {
             None | Some(Expr { kind: ExprKind::Name("f32"), .. }) => false,
@@ -109,9 +120,10 @@ impl<'s> Checker<'s> {
                 names,
             )));
         };
+        let common = if super::classifier::FAMILIES.contains(&family.text) { CLASSIFYING } else { COMMON };
         let known: Vec<_> = own
             .iter()
-            .chain(COMMON.iter().filter(|_| !matches!(family.text, "range" | "onnx")))
+            .chain(common.iter().filter(|_| !matches!(family.text, "range" | "onnx")))
             .copied()
             .chain(["inputs"])
             .collect();
@@ -154,7 +166,7 @@ impl<'s> Checker<'s> {
         Ok(self.whole(&arg.value, &format!("`{name}`"), *range.start() as i64..=*range.end() as i64)? as usize)
     }
 
-    fn positive(&mut self, settings: &Settings<'s>, name: &str, default: f64, below: f64) -> Checked<f64> {
+    pub(super) fn positive(&mut self, settings: &Settings<'s>, name: &str, default: f64, below: f64) -> Checked<f64> {
         settings.get(name).map_or(Ok(default), |arg| self.between(&arg.value, below))
     }
 
