@@ -45,6 +45,7 @@ mod trace_engine;
 mod why;
 mod wire;
 mod wiring;
+mod zoo;
 
 fn shell() -> adp_tests::command::Shell {
     adp_tests::command::Shell::new(env!("CARGO_BIN_EXE_adpc-under-test"))
