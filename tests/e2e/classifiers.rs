@@ -87,7 +87,7 @@ fn ranges_teach_what_a_column_does_and_other_models_learn_only_nominal_time() {
     assert!(ranges == column);
     // Each of the 18 ranges has 47 windows.
     assert!(said.contains("from 846 windows") && said.contains("accuracy 1.000"), "{said}");
-    assert!(said.contains("usual: high 20.9") && said.contains("from 300 samples"), "{said}");
+    assert!(said.contains("usual: high 21, low 20.005 from 300 samples"), "{said}");
 }
 
 #[test]
