@@ -180,6 +180,8 @@ pub struct Model {
     pub declaration: u64,
     /// While it is being fitted, and reads no other model that is: the node that takes its samples.
     pub probe: Option<NodeId>,
+    /// For a graph with `precision: int8`: what is to be calibrated.
+    pub imported: Option<std::sync::Arc<crate::onnx::Imported>>,
 }
 
 /// The words of a model's node, and the names of its inputs.

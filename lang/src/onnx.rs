@@ -90,6 +90,11 @@ pub struct Imported {
     pub engine: Engine,
 }
 
+/// What a result's network is called in a calibrated model.
+pub fn result_name(index: usize) -> String {
+    format!("result{index}")
+}
+
 /// A file that has been read.
 pub trait File: std::fmt::Debug + Send + Sync {
     /// The names of the graph's outputs.

@@ -9,7 +9,7 @@ use adp_runtime::telemetry::Orders;
 use adp_runtime::{Events, Order, Runner};
 use adp_tests::command::Shell;
 use adp_tests::model::{TICK, fitted, generate, seeds, telemetry};
-use adp_tests::{drive, lysis, repo};
+use adp_tests::{drive, lowered, lysis, repo};
 use fastrand::Rng;
 
 use crate::{emulator, shell};
@@ -44,6 +44,19 @@ fn the_lysis_example_cuts_a_jam_a_latch_up_and_a_dry_run() {
     for monitor in ["motor_current", "latch_up", "dry_running"] {
         assert!(all.iter().any(|it| it.ends_with(&format!("{monitor} action cut_power(0)"))), "{monitor}: {all:?}");
     }
+}
+
+#[test]
+fn imported_graphs_give_the_same_bits() {
+    let (shell, small) = (shell(), ["conv", "dense", "forest", "svc"]);
+    for [name, recording, signal] in lowered::GRAPHS.into_iter().filter(|[name, ..]| small.contains(name)) {
+        lowered::prepare(&shell, name, signal);
+        assert!(events(&shell, &format!("p.adp {recording}")).len() > 1, "{name}");
+    }
+    lowered::prepare(&shell, "dense", "m.score");
+    lowered::ask_for_int8(&shell);
+    assert_eq!(shell.adpc("fit p.adp wheel.csv").status, 0);
+    assert!(events(&shell, "p.adp wheel.csv").len() > 10);
 }
 
 /// The events on which both agree, or `None` for a policy that no board can run.

@@ -21,6 +21,7 @@ mod format;
 mod import;
 mod language;
 mod library;
+mod lowered;
 mod lysis;
 mod models;
 mod onnx;

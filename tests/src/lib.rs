@@ -7,6 +7,7 @@ pub mod daemon;
 pub mod drive;
 #[path = "../../runtime-std/sources/tests/sources/heard.rs"]
 pub mod heard;
+pub mod lowered;
 pub mod lysis;
 pub mod model;
 pub mod raw_limits;

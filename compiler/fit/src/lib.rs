@@ -5,6 +5,7 @@
 
 mod adam;
 pub mod cases;
+mod calibrate;
 mod classify;
 mod family;
 mod layers;
@@ -53,6 +54,9 @@ pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64))
 
     let mut random = fastrand::Rng::with_seed(seed.into());
     let windows = Windows::new(rows, model.inputs.len(), recipe.window, &mut random)?;
+    if let (Family::Onnx(onnx), Some(imported)) = (&recipe.family, &model.imported) {
+        return calibrate::fit((model, onnx, imported), rows, &windows, progress);
+    }
     let constant = model.inputs.iter().zip(&windows.is_constant).filter(|(_, is_constant)| **is_constant);
     let mut notes: Vec<_> = constant
         .map(|(input, _)| {

@@ -43,7 +43,7 @@ pub fn put(words: &mut Vec<u32>, mut layers: &[Layer], training: &DMatrix<f64>) 
 }
 
 /// An output's weights are whole numbers of its step, which is its multiplier times a power of two that all share.
-fn data(weights: &DMatrix<f64>, bias: &DVector<f64>, limit: u32) -> Option<Vec<u32>> {
+pub fn data(weights: &DMatrix<f64>, bias: &DVector<f64>, limit: u32) -> Option<Vec<u32>> {
     let unit = |shift: i8| 0.5f64.powi(i32::from(shift) + SUM_SHIFT as i32);
     let largest = weights.amax();
     let shift =

@@ -66,6 +66,11 @@ impl Windows {
         })
     }
 
+    /// Where each window to fit on starts among the samples' values, and each that is held out.
+    pub fn starts(&self) -> [&[usize]; 2] {
+        [&self.training, &self.held_out]
+    }
+
     pub fn held_out(&self) -> impl ExactSizeIterator<Item = &[f32]> {
         self.held_out.iter().map(|&start| &self.values[start..start + self.length])
     }

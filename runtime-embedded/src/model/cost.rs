@@ -90,7 +90,7 @@ fn layer_instructions(layer: &Layer, is_blamed: bool) -> u64 {
         Kernel::Add | Kernel::Multiply => COPY * outputs + (ADD + 60) * (inputs - outputs.min(inputs)),
         Kernel::Divide => COPY * outputs + (DIVIDE + 300) * (inputs - outputs.min(inputs)),
         Kernel::Greatest | Kernel::Exceeds => COPY * outputs + 4 * COMPARE * (inputs - outputs.min(inputs)),
-        Kernel::Graph => COPY * (inputs + layer.data.first().map_or(0, |&held| u64::from(held))),
+        Kernel::Graph => COPY * (2 * inputs + layer.data.first().map_or(0, |&held| u64::from(held))),
         Kernel::Hold | Kernel::Recall => 2 * COPY * outputs,
     }
 }

@@ -22,6 +22,7 @@ pub(super) fn apply(layer: &Layer, held: &mut [f32], from: &[f32], to: &mut [f32
             to.fill(if most.is_nan() { most } else { f64::from(place) as f32 });
         }
         Kernel::Graph => {
+            from.iter().all(|x| x.to_bits() << 1 < f32::INFINITY.to_bits() << 1).then_some(())?;
             held.fill(0.0);
             copy(from, to);
         }

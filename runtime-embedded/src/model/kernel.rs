@@ -75,8 +75,8 @@ pub enum Kernel {
     Greatest,
     /// 1 where the first row is above the second, and else 0.
     Exceeds,
-    /// Starts an imported graph, whose inputs are not held within bounds and get no blame. It passes them on. Its data
-    /// is how many values it can hold aside.
+    /// Starts an imported graph, whose inputs are not held within bounds and get no blame. It passes them on if they are
+    /// finite. Its data is how many values it can hold aside.
     Graph,
     /// Passes its inputs on, and holds a copy aside. Its data is where.
     Hold,

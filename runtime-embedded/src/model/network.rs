@@ -147,6 +147,12 @@ impl<'a> Network<'a> {
     /// The score of an [encoded](Self::encode) window, oldest sample first, and the inputs that it is mostly owed to.
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn score(&self, window: &[u32], scratch: &mut [u32]) -> Option<(f32, Blame)> {
+        self.watch(window, scratch, |_| {})
+    }
+
+    /// The same, showing the inputs of each layer on the way.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn watch(&self, window: &[u32], scratch: &mut [u32], mut see: impl FnMut(&[u32])) -> Option<(f32, Blame)> {
         // A graph holds values where the shares are, until its last layer.
         let (shares, scratch) = scratch.split_at_mut_checked(self.held().unwrap_or(self.inputs.len()))?;
         scratch.iter_mut().zip(window).for_each(|(to, x)| *to = *x);
@@ -162,6 +168,7 @@ impl<'a> Network<'a> {
                 (rest.split_at_mut_checked(rest.len().checked_sub(width)?)?.1, to)
             };
             let from = from.get_mut(..layer.inputs)?;
+            see(from);
             layer.apply(window, shares, from, to, &mut exponent)?;
             (width, is_at_start, score) = (layer.outputs, !is_at_start, to.first().copied());
             if blame.is_none() || super::HAS_NETWORKS && layer.kernel == Kernel::Blamed {

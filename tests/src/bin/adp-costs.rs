@@ -10,7 +10,7 @@ use adp_lang::Sources;
 use adp_runtime::{Program, Rows, Sample};
 use adp_tests::drive::{self, Frame};
 use adp_tests::model::{fitted, generate, telemetry};
-use adp_tests::raw_limits;
+use adp_tests::{lowered, raw_limits, repo};
 use fastrand::Rng;
 
 const PERIOD: i64 = 100_000_000;
@@ -135,6 +135,37 @@ fn operators() -> Vec<(Vec<u64>, u64)> {
     each.map(|expression| run(&policy(expression), &frames)).collect()
 }
 
+/// Each imported graph, and then the dense one in integers, on usual samples and on samples of every size.
+fn graphs() -> Vec<(Vec<u64>, u64)> {
+    let random = &mut Rng::with_seed(1);
+    let each = lowered::GRAPHS.map(|it| (it, "")).into_iter().chain([(lowered::GRAPHS[1], "precision: int8, ")]);
+    let counted = each.map(|([name, recording, signal], precision)| {
+        let text = lowered::policy(name, signal).replacen("inputs:", &format!("{precision}inputs:"), 1);
+        let mut sources = adp_project::load(&repo("tests/onnx/fixtures/p.adp"), text.clone(), None, |_| None);
+        let build = |sources: &Sources| compile(sources, Target::Table, &Default::default()).build.unwrap();
+        let csv = std::fs::read_to_string(repo(&format!("tests/onnx/fixtures/{recording}"))).unwrap();
+        let values = |line: &str| line.split(',').skip(1).map(|it| it.parse().unwrap()).collect::<Vec<f64>>();
+        let samples: Vec<_> = csv.lines().skip(1).map(values).collect();
+        if !precision.is_empty() {
+            let mut rows = Rows::default();
+            (0..).zip(&samples).for_each(|(time, own)| rows.push(time, time == 0, own.iter().copied()));
+            sources.models_mut().is_fitting = true;
+            let fitted = adp_fit::fit(&build(&sources).models[0], &rows, 0, &mut |_| {}).unwrap().fitted;
+            sources.models_mut().fitted.insert("m".into(), Ok(fitted));
+        }
+        let program = build(&sources).program;
+        let frame = |(time, own): (i64, &Vec<f64>)| {
+            let mut sample = |x: f64| Sample::Real(if time < 40 { x } else { x * 10f64.powi(random.i32(-45..4)) });
+            (time * 10 * PERIOD, (0..program.channels.len() as u32).zip(own.iter().map(|&x| sample(x))).collect())
+        };
+        let (counts, bound) = count(&program, &(0..80).zip(&samples).map(frame).collect::<Vec<_>>(), &text);
+        let bytes = 4 * adp_compiler::table(&program).unwrap().table.len();
+        println!("{name}: {precision}{} instructions for {signal}, at most {bound}; {bytes} bytes", counts[39]);
+        (counts, bound)
+    });
+    counted.collect()
+}
+
 fn random_policies(seed: u64) -> Vec<(Vec<u64>, u64)> {
     let random = &mut Rng::with_seed(seed);
     let (text, frames) = raw_limits::case(random);
@@ -154,7 +185,7 @@ fn main() {
     );
     let seeds = std::env::args().nth(2).map_or(60, |seeds| seeds.parse().unwrap());
     for (name, runs) in
-        [("operators", operators()), ("random policies", (0..seeds).flat_map(random_policies).collect())]
+        [("operators", operators()), ("graphs", graphs()), ("random policies", (0..seeds).flat_map(random_policies).collect())]
     {
         let mut shares: Vec<_> =
             runs.iter().map(|(counts, bound)| 100 * counts.iter().max().unwrap() / bound).collect();

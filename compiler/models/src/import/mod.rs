@@ -89,6 +89,10 @@ fn quoted(name: &str) -> String {
     format!("`{}`", name.chars().take(100).flat_map(char::escape_debug).collect::<String>())
 }
 
+fn squeezed(shape: &[usize]) -> Vec<usize> {
+    shape.iter().copied().filter(|&size| size != 1).collect()
+}
+
 /// The graph's input, and the window as it takes it.
 fn input<'a>(graph: &'a Graph, request: &Request) -> Made<(&'a str, Tensor)> {
     let stored: std::collections::HashSet<_> = graph.initializer.iter().map(|it| &it.name).collect();
@@ -99,14 +103,16 @@ fn input<'a>(graph: &'a Graph, request: &Request) -> Made<(&'a str, Tensor)> {
     if request.samples().saturating_mul(inputs) > MAX_WIDTH || window * inputs == 0 {
         return Err(format!("its window does not have 1 to {MAX_WIDTH} values"));
     }
+    let sizes: Vec<_> = declared.shape.dim.iter().map(|it| it.dim_value.filter(|size| *size > 0)).collect();
     let mut shape = match request.layout {
+        _ if sizes.len() == 2 => vec![1, window * inputs],
         Layout::TimeFirst => vec![1, window, inputs],
         Layout::ChannelsFirst => vec![1, inputs, window],
         Layout::Flat => vec![1, window * inputs],
     };
-    let sizes: Vec<_> = declared.shape.dim.iter().map(|it| it.dim_value.filter(|size| *size > 0)).collect();
-    if window == 1 && sizes.len() == 2 {
-        shape = vec![1, inputs];
+    let fixed: Vec<_> = sizes.iter().take(8).map(|size| size.unwrap_or(1) as usize).collect();
+    if fixed.first() == Some(&1) && squeezed(&fixed) == squeezed(&shape) {
+        shape = fixed;
     }
     let fits = sizes.len() == shape.len() && sizes.iter().zip(&shape).all(|(a, &b)| a.is_none_or(|a| a == b as i64));
     if declared.elem_type != FLOAT || !fits && !sizes.is_empty() {
@@ -150,8 +156,8 @@ fn errors(guess: &Tensor, window: &Tensor, request: &Request, steps: &mut Steps)
     let (values, inputs) = (guess.cells.len(), request.inputs);
     let is_forecast = matches!(request.compared, Some(Compared::Forecast(_)));
     let seen: Vec<_> = match is_forecast {
-        true if (1..=inputs).contains(&values) => (0..values).map(|it| Cell::window(window.cells.len() + it)).collect(),
-        false if guess.shape == window.shape || guess.shape == [1, window.cells.len()] => window.cells.clone(),
+        true if [1, inputs].contains(&values) => (0..values).map(|it| Cell::window(window.cells.len() + it)).collect(),
+        false if [squeezed(&window.shape), vec![window.cells.len()]].contains(&squeezed(&guess.shape)) => window.cells.clone(),
         _ => return Err(format!("an output of {:?} cannot be compared with the samples", guess.shape)),
     };
     let apart = steps.subtract(&guess.cells, &seen)?;

@@ -89,6 +89,7 @@ impl Steps {
 
     /// The label at a place.
     pub fn label(&mut self, place: Cell, labels: &[f64]) -> Made<Vec<Cell>> {
+        self.spend(labels.len())?;
         if labels.iter().enumerate().all(|(place, &label)| label == place as f64) {
             return Ok(vec![place]);
         }

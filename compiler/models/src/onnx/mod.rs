@@ -14,7 +14,7 @@ use adp_embedded::model::kernel::{Kernel, Layer};
 use adp_embedded::model::network::{MAX_WIDTH, put_head, put_layer};
 use prost::Message;
 
-use self::proto::{Model, OperatorSet, Property};
+use self::proto::{Model, OperatorSet, Property, Tensor};
 
 /// The domain of the operators for trees and other classical models.
 pub(crate) const ML: &str = "ai.onnx.ml";
@@ -44,9 +44,12 @@ pub fn write(networks: &BTreeMap<String, Vec<u32>>) -> Option<Vec<u8>> {
 /// The networks in a file that [`write()`] made.
 pub fn read(bytes: &[u8]) -> Option<BTreeMap<String, Vec<u32>>> {
     let Model { graph, metadata_props, .. } = Model::decode(bytes).ok()?;
-    let data = |prefix: &str| -> Vec<u8> {
-        graph.initializer.iter().filter(|it| it.name.starts_with(prefix)).flat_map(|it| &it.raw_data).copied().collect()
-    };
+    let mut stored = BTreeMap::<&str, Vec<u8>>::new();
+    for Tensor { name, raw_data, .. } in &graph.initializer {
+        let layer = name.rsplit_once('.').filter(|_| ![graph::MEAN, graph::FACTOR].contains(&name.as_str()));
+        stored.entry(layer.map_or(name, |(layer, _)| layer)).or_default().extend(raw_data);
+    }
+    let data = |name: &str| stored.get(name).cloned().unwrap_or_default();
     let doubles = |name| data(name).as_chunks().0.iter().map(|bytes| f64::from_le_bytes(*bytes)).collect::<Vec<_>>();
     let scaling: Vec<_> = doubles(graph::MEAN).into_iter().zip(doubles(graph::FACTOR)).map(<[f64; 2]>::from).collect();
     let (window, stride) = metadata_props.iter().find(|it| it.key == SHAPE)?.value.split_once(' ')?;
@@ -59,7 +62,7 @@ pub fn read(bytes: &[u8]) -> Option<BTreeMap<String, Vec<u32>>> {
             let kernel = Kernel::ALL.into_iter().find(|kernel| format!("{kernel:?}") == name)?;
             let [inputs, outputs] =
                 [inputs, outputs].map(|width| width.parse().ok().filter(|width| *width <= MAX_WIDTH));
-            let (inputs, outputs, mut bytes) = (inputs?, outputs?, data(&format!("{score}.{index}.")));
+            let (inputs, outputs, mut bytes) = (inputs?, outputs?, data(&format!("{score}.{index}")));
             bytes.resize(bytes.len().next_multiple_of(4), 0);
             let data = if kernel == Kernel::Forest {
                 let node = graph.node.iter().find(|node| node.name == format!("{score}.{index}"))?;

@@ -57,15 +57,13 @@ impl<'s> Checker<'s> {
             condition,
             declaration: fingerprint,
             probe: None,
+            imported: None,
             text: self.text_of(family.span.to(declaration.span)),
         };
         if is_onnx {
-            return self.define_onnx(model, (*family, args), operands, declaration.span);
+            return self.define_onnx(model, (*family, args), operands, declaration.span, waits);
         }
-        let mut blank = Vec::new();
-        network::put_head(&mut blank, model.recipe.window, 1, &vec![0; inputs.len()], &vec![[0.0, 1.0]; inputs.len()]);
-        let probe = fitted.is_none().then(|| self.model_node(&model, "score", blank, &operands)).transpose()?;
-        model.probe = probe.filter(|_| !waits);
+        let probe = fitted.is_none().then(|| self.probe(&mut model, &operands, waits)).transpose()?;
 
         let (number, scope) = (
             Val::new(Type::Real(Unit::one()), Form::Node(0), span),
@@ -100,6 +98,16 @@ impl<'s> Checker<'s> {
         self.placeholders += usize::from(fitted.is_none());
         self.policy.models.push(model);
         Ok(Thing::Instance(scope))
+    }
+
+    /// The node that stands for every score of a model that is yet to be fitted. It takes the samples for that, unless
+    /// the model `waits` for another.
+    fn probe(&mut self, model: &mut Model, operands: &[NodeId], waits: bool) -> Checked<NodeId> {
+        let (mut blank, inputs) = (Vec::new(), model.inputs.len());
+        network::put_head(&mut blank, model.recipe.window, 1, &vec![0; inputs], &vec![[0.0, 1.0]; inputs]);
+        let probe = self.model_node(model, "score", blank, operands)?;
+        model.probe = (!waits).then_some(probe);
+        Ok(probe)
     }
 
     /// The inputs as reals, with arrays written out.

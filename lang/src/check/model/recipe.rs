@@ -100,14 +100,18 @@ impl<'s> Checker<'s> {
             1 => family,
             members => Family::Ensemble { of: Box::new(family), members },
         };
-        let int8 = match settings.get("precision").map(|arg| &arg.value) {
-            None | Some(Expr { kind: ExprKind::Name("f32"), .. }) => false,
-            Some(Expr { kind: ExprKind::Name("int8"), .. }) => true,
-            Some(other) => return self.fail(Code::BadValue, other.span, "the precision is `f32` or `int8`"),
-        };
+        let int8 = self.is_int8(&settings)?;
         let threshold =
             settings.get("threshold").map_or(Ok(Threshold::Sigma(3.0)), |arg| self.threshold(&arg.value))?;
         Ok(Recipe { family, window, stride: self.count(&settings, "stride", 1, 1..=1 << 20)? as u32, int8, threshold })
+    }
+
+    pub(super) fn is_int8(&mut self, settings: &Settings<'s>) -> Checked<bool> {
+        match settings.get("precision").map(|arg| &arg.value) {
+            None | Some(Expr { kind: ExprKind::Name("f32"), .. }) => Ok(false),
+            Some(Expr { kind: ExprKind::Name("int8"), .. }) => Ok(true),
+            Some(other) => self.fail(Code::BadValue, other.span, "the precision is `f32` or `int8`"),
+        }
     }
 
     pub(super) fn known_settings(&mut self, family: Token<'s>, args: &'s [Argument<'s>]) -> Checked<()> {

@@ -13,19 +13,23 @@ pub(super) use self::settings::SETTINGS;
 use crate::check::scope::{EntityId, Key, Space, State, Thing};
 use crate::check::value::{Form, Val};
 use crate::check::{Checked, Checker, Failed};
-use crate::model::{Family, Model, Tap};
-use crate::onnx::{Engine, Imported};
+use crate::model::{Family, Fitted, Model, Tap};
+use crate::onnx::{Engine, Imported, result_name};
 use crate::policy::Type;
 use crate::syntax::ast::{Argument, Token};
 use crate::{Code, Span};
 
 /// An output with more values is no member, though it can be compared.
 const MAX_ELEMENTS: usize = 4_096;
+/// The most results of a calibrated model, which stores a network for each.
+const MAX_INT8: usize = 1_024;
 
 /// What the nodes of a model's results are made from.
 struct Results<'a> {
     model: &'a Model,
     imported: &'a Imported,
+    /// With `precision: int8`: its networks, or the node that stands for them until it has been calibrated.
+    int8: Option<Result<&'a Fitted, NodeId>>,
     /// The start of each one's network.
     head: Vec<u32>,
     operands: [NodeId; 3],
@@ -36,10 +40,11 @@ struct Results<'a> {
 impl<'s> Checker<'s> {
     pub(super) fn define_onnx(
         &mut self,
-        model: Model,
+        mut model: Model,
         (family, args): (Token<'s>, &'s [Argument<'s>]),
         mut operands: [NodeId; 3],
         body: Span,
+        waits: bool,
     ) -> Checked<Thing<'s>> {
         let (Family::Onnx(onnx), (_, spelled)) = (&model.recipe.family, self.onnx_file(family, args)?) else {
             return Err(Failed);
@@ -66,7 +71,8 @@ impl<'s> Checker<'s> {
             operands[1] = self.network_node(&model, model.name.clone(), (head.clone(), tap), state, &operands)?;
         }
 
-        let results = Results { model: &model, imported: &imported, head, operands, span: family.span };
+        let int8 = model.recipe.int8.then(|| self.int8_networks(&mut model, &imported, &operands, waits)).transpose()?;
+        let results = Results { model: &model, imported: &imported, int8, head, operands, span: family.span };
         let (mut members, mut first) = (Vec::new(), 0);
         for output in &imported.outputs {
             let names = spelled.names.iter().find(|[name, ..]| *name == output.name).ok_or(Failed)?;
@@ -97,6 +103,28 @@ impl<'s> Checker<'s> {
         Ok(Thing::Instance(scope))
     }
 
+    fn int8_networks(
+        &mut self,
+        model: &mut Model,
+        imported: &Arc<Imported>,
+        operands: &[NodeId],
+        waits: bool,
+    ) -> Checked<Result<&'s Fitted, NodeId>> {
+        let refusal = match &imported.engine {
+            Engine::Ground(graph) => Some(format!("it runs only on the ground: {}", graph.why)),
+            Engine::Layers(all) => (all.len() > MAX_INT8).then(|| format!("it gives more than {MAX_INT8} values")),
+        };
+        if let Some(why) = refusal {
+            return self.fail(Code::BadGraph, model.span, format!("`{}` cannot be `int8`, since {why}", model.name));
+        }
+        model.imported = Some(imported.clone());
+        if let Some(fitted) = if waits { None } else { self.fitted(&model.name, model.span, model.declaration) } {
+            return Ok(Ok(fitted));
+        }
+        self.placeholders += 1;
+        self.probe(model, operands, waits).map(Err)
+    }
+
     /// Some results as an array, and its elements.
     fn results(
         &mut self,
@@ -112,13 +140,18 @@ impl<'s> Checker<'s> {
     }
 
     fn result(&mut self, results: &Results, name: &str, index: usize, is_int: bool) -> Checked<EntityId> {
-        let Results { model, imported, head, operands, span } = results;
+        let Results { model, imported, int8, head, operands, span } = results;
         let label = format!("{}.{name}", model.name);
-        let mut node = match &imported.engine {
-            Engine::Layers(layers) => {
+        let mut node = match (&imported.engine, int8) {
+            (_, Some(Err(probe))) => *probe,
+            (_, Some(Ok(fitted))) => {
+                let words = fitted.networks.get(&result_name(index)).cloned().unwrap_or_default();
+                self.model_node(model, name, words, operands)?
+            }
+            (Engine::Layers(layers), None) => {
                 self.model_node(model, name, [&head[..], layers.get(index).ok_or(Failed)?].concat(), operands)?
             }
-            Engine::Ground(graph) => {
+            (Engine::Ground(graph), None) => {
                 let errors = if index + 1 == graph.results as usize { imported.errors as u32 } else { 0 };
                 let tap = Some(Tap::Reads { result: index as u32, errors });
                 self.network_node(model, label.clone(), (head.clone(), tap), 1, operands)?

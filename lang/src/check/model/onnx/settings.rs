@@ -15,7 +15,7 @@ use crate::onnx::{Compared, Layout, Request, Spelled};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Token};
 
 pub(in crate::check::model) const SETTINGS: &[&str] =
-    &["window", "stride", "layout", "mean", "scale", "state", "forecast", "reconstruction"];
+    &["window", "stride", "layout", "mean", "scale", "state", "forecast", "reconstruction", "precision"];
 
 impl<'s> Checker<'s> {
     pub(in crate::check::model) fn onnx_recipe(
@@ -63,7 +63,7 @@ impl<'s> Checker<'s> {
         Ok(Recipe {
             window: request.samples(),
             stride: self.count(&settings, "stride", 1, 1..=1 << 20)? as u32,
-            int8: false,
+            int8: self.is_int8(&settings)?,
             threshold: Threshold::Sigma(3.0),
             family: Family::Onnx(Box::new(Onnx {
                 path,
