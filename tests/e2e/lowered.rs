@@ -30,7 +30,11 @@ fn refusal(shell: &Shell, words: &str) -> String {
 fn trace(shell: &Shell, recording: &str, signal: &str) -> Vec<f64> {
     let traced = shell.adpc(&format!("trace p.adp {recording} --signal {signal}"));
     assert_eq!(traced.status, 0, "{}", traced.transcript());
-    traced.stdout.lines().filter_map(|line| line.split_once(',')?.1.parse().ok().filter(|it: &f64| !it.is_nan())).collect()
+    traced
+        .stdout
+        .lines()
+        .filter_map(|line| line.split_once(',')?.1.parse().ok().filter(|it: &f64| !it.is_nan()))
+        .collect()
 }
 
 #[test]
@@ -100,7 +104,9 @@ fn an_input_that_was_constant_in_calibration_keeps_its_weights() {
 
 #[test]
 fn int8_is_refused_where_it_would_change_nothing() {
-    for (name, signal, said) in [("tree", "m.output_label", "is for dense layers"), ("lstm", "m.score", "cannot be `int8`")] {
+    for (name, signal, said) in
+        [("tree", "m.output_label", "is for dense layers"), ("lstm", "m.score", "cannot be `int8`")]
+    {
         let shell = prepared(name, signal);
         ask_for_int8(&shell);
         let found = refusal(&shell, "fit p.adp wheel.csv");

@@ -17,7 +17,7 @@ import onnx
 import onnxruntime  # type: ignore[import-untyped]
 import operators
 from numpy.typing import NDArray
-from skl2onnx import to_onnx  # type: ignore[import-untyped]
+from skl2onnx import to_onnx
 from sklearn import ensemble, linear_model, neural_network, svm, tree  # type: ignore[import-untyped]
 from sklearn.pipeline import make_pipeline  # type: ignore[import-untyped]
 from sklearn.preprocessing import StandardScaler  # type: ignore[import-untyped]
@@ -67,7 +67,9 @@ def scikit(random: np.random.Generator) -> Iterator[tuple[str, onnx.ModelProto, 
 def on_thresholds(model: Any, rows: Array, random: np.random.Generator) -> Array:  # noqa: ANN401
     """Rows with a feature on one of a tree's upper thresholds, and on the floats either side of it."""
     scaler, model = (model[0], model[1]) if hasattr(model, "steps") else (None, model)
-    nodes = getattr(np.array(model.estimators_, object).flat[0] if hasattr(model, "estimators_") else model, "tree_", None)
+    nodes = getattr(
+        np.array(model.estimators_, object).flat[0] if hasattr(model, "estimators_") else model, "tree_", None
+    )
     made = []
     for row in rows if nodes else []:
         assert nodes is not None
@@ -94,9 +96,10 @@ def expected(model: onnx.ModelProto, rows: Array, window: int) -> dict[str, list
     return found
 
 
-def difference(adpc: Path, model: onnx.ModelProto, rows: Array, window: int) -> float:
+def difference(adpc: Path, model: onnx.ModelProto, rows: Array, window: int, int8: bool) -> float:
     wanted, names = expected(model, rows, window), [f"c{nth}" for nth in range(operators.INPUTS)]
     settings = f"window: {window} samples" if window > 1 else "layout: flat"
+    settings += ", precision: int8" * int8
     policy = "".join(f"channel {name}: number stale never\n" for name in names)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -105,8 +108,14 @@ def difference(adpc: Path, model: onnx.ModelProto, rows: Array, window: int) -> 
         lines = [",".join(map(repr, [time, *row])) for time, row in enumerate(rows.tolist())]
         (folder / "d.csv").write_text("\n".join([",".join(["time", *names]), *lines, ""]))
         signals = [word for signal in wanted for word in ("--signal", signal)]
+        if int8:
+            subprocess.run([adpc, "fit", "p.adp", "d.csv"], cwd=folder, check=True, capture_output=True)
+            stored = expected(onnx.load(folder / "p.models/m.onnx"), rows, window)
+            wanted = {signal: stored[f"m.result{nth}"] for nth, signal in enumerate(wanted)}
         # The table engine refuses a graph that does not lower, which tract would otherwise run.
-        subprocess.run([adpc, "run", "p.adp", "d.csv", "--engine", "table"], cwd=folder, check=True, capture_output=True)
+        subprocess.run(
+            [adpc, "run", "p.adp", "d.csv", "--engine", "table"], cwd=folder, check=True, capture_output=True
+        )
         traced = subprocess.check_output([adpc, "trace", "p.adp", "d.csv", *signals], cwd=folder, text=True)
     found = np.genfromtxt(traced.splitlines(), delimiter=",", skip_header=1)[-(len(rows) + 1 - window) :, 1:]
     theirs = np.array(list(wanted.values())).T
@@ -119,12 +128,12 @@ def main() -> int:
     adpc, random = parser.parse_args().adpc.resolve(), np.random.default_rng(1)
     warnings.simplefilter("ignore")
     onnxruntime.set_default_logger_severity(3)
-    samples = random.normal(size=(40, operators.INPUTS)).astype(np.float32)
+    samples = random.normal(size=(120, operators.INPUTS)).astype(np.float32)
     cases = [(name, model, samples, operators.SAMPLES) for name, model in operators.models().items()]
     failures = 0
     for name, model, rows, window in cases + [(*case, 1) for case in scikit(random)]:
         try:
-            found = difference(adpc, model, rows, window)
+            found = difference(adpc, model, rows, window, int8=name == "mixed")
         except subprocess.CalledProcessError as error:
             print((error.stderr or b"").decode())
             found = np.inf

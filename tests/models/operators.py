@@ -44,7 +44,9 @@ class Graph:
         x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", SAMPLES, INPUTS])
         y = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["batch", "values"])
         opsets = [helper.make_opsetid("", 19), helper.make_opsetid("ai.onnx.ml", 3)]
-        return helper.make_model(helper.make_graph(self.nodes, "g", [x], [y], self.stored), opset_imports=opsets, ir_version=9)
+        return helper.make_model(
+            helper.make_graph(self.nodes, "g", [x], [y], self.stored), opset_imports=opsets, ir_version=9
+        )
 
 
 def products(g: Graph) -> list[str]:
@@ -121,8 +123,18 @@ def reductions(g: Graph) -> list[str]:
     ]
 
 
+def mixed(g: Graph) -> list[str]:
+    """For `int8`, which stores what it has made as ONNX again."""
+    x = g.Transpose("x", perm=[0, 2, 1])
+    filtered = g.Elu(g.Conv(x, g.weights(3, 4, 3), g.weights(3), pads=[3, 1], strides=[2], dilations=[2]))
+    hidden = g.Relu(g.Gemm(g.Flatten(filtered), g.weights(12, 8), g.weights(8)))
+    scores = g.Gemm(hidden, g.weights(8, 3))
+    label = g.Gather([30, -10, 20], g.ArgMax(scores, axis=1))
+    return [g.Softmax(scores), label, g.Div(g.ReduceMax(g.Tanh(scores), [1]), 3.0), g.Greater(g.Sigmoid(scores), 0.5)]
+
+
 def models() -> dict[str, onnx.ModelProto]:
     return {
         make.__name__: (graph := Graph()).model(make(graph))
-        for make in (products, convolutions, moves, arithmetic, reductions)
+        for make in (products, convolutions, moves, arithmetic, reductions, mixed)
     }

@@ -43,7 +43,8 @@ pub fn fit(
             let mut scratch = vec![0; network.scratch()];
             let scores = starts.iter().map(|&start| {
                 let samples = rows.values[start..start + length].chunks(model.inputs.len());
-                let window = samples.flat_map(|it| it.iter().zip(network.scaling())).map(|(&x, by)| network.sample(x, by));
+                let window =
+                    samples.flat_map(|it| it.iter().zip(network.scaling())).map(|(&x, by)| network.sample(x, by));
                 let mut layer = 0;
                 let see = |inputs: &[u32]| {
                     see(layer, inputs);

@@ -4,8 +4,8 @@
 //! what the engines' own kernels make of those held out. `classify` does the same for samples that have labels.
 
 mod adam;
-pub mod cases;
 mod calibrate;
+pub mod cases;
 mod classify;
 mod family;
 mod layers;

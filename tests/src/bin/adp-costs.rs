@@ -184,9 +184,11 @@ fn main() {
         "a nominal limit check: {limit:.1} instructions\nthe int8 autoencoder, from a raw sample to its score: {model}; from two to a rule: {power}"
     );
     let seeds = std::env::args().nth(2).map_or(60, |seeds| seeds.parse().unwrap());
-    for (name, runs) in
-        [("operators", operators()), ("graphs", graphs()), ("random policies", (0..seeds).flat_map(random_policies).collect())]
-    {
+    for (name, runs) in [
+        ("operators", operators()),
+        ("graphs", graphs()),
+        ("random policies", (0..seeds).flat_map(random_policies).collect()),
+    ] {
         let mut shares: Vec<_> =
             runs.iter().map(|(counts, bound)| 100 * counts.iter().max().unwrap() / bound).collect();
         shares.sort_unstable();

@@ -157,7 +157,9 @@ fn errors(guess: &Tensor, window: &Tensor, request: &Request, steps: &mut Steps)
     let is_forecast = matches!(request.compared, Some(Compared::Forecast(_)));
     let seen: Vec<_> = match is_forecast {
         true if [1, inputs].contains(&values) => (0..values).map(|it| Cell::window(window.cells.len() + it)).collect(),
-        false if [squeezed(&window.shape), vec![window.cells.len()]].contains(&squeezed(&guess.shape)) => window.cells.clone(),
+        false if [squeezed(&window.shape), vec![window.cells.len()]].contains(&squeezed(&guess.shape)) => {
+            window.cells.clone()
+        }
         _ => return Err(format!("an output of {:?} cannot be compared with the samples", guess.shape)),
     };
     let apart = steps.subtract(&guess.cells, &seen)?;

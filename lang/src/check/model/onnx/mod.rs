@@ -71,7 +71,8 @@ impl<'s> Checker<'s> {
             operands[1] = self.network_node(&model, model.name.clone(), (head.clone(), tap), state, &operands)?;
         }
 
-        let int8 = model.recipe.int8.then(|| self.int8_networks(&mut model, &imported, &operands, waits)).transpose()?;
+        let int8 =
+            model.recipe.int8.then(|| self.int8_networks(&mut model, &imported, &operands, waits)).transpose()?;
         let results = Results { model: &model, imported: &imported, int8, head, operands, span: family.span };
         let (mut members, mut first) = (Vec::new(), 0);
         for output in &imported.outputs {
