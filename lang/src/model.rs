@@ -223,6 +223,8 @@ pub struct Library {
     pub text: String,
     /// The operators' file, from the folder of the policy.
     pub file: String,
+    /// Whether its features are the values of its signals, and not of their windows.
+    pub is_embedding: bool,
     /// The nodes that cases are compared by. Each has state.
     pub features: Vec<NodeId>,
     /// For each of those, the signal that it is of.

@@ -383,7 +383,8 @@ fn every_name_in_the_examples_can_be_renamed() {
             }
             // Only the text is here, so each model is reported as not fitted.
             let problems = editor.problems();
-            assert_eq!(problems.len(), text.matches("\nmodel ").count(), "{}, byte {at}: {problems:?}", path.display());
+            let unfitted = text.matches("\nmodel ").chain(text.matches("\ncases ")).count();
+            assert_eq!(problems.len(), unfitted, "{}, byte {at}: {problems:?}", path.display());
             editor.set("p.adp", &text);
         }
     }

@@ -43,6 +43,7 @@ mod testing;
 mod thresholds;
 mod trace_command;
 mod trace_engine;
+mod triage;
 mod why;
 mod wire;
 mod wiring;

@@ -15,6 +15,8 @@ const CANDIDATES: usize = 128;
 const LEAST_NOMINAL: u64 = 30;
 /// The share of a feature's size in the cases below which its nominal deviation is not believed.
 const LEAST_SPREAD: f64 = 0.01;
+/// An encoder keeps its vectors in bounds, so no one value need be far from nominal. Its deviations count for more.
+const EMBEDDING_GAIN: f64 = 4.0;
 
 /// The latest value of each traced feature in one recording.
 #[derive(Debug, Default)]
@@ -112,14 +114,15 @@ fn spread_out(all: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
     chosen
 }
 
-fn scales(nominal: &Nominal, courses: &[(Case, Course)]) -> Vec<[f64; 2]> {
+fn scales(nominal: &Nominal, courses: &[(Case, Course)], gain: f64) -> Vec<[f64; 2]> {
     let scale = |(at, &[mean, squares]): (usize, &[f64; 2])| {
         // The median, so that one wild case does not blunt a feature for all the others.
         let most = |course: &Course| course.rows.iter().map(|row| (row[at] - mean).abs()).fold(0.0, f64::max);
         let mut sizes: Vec<_> = courses.iter().map(|(_, course)| most(course)).collect();
         sizes.sort_by(f64::total_cmp);
         let floor = LEAST_SPREAD * sizes.get(sizes.len().saturating_sub(1) / 2).unwrap_or(&0.0);
-        [mean, (squares / (nominal.count - 1) as f64).sqrt().max(floor).max(1e-9 * mean.abs()).max(1e-12)]
+        let spread = (squares / (nominal.count - 1) as f64).sqrt() / gain;
+        [mean, spread.max(floor).max(1e-9 * mean.abs()).max(1e-12)]
     };
     nominal.sums.iter().enumerate().map(scale).collect()
 }
@@ -138,12 +141,17 @@ fn cross_check(built: &Cases) -> Option<String> {
 }
 
 /// The library, and what to say of it. The cases come without their moments.
-pub fn build(nominal: &Nominal, courses: Vec<(Case, Course)>) -> Result<(Cases, Vec<String>), String> {
+pub fn build(
+    nominal: &Nominal,
+    courses: Vec<(Case, Course)>,
+    is_embedding: bool,
+) -> Result<(Cases, Vec<String>), String> {
     if nominal.count < LEAST_NOMINAL {
         let found = counted(nominal.count, "sample");
         return Err(format!("its features are known at {found} of the nominal data, and {LEAST_NOMINAL} are needed"));
     }
-    let (mut built, mut notes) = (Cases { scales: scales(nominal, &courses), cases: Vec::new() }, Vec::new());
+    let scales = scales(nominal, &courses, if is_embedding { EMBEDDING_GAIN } else { 1.0 });
+    let (mut built, mut notes) = (Cases { scales, cases: Vec::new() }, Vec::new());
     if !is_known(built.scales.as_flattened()) {
         return Err("the nominal data has values that are too large".into());
     }

@@ -36,7 +36,7 @@ pub fn build(args: &Fit, build: &Build, page: Option<&Page>) -> Result<Vec<(Stri
         let cases = cases_of(&labels).map_err(|cause| Failure::at(&path, cause))?;
         let (courses, recordings) = reader.courses(&path, &labels)?;
         let (nominal, data) = reader.nominal(build.models.iter().find_map(truth::classes).as_ref())?;
-        let (built, notes) = cases::build(&nominal, cases.into_iter().zip(courses).collect())
+        let (built, notes) = cases::build(&nominal, cases.into_iter().zip(courses).collect(), library.is_embedding)
             .map_err(|cause| Failure::Input(format!("`{}` cannot be built: {cause}", library.name)))?;
 
         let (kept, features) = (built.cases.len(), counted(library.features.len() as u64, "feature"));
@@ -72,6 +72,9 @@ fn cases_of(labels: &[Label]) -> Result<Vec<Case>, String> {
         let texts = [name, &row.tag, &row.done, &source].map(|text| text.replace(char::is_control, " "));
         if texts.iter().any(|text| text.chars().count() > MAX_TEXT_CHARS) {
             return Err(format!("line {}: a cell may have {MAX_TEXT_CHARS} characters", row.line));
+        }
+        if texts.iter().any(|text| text.contains(char::REPLACEMENT_CHARACTER)) {
+            return Err(format!("line {}: this is not UTF-8; save the file as UTF-8", row.line));
         }
         let [name, tag, done, source] = texts;
         if !names.insert(name.clone()) {

@@ -79,6 +79,8 @@ impl Exporter<'_> {
             (monitor.levels.iter().any(|level| level.latch), "latch"),
             (monitor.controls.inhibit.is_some(), "inhibition"),
             (!monitor.calls.is_empty(), "response"),
+            (!monitor.triage.advice.is_empty(), "advice"),
+            (monitor.triage.library.is_some(), "`compare with`"),
         ];
         for (_, what) in losses.into_iter().filter(|(is_lost, _)| *is_lost) {
             self.note(monitor.span, &monitor.name, format!("its {what} is left out"));

@@ -44,6 +44,7 @@ impl<'s> Checker<'s> {
             span,
             text: self.text_of(kind.span.to(declaration.span)),
             file,
+            is_embedding: window.is_none(),
             features,
             signals,
             within,
