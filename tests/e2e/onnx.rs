@@ -110,7 +110,7 @@ fn state_starts_from_zero_whenever_the_window_is_emptied() {
     shell.write("p.adp", policy).write("d.csv", format!("time,speed,current,vibration\n{}", rows.concat()));
     let traced = shell.adpc("trace p.adp d.csv --signal m.next[0]").stdout;
     let at = |time: u32| traced.lines().find_map(|line| line.strip_prefix(&format!("{time},"))).expect(&traced);
-    assert!(at(0) != at(1) && at(11).is_empty(), "{traced}");
+    assert!(at(0) != at(1) && at(11) == "NaN", "{traced}");
     assert_eq!([at(9), at(10), at(12)], [at(0), at(1), at(0)]);
 }
 
@@ -156,7 +156,7 @@ fn mistakes_are_refused_with_their_cause() {
     let (shell, rule) = (fixtures(), "rule r { warning when m.next[0] > 1 }");
     let cut =
         "action cut() id 1 { irreversible }\nrule r { critical when m.next[0] > 1 persist 5 s on critical do cut() }";
-    shell.write("text.onnx", "not a graph");
+    shell.write("text.onnx", "not a graph").write("folder/other", "");
     for (policy, options, cause) in [
         (lstm(SCALING) + rule, " --target samd21", "the model `m` runs only on the ground"),
         (lstm(SCALING) + cut, "", "a model's score alone can take it"),
@@ -166,7 +166,7 @@ fn mistakes_are_refused_with_their_cause() {
             "[any, 12, 3], and the declaration gives [1, 8, 3]",
         ),
         (lstm(SCALING).replace("lstm", "text") + rule, "", "text.onnx: it is not an ONNX file"),
-        (lstm(SCALING).replace("lstm.onnx", ".") + rule, "", "it is not a file"),
+        (lstm(SCALING).replace("lstm.onnx", "folder") + rule, "", "it is not a file"),
         (lstm(SCALING) + &rule.replace("next", "nxet"), "", "has no value named `nxet`"),
         (lstm("forecast: \"last\"") + rule, "", "no output `last`"),
         (lstm("forecast: next") + rule, "", "in double quotes"),
