@@ -73,8 +73,10 @@ impl File {
     }
 }
 
-/// The next field's tag, all its bytes, and its content if it has a length.
-fn field<'b>(rest: &mut &'b [u8]) -> Option<(u32, &'b [u8], Option<&'b [u8]>)> {
+/// A tag, all the field's bytes, and its content if it has a length.
+type Field<'b> = (u32, &'b [u8], Option<&'b [u8]>);
+
+fn field<'b>(rest: &mut &'b [u8]) -> Option<Field<'b>> {
     let start = *rest;
     let (tag, wire) = encoding::decode_key(rest).ok()?;
     let content = if wire == WireType::LengthDelimited {
