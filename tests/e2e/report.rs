@@ -207,3 +207,13 @@ fn hysteresis_is_shown_only_for_a_severity_that_was_raised() {
         assert_eq!(run["events"][1]["clauses"][0], json!([0, 3, verdict, "warning > 5 V", detail]));
     }
 }
+
+#[test]
+fn a_report_replaces_no_file_but_a_web_page() {
+    let shell = shell();
+    shell.write("p.adp", "channel x: V\nlimit high on x { warning > 1 V }").write("d.csv", "time,x\n0,2\n");
+    for (name, status) in [("net.onnx", 2), ("net.onnx.data", 2), ("old.html", 0)] {
+        assert_eq!(shell.write(name, "before").adpc(&format!("run p.adp d.csv --report {name}")).status, status);
+        assert_eq!(shell.read(name) == "before", status == 2);
+    }
+}

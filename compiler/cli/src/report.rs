@@ -18,7 +18,7 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    /// Checks the place before any work is done. It may be none of the `inputs`.
+    /// Checks the place before any work is done. It may be none of the `inputs`, and replaces only a web page.
     pub fn new<'i>(
         path: Option<&'a Path>,
         inputs: impl IntoIterator<Item = &'i PathBuf>,
@@ -26,6 +26,12 @@ impl<'a> Page<'a> {
         let Some(path) = path else { return Ok(None) };
         let page = Self { path, place: destination(path)? };
         inputs.into_iter().try_for_each(|input| page.spare(input))?;
+        // A graph can name files of weights that nothing here knows of.
+        let is_page =
+            page.place.extension().is_some_and(|it| ["html", "htm"].iter().any(|own| it.eq_ignore_ascii_case(own)));
+        if !is_page && page.place.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+            return Err(page.refusal());
+        }
         Ok(Some(page))
     }
 
@@ -51,7 +57,7 @@ impl<'a> Page<'a> {
     }
 
     fn refusal(&self) -> Failure {
-        Failure::at(self.path, "an input is never overwritten; give --report another name")
+        Failure::at(self.path, "an input is never overwritten; give --report another name, ending in .html")
     }
 
     pub fn write(self, report: Report) -> Result<(), Failure> {

@@ -10,14 +10,14 @@ use adp_onnx::{Checked, NOT_ON_THE_GROUND, Settings};
 
 use crate::{FileError, read};
 
-type Outcome = Result<Arc<Imported>, String>;
+type Answer = Result<Arc<Imported>, String>;
 
 /// A graph with all its weights.
 struct File {
     file: adp_onnx::File,
     checksum: String,
     /// A declaration in a loop or a fleet asks the same many times.
-    imported: Mutex<Vec<(Request, Outcome)>>,
+    imported: Mutex<Vec<(Request, Answer)>>,
 }
 
 impl std::fmt::Debug for File {
