@@ -1,6 +1,6 @@
 //! [`Kernel::Forest`](super::kernel::Kernel::Forest): the sum of the leaves that an input reaches in some decision trees.
 //!
-//! Its data is its own length, and then each tree: a [head](head), and its nodes with each left subtree before the right.
+//! Its data is its own length, and then each tree: a [head], and its nodes with each left subtree before the right.
 //! A [branch] has two words. A leaf is [`LEAF`] and its values. Every step goes forward, so there is no cycle.
 
 use super::network::MAX_WIDTH;

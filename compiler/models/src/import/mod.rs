@@ -1,7 +1,7 @@
 //! A graph that was trained elsewhere, as layers of the shared kernels.
 //!
-//! The graph is run once on a batch of one symbolic window. Each value of a tensor is a [`Cell`]: a constant, or an
-//! output of one of the [`Steps`]. So operators that only move values cost nothing. Each result then becomes a chain of
+//! The graph is run once on a batch of one symbolic window. Each value of a tensor is a `Cell`: a constant, or an
+//! output of one of the `Steps`. So operators that only move values cost nothing. Each result then becomes a chain of
 //! the steps that it needs.
 
 mod arithmetic;
