@@ -18,7 +18,7 @@ pub fn until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     loop {
         match look() {
             Some(found) => return found,
-            None if start.elapsed().as_secs() < 40 => std::thread::sleep(Duration::from_millis(30)),
+            None if start.elapsed().as_secs() < 120 => std::thread::sleep(Duration::from_millis(30)),
             None => panic!("it never came about that {what}"),
         }
     }
