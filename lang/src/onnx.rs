@@ -111,9 +111,9 @@ pub trait File: std::fmt::Debug + Send + Sync {
 }
 
 /// A file, and the spellings of its outputs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Spelled {
-    pub file: Box<dyn File>,
+    pub file: Arc<dyn File>,
     /// Each output's name; its spelling; and that for a model that has a `score` and an `error` of its own.
     pub names: Vec<[String; 3]>,
 }
@@ -122,7 +122,10 @@ impl Spelled {
     pub fn new(file: Box<dyn File>) -> Self {
         let outputs = file.outputs();
         let (usual, compared) = (spellings(&outputs, &[]), spellings(&outputs, &["score", "error"]));
-        Self { names: outputs.into_iter().zip(usual).zip(compared).map(|((a, b), c)| [a, b, c]).collect(), file }
+        Self {
+            names: outputs.into_iter().zip(usual).zip(compared).map(|((a, b), c)| [a, b, c]).collect(),
+            file: file.into(),
+        }
     }
 }
 

@@ -66,7 +66,7 @@ pub struct Place {
     pub column: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct File {
     name: String,
     text: String,
@@ -99,7 +99,7 @@ pub struct Loaded {
 pub const STD: &str = "std";
 
 /// The texts of a policy.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sources {
     files: Vec<File>,
     /// How many of the files are the policy's. The rest are expressions to trace.

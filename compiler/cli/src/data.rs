@@ -1,9 +1,11 @@
 //! Telemetry on the command line: its files, and the options that say how to read them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+pub use adp_jobs::open;
 use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Input, Moment, Options, Period, TimeUnit};
-use clap::Args;
+use clap::error::ContextKind;
+use clap::{Args, Parser};
 
 use crate::Failure;
 use crate::packets::PacketOptions;
@@ -80,9 +82,22 @@ impl Reading {
     }
 }
 
-/// A file, or standard input for `-`.
-pub fn open(path: &Path) -> Result<Input, Failure> {
-    Input::open(path).map_err(|error| Failure::at(path, error))
+/// The options for reading telemetry, from words such as `--time-unit=ms`.
+pub fn reading(words: &[String]) -> Result<Options, String> {
+    #[derive(Parser)]
+    #[command(no_binary_name = true, disable_help_flag = true)]
+    struct Words {
+        #[command(flatten)]
+        reading: Reading,
+    }
+    let words = Words::try_parse_from(words).map_err(|mut error| {
+        error.remove(ContextKind::Usage);
+        error.to_string().trim_start_matches("error: ").split_whitespace().collect::<Vec<_>>().join(" ")
+    })?;
+    words.reading.options().map_err(|failure| match failure {
+        Failure::Input(message) => message,
+        Failure::Check | Failure::Closed => "the options cannot be used".into(),
+    })
 }
 
 pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {

@@ -140,13 +140,6 @@ pub fn run(args: &Diff) -> Result<(), Failure> {
     if args.spacecraft.is_some() && sides.iter().all(|side| side.spacecraft.is_none()) {
         return Err(Failure::Input("neither policy declares spacecraft, so --spacecraft cannot choose one".into()));
     }
-    if let Some(page) = &page {
-        origins
-            .iter()
-            .zip(&sides)
-            .try_for_each(|(it, side)| page.spare_policy(&it.name, side.sources(), &args.models))?;
-        page.spare_policy(&origins[0].name, sides[0].sources(), &Models { folder: args.old_models.clone() })?;
-    }
     let board = args.board.as_deref().map(|path| adp_project::board(Some(path))).transpose()?;
     let options = Options { searches: args.witnesses, budget: board.and_then(|board| board.target().budget()) };
     let (inputs, commands) = (data::open_all(recordings)?, args.commands.as_deref().map(data::open).transpose()?);

@@ -9,7 +9,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 
 use crate::args::Models;
-use crate::{Failure, files, input, print};
+use crate::{Failure, Stderr, files, input, print};
 
 #[derive(Debug, Args)]
 pub struct Doc {
@@ -43,7 +43,7 @@ pub fn run(args: &Doc) -> Result<(), Failure> {
         Document::new(&name, input::load(&args.policy, None, spacecraft, &args.models)?.program(), None, None)
     } else {
         let sources = files::sources_of(&args.policy, &bytes, &args.models)?;
-        let build = files::compile(&sources, Target::Ground, spacecraft)?;
+        let build = adp_jobs::compile(&sources, Target::Ground, spacecraft, &Stderr)?;
         Document::new(&name, &build.program, Some((&build, &sources)), spacecraft)
     };
     args.table.iter().for_each(|table| document.only(table));

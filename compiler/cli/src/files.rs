@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use adp_analysis::Proofs;
 use adp_compiler::{Build, Compiled};
+pub use adp_jobs::check_spacecraft;
 use adp_lang::{Diagnostic, Options, Sources};
 use adp_project::{Denied, Entry, MANIFEST, Project, Target};
-use adp_runtime::Artefact;
 use adp_wiring::Board;
 
 use crate::args::{Deny, Models};
-use crate::{Failure, complain, say};
+use crate::input::named;
+use crate::{Failure, Stderr, complain, say};
 
 pub const DENIED: &str = "warnings are denied: mend each, or `allow` it with a reason";
 
@@ -72,14 +73,11 @@ pub fn policies(named: &[PathBuf], target: Option<Target>) -> Result<Vec<Entry>,
 }
 
 pub fn sources(path: &Path, models: &Models) -> Result<Sources, Failure> {
-    sources_of(path, &adp_project::read(path)?, models)
+    named(path, None, models).sources()
 }
 
 pub fn sources_of(path: &Path, bytes: &[u8], models: &Models) -> Result<Sources, Failure> {
-    if Artefact::is_meant(bytes) {
-        return Err(Failure::at(path, "it is not a policy's text; an artefact can only be run"));
-    }
-    Ok(adp_project::load(path, adp_project::read_text(path, bytes)?, models.folder.as_deref(), |_| None))
+    named(path, None, models).sources_of(bytes)
 }
 
 pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
@@ -88,31 +86,11 @@ pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
 
 /// The result of compiling, with its diagnostics on standard error.
 pub fn built(sources: &Sources, compiled: Compiled) -> Result<Build, Failure> {
-    show(sources, &compiled.diagnostics);
-    // A mistake in an expression on the command line is bad usage, and not the policy's.
-    let has_error = |file: &_| compiled.diagnostics.iter().any(|it| it.is_error() && it.span.file == *file);
-    if let Some(file) = sources.traced().find(has_error) {
-        return Err(Failure::Input(format!(
-            "{} `{}`: this cannot be computed",
-            sources.name(file),
-            sources.text(file)
-        )));
-    }
-    if compiled.build.is_none()
-        && !compiled.diagnostics.is_empty()
-        && !compiled.diagnostics.iter().any(Diagnostic::is_error)
-    {
-        complain(DENIED);
-    }
-    compiled.build.ok_or(Failure::Check)
+    let is_denied = !compiled.diagnostics.is_empty() && !compiled.diagnostics.iter().any(Diagnostic::is_error);
+    adp_jobs::built(sources, compiled, &Stderr).inspect_err(|_| _ = is_denied.then(|| complain(DENIED)))
 }
 
-/// Compiles a policy for one spacecraft, which must be named if the policy has any.
-pub fn compile(sources: &Sources, target: adp_compiler::Target, spacecraft: Option<&str>) -> Result<Build, Failure> {
-    chosen(sources, adp_compiler::compile(sources, target, &Options { spacecraft, index: false }), spacecraft)
-}
-
-/// The same for a policy that is to be deployed, which must also pass its review.
+/// Compiles a policy that is to be deployed on one spacecraft, and so must pass its review.
 pub fn compile_reviewed(
     sources: &Sources,
     target: adp_compiler::Target,
@@ -149,22 +127,4 @@ fn reviewed(
     adp_analysis::gate(&mut fleet, denies_warnings);
     let [(_, compiled)] = fleet;
     built(sources, compiled)
-}
-
-fn chosen(sources: &Sources, compiled: Compiled, spacecraft: Option<&str>) -> Result<Build, Failure> {
-    let names = compiled.spacecraft.clone();
-    let build = built(sources, compiled)?;
-    check_spacecraft(sources, &names, spacecraft).map(|()| build)
-}
-
-/// The one that is `chosen` must be among the `names` that the policy declares, and none only if there are none.
-pub fn check_spacecraft(sources: &Sources, names: &[String], chosen: Option<&str>) -> Result<(), Failure> {
-    let name = sources.name(adp_lang::FileId::ROOT);
-    match chosen {
-        Some(_) if names.is_empty() => Err(Failure::Input(format!("{name} declares no spacecraft"))),
-        own if own.map_or(names.is_empty(), |own| names.iter().any(|name| name == own)) => Ok(()),
-        _ => {
-            Err(Failure::Input(format!("{name}: say with --spacecraft which of these it is for: {}", names.join(", "))))
-        }
-    }
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::args::{Engine, Models};
-use crate::input::load_by;
+use crate::args::Models;
+use crate::input::named;
 use crate::{Failure, files, print};
 
 #[derive(Debug, Args)]
@@ -25,7 +25,7 @@ pub struct Header {
 
 pub fn run(args: &Header) -> Result<(), Failure> {
     let (artefact, _) =
-        load_by(files::compile_reviewed, &args.policy, Some(Engine::Table), args.spacecraft.as_deref(), &args.models)?;
+        named(&args.policy, args.spacecraft.as_deref(), &args.models).load_by(true, files::compile_reviewed)?;
     let stem = || args.policy.file_stem().unwrap_or_default().to_string_lossy().replace(['-', '.', ' '], "_");
     let header = artefact.c_header(&args.prefix.clone().unwrap_or_else(stem));
     print(&header.map_err(|error| Failure::at(&args.policy, error))?)

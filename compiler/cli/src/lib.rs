@@ -26,63 +26,41 @@ mod serve;
 mod spool;
 mod test;
 mod trace;
-mod traced;
 mod why;
 
+use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
+use adp_jobs::{Failure, Voice};
+use adp_lang::{Diagnostic, Sources};
 use anstyle::AnsiColor;
 use clap::Parser;
 
 use self::args::Command;
+pub use self::data::reading;
 
-/// Why a command did not succeed.
-#[derive(Debug)]
-enum Failure {
-    /// The policy has errors, or a check failed. That has been said.
-    Check,
-    /// Bad usage, or input that cannot be read.
-    Input(String),
-    /// Whoever was reading the results has stopped.
-    Closed,
-}
+/// Gives a job's messages to standard error.
+struct Stderr;
 
-impl Failure {
-    fn at(path: &Path, cause: impl Display) -> Self {
-        Self::Input(format!("{}: {cause}", path.display()))
+impl Voice for Stderr {
+    fn diagnostics(&self, sources: &Sources, diagnostics: &[Diagnostic]) {
+        files::show(sources, diagnostics);
     }
 
-    fn writing(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::Closed,
-            _ => Self::Input(format!("cannot write the results: {error}")),
+    fn warn(&self, text: &str) {
+        warn(text);
+    }
+
+    fn say(&self, text: &str) {
+        say(text);
+    }
+
+    fn progress(&self, what: &str, share: f64) {
+        if io::stderr().is_terminal() {
+            say(format_args!("{what}: {} %\r", (100.0 * share) as u32));
         }
-    }
-
-    /// For results that are only a part of the job, which goes on if nobody reads them.
-    fn unless_closed(self) -> Result<(), Self> {
-        if let Self::Closed = self { Ok(()) } else { Err(self) }
-    }
-}
-
-impl From<adp_runtime::telemetry::ReadError> for Failure {
-    fn from(error: adp_runtime::telemetry::ReadError) -> Self {
-        Self::Input(error.to_string())
-    }
-}
-
-impl From<adp_runtime::InputError> for Failure {
-    fn from(error: adp_runtime::InputError) -> Self {
-        Self::Input(error.to_string())
-    }
-}
-
-impl From<adp_project::FileError> for Failure {
-    fn from(error: adp_project::FileError) -> Self {
-        Self::Input(error.to_string())
     }
 }
 
@@ -105,7 +83,30 @@ fn each<T>(jobs: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> Result<
 
 /// Runs the command on the process's arguments.
 pub fn main() -> ExitCode {
-    let outcome = match args::Cli::parse().command {
+    main_with(std::env::args_os().collect()).into()
+}
+
+/// Runs the command, and gives its exit status. The first of the `args` is the program's name.
+pub fn main_with(args: Vec<OsString>) -> u8 {
+    let status = match args::Cli::try_parse_from(args).map(|cli| perform(cli.command)) {
+        Ok(Ok(()) | Err(Failure::Closed)) => 0,
+        Ok(Err(Failure::Check)) => 1,
+        Ok(Err(Failure::Input(message))) => {
+            complain(&message);
+            2
+        }
+        Err(usage) => {
+            _ = usage.print();
+            if usage.use_stderr() { 2 } else { 0 }
+        }
+    };
+    // A host that is not written in Rust does not do this at its exit.
+    _ = io::stdout().flush();
+    status
+}
+
+fn perform(command: Command) -> Result<(), Failure> {
+    match command {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Header(args) => header::run(&args),
@@ -131,14 +132,6 @@ pub fn main() -> ExitCode {
         Command::Explain { code } => help::explain(code.as_deref()),
         Command::Completions { shell } => help::completions(shell),
         Command::Lsp { .. } => adp_lsp::serve().map_err(|error| Failure::Input(error.to_string())),
-    };
-    match outcome {
-        Ok(()) | Err(Failure::Closed) => ExitCode::SUCCESS,
-        Err(Failure::Check) => ExitCode::from(1),
-        Err(Failure::Input(message)) => {
-            complain(&message);
-            ExitCode::from(2)
-        }
     }
 }
 

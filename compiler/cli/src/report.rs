@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use adp_lang::Sources;
-use adp_project::ModelFolder;
 use adp_report::{Policy, Report};
 use adp_runtime::Artefact;
 
-use crate::args::Models;
 use crate::output::destination;
 use crate::{Failure, say};
 
@@ -26,32 +24,19 @@ impl<'a> Page<'a> {
         let Some(path) = path else { return Ok(None) };
         let page = Self { path, place: destination(path)? };
         inputs.into_iter().try_for_each(|input| page.spare(input))?;
-        // A graph can name files of weights that nothing here knows of.
+        // This spares whatever a policy names: its imports, its graphs and their weights, and its past cases.
         let is_page =
             page.place.extension().is_some_and(|it| ["html", "htm"].iter().any(|own| it.eq_ignore_ascii_case(own)));
-        if !is_page && page.place.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+        // A fit may be about to write these.
+        let is_model = page.place.extension().is_some_and(|it| it == "onnx" || it == "cases")
+            || page.place.ends_with(adp_models::LOCK);
+        if is_model || !is_page && page.place.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
             return Err(page.refusal());
         }
         Ok(Some(page))
     }
 
-    /// Nor may it be a policy's import, or among its models.
-    pub fn spare_policy(&self, path: &Path, sources: Option<&Sources>, models: &Models) -> Result<(), Failure> {
-        self.spare(path)?;
-        let Some(sources) = sources else { return Ok(()) };
-        sources.files().try_for_each(|file| self.spare(Path::new(sources.name(file))))?;
-        let mut libraries = sources.models().libraries.values().flatten();
-        libraries.try_for_each(|library| self.spare(&path.with_file_name("").join(&library.file)))?;
-        let folder = ModelFolder::of(path, models.folder.as_deref()).path;
-        let is_model = self.place.extension().is_some_and(|it| it == "onnx" || it == "cases")
-            || self.place.ends_with(adp_models::LOCK);
-        match folder.canonicalize() {
-            Ok(folder) if is_model && self.place.starts_with(&folder) => Err(self.refusal()),
-            _ => Ok(()),
-        }
-    }
-
-    pub fn spare(&self, input: &Path) -> Result<(), Failure> {
+    fn spare(&self, input: &Path) -> Result<(), Failure> {
         let input = (if input == "-" { Path::new("/dev/stdin") } else { input }).canonicalize();
         if input.is_ok_and(|input| input == self.place) { Err(self.refusal()) } else { Ok(()) }
     }
@@ -70,10 +55,4 @@ impl<'a> Page<'a> {
 /// A policy that has no scores to mark.
 pub fn policy<'a>(name: &'a str, artefact: &'a Artefact, sources: Option<&'a Sources>) -> Policy<'a> {
     Policy { name, artefact, sources, scores: &[] }
-}
-
-impl From<adp_report::Error> for Failure {
-    fn from(error: adp_report::Error) -> Self {
-        Self::Input(error.to_string())
-    }
 }

@@ -61,7 +61,7 @@ fn runner<'p>(args: &Run, artefact: &'p Artefact) -> Result<Box<dyn Runner + 'p>
     }
     Ok(match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
         Some(table) => match &args.checkpoint {
-            Some(path) => Box::new(adp_operate::log::resume(artefact, path)?),
+            Some(path) => Box::new(adp_operate::log::resume(artefact, path).map_err(crate::board::failed)?),
             None => Box::new(table),
         },
         None => {
@@ -73,9 +73,8 @@ fn runner<'p>(args: &Run, artefact: &'p Artefact) -> Result<Box<dyn Runner + 'p>
 pub fn run(args: &Run) -> Result<(), Failure> {
     let engine = args.engine.or(args.checkpoint.is_some().then_some(Engine::Table));
     let inputs = args.data.iter().chain(&args.commands).chain(&args.firmware).chain(args.reading.database());
-    let page = Page::new(args.report.as_deref(), inputs)?;
+    let page = Page::new(args.report.as_deref(), inputs.chain([&args.policy]))?;
     let (artefact, sources) = load_with_sources(&args.policy, engine, args.spacecraft.as_deref(), &args.models)?;
-    page.iter().try_for_each(|page| page.spare_policy(&args.policy, sources.as_ref(), &args.models))?;
     let (program, commands) = (artefact.program(), args.commands.as_deref().map(data::open).transpose()?);
     let start = |clock| {
         let (runner, format) = (runner(args, &artefact)?, format(args.format, program));

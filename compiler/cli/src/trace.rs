@@ -5,9 +5,9 @@ use adp_runtime::telemetry::{Orders, Part, Playback, Telemetry};
 use adp_runtime::{Batch, Engine, Events};
 
 use crate::args::{Trace, TraceFormat};
+use crate::input::named;
 use crate::spool::Spool;
-use crate::traced::traced;
-use crate::{Failure, data, say, warn};
+use crate::{Failure, Stderr, data, say, warn};
 
 /// Takes batches to the engine, and keeps the text of its traces.
 struct Tracing<'p> {
@@ -35,7 +35,8 @@ impl Tracing<'_> {
 }
 
 pub fn run(args: &Trace) -> Result<(), Failure> {
-    let (artefact, _) = traced(&args.policy, "--signal", &args.signals, args.spacecraft.as_deref(), &args.models)?;
+    let policy = named(&args.policy, args.spacecraft.as_deref(), &args.models);
+    let (artefact, _) = policy.load_traced("--signal", &args.signals, &Stderr)?;
     let (program, jit) = (artefact.program(), artefact.jit().map_err(|error| Failure::at(&args.policy, error))?);
     let commands = args.commands.as_deref().map(data::open).transpose()?;
     let start = |clock| {

@@ -5,16 +5,20 @@ use adp_operate::{Downlink, telecommands};
 use adp_runtime::report::counted;
 use adp_runtime::telemetry::Clock;
 
-use super::args;
+use super::{args, failed};
 use crate::{Failure, complain, print_part, say, warn};
 
 pub fn run(args: &args::Log) -> Result<(), Failure> {
     if let Some(path) = &args.telecommands {
-        return super::write_new(path, telecommands::of_log(args.since)?.as_bytes(), telecommands::START.as_bytes());
+        return super::write_new(
+            path,
+            telecommands::of_log(args.since).map_err(failed)?.as_bytes(),
+            telecommands::START.as_bytes(),
+        );
     }
     let (artefact, board) =
         (args.policy.load()?, args.board.as_deref().map(|it| adp_project::board(Some(it))).transpose()?);
-    let folder = args.output.as_deref().map(Folder::create).transpose()?;
+    let folder = args.output.as_deref().map(Folder::create).transpose().map_err(failed)?;
     let (mut downlink, mut fetched) = (super::downlink(&args.from)?, Ok(()));
     match args.from.first() {
         Some(path) if downlink.blocks().next().is_none() => return Err(Failure::at(path, "there is no log in it")),
@@ -35,12 +39,12 @@ pub fn run(args: &args::Log) -> Result<(), Failure> {
         for (number, stretch) in (1..).zip(&log.stretches) {
             stretch.events().iter().for_each(|event| format.write(&mut text, Clock::Relative, &event));
             if let Some(folder) = &folder {
-                say(folder.add(number, stretch, program, policy)? + "\n");
+                say(folder.add(number, stretch, program, policy).map_err(failed)? + "\n");
             }
         }
         print_part(&text)?;
     }
-    fetched?;
+    fetched.map_err(failed)?;
     let Some(index) = log.stretches.iter().position(|it| it.is_reproduced() == Some(false)) else { return Ok(()) };
     complain(&format!("a replay of stretch {} does not give the events that the board logged", index + 1));
     Err(Failure::Check)
@@ -48,6 +52,7 @@ pub fn run(args: &args::Log) -> Result<(), Failure> {
 
 fn heading(downlink: &Downlink, folder: Option<&Folder>) -> Result<String, Failure> {
     let last = downlink.blocks().last().map(|block| format!(", up to number {}", block.number));
-    let kept = folder.map(|folder| folder.keep(downlink)).transpose()?.map(|path| format!(", in {path}"));
+    let kept =
+        folder.map(|folder| folder.keep(downlink)).transpose().map_err(failed)?.map(|path| format!(", in {path}"));
     Ok([Some(counted(downlink.blocks().count() as u64, "block")), last, kept].into_iter().flatten().collect())
 }

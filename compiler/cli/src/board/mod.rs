@@ -19,34 +19,27 @@ use self::route::{Port, key};
 use crate::args::Engine;
 use crate::{Failure, complain, files, input, print, print_part, say, warn};
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Input(message) => Self::Input(message),
-            Error::Refused(message) => {
-                complain(&message);
-                Self::Check
-            }
+/// A board's refusal is a check that failed.
+pub fn failed(error: impl Into<Error>) -> Failure {
+    match error.into() {
+        Error::Input(message) => Failure::Input(message),
+        Error::Refused(message) => {
+            complain(&message);
+            Failure::Check
         }
-    }
-}
-
-impl From<adp_operate::LinkError> for Failure {
-    fn from(error: adp_operate::LinkError) -> Self {
-        Error::from(error).into()
     }
 }
 
 pub fn run(command: &Command) -> Result<(), Failure> {
     let order = |args: &args::Order, order| {
         let artefact = args.policy.required()?;
-        let request = adp_operate::order(artefact.program(), &args.monitor, order)?;
+        let request = adp_operate::order(artefact.program(), &args.monitor, order).map_err(failed)?;
         args.route.send(&request, Some(artefact.program()), false)
     };
     match command {
         Command::File { name } => print(adp_board_file::built_in(name).unwrap_or_default()),
         Command::Keygen { file } => {
-            let (firmware, line) = adp_operate::keygen(file)?;
+            let (firmware, line) = adp_operate::keygen(file).map_err(failed)?;
             say(format_args!(
                 "{} signs tables, and {} goes into the firmware. Keep both secret.\n",
                 file.display(),
@@ -65,22 +58,24 @@ pub fn run(command: &Command) -> Result<(), Failure> {
         Command::Disable(args) => order(args, Order::Disable),
         Command::Reset(args) => order(args, Order::Reset),
         Command::Time { date, route } => route.set_time(*date),
-        Command::Output { output, level, route } => {
-            route.send(&adp_operate::set_output(&route.board()?.file, output, level == "high")?, None, true)
-        }
+        Command::Output { output, level, route } => route.send(
+            &adp_operate::set_output(&route.board()?.file, output, level == "high").map_err(failed)?,
+            None,
+            true,
+        ),
         Command::ClearAlert { sensor, route } => {
-            route.send(&adp_operate::clear_alert(&route.board()?.file, sensor)?, None, true)
+            route.send(&adp_operate::clear_alert(&route.board()?.file, sensor).map_err(failed)?, None, true)
         }
         Command::Send { samples, policy, port, key: path } => {
             let artefact = policy.required()?;
-            let samples = adp_operate::samples(artefact.program(), samples)?;
+            let samples = adp_operate::samples(artefact.program(), samples).map_err(failed)?;
             let (mut client, status) = port.connect(key(path)?.as_ref())?;
-            adp_operate::runs(&status, artefact.program())?;
-            Ok(adp_operate::send(&mut client, &status, artefact.program(), &samples)?)
+            adp_operate::runs(&status, artefact.program()).map_err(failed)?;
+            adp_operate::send(&mut client, &status, artefact.program(), &samples).map_err(failed)
         }
         Command::Uplink { file, port } => {
-            let all = telecommands::read(file)?;
-            telecommands::send(&mut port.connect(None)?.0, &all)?;
+            let all = telecommands::read(file).map_err(failed)?;
+            telecommands::send(&mut port.connect(None)?.0, &all).map_err(failed)?;
             print(&format!("the board took {}\n", counted(all.len() as u64, "telecommand")))
         }
     }
@@ -112,7 +107,7 @@ impl Image {
             Artefact::new(build.program, build.board.map(|it| it.table))
                 .map_err(|error| Failure::at(&self.policy, error))?
         };
-        let (upload, wiring) = adp_operate::image(&artefact, board, key)?;
+        let (upload, wiring) = adp_operate::image(&artefact, board, key).map_err(failed)?;
         say(format_args!("{} on the board `{}`:\n{wiring}", self.policy.display(), board.file.name));
         if !board.strict {
             warn(
@@ -128,7 +123,8 @@ fn named(upload: &Upload) -> String {
 }
 
 fn sign(args: &args::Sign) -> Result<(), Failure> {
-    let upload = args.image.make(&adp_project::board(args.board.as_deref())?, Some(&Key::read(&args.key)?))?;
+    let upload =
+        args.image.make(&adp_project::board(args.board.as_deref())?, Some(&Key::read(&args.key).map_err(failed)?))?;
     write_new(&args.output, &upload.bytes, b"ADPI")?;
     print_part(&format!("{}: {}, {} bytes\n", args.output.display(), named(&upload), upload.bytes.len()))
 }
@@ -143,12 +139,12 @@ fn write_new(path: &Path, bytes: &[u8], start: &[u8]) -> Result<(), Failure> {
 
 fn upload(args: &args::Upload) -> Result<(), Failure> {
     let key = key(&args.route.key)?;
-    let upload = match adp_operate::read_image(&args.image.policy, key.as_ref())? {
+    let upload = match adp_operate::read_image(&args.image.policy, key.as_ref()).map_err(failed)? {
         Some(upload) => upload,
         None => args.image.make(&args.route.board()?, key.as_ref())?,
     };
     if args.route.telecommands.is_some() {
-        let requests = telecommands::of_upload(&upload, &args.chunks)?;
+        let requests = telecommands::of_upload(&upload, &args.chunks).map_err(failed)?;
         return args.route.write(&requests, upload.board, upload.has_signature());
     }
     let (all, is_watched) = (upload.chunks().len(), io::stderr().is_terminal());
@@ -157,7 +153,7 @@ fn upload(args: &args::Upload) -> Result<(), Failure> {
             say(format_args!("chunk {} of {all}\r", all.saturating_sub(left)));
         }
     };
-    let how = match args.route.port.connect(key.as_ref())?.0.upload(&upload, progress)? {
+    let how = match args.route.port.connect(key.as_ref())?.0.upload(&upload, progress).map_err(failed)? {
         Uploaded::Already => "it did already".into(),
         Uploaded::Sent(sent) if sent < all => format!("resumed, with {sent} of {all} chunks to send"),
         Uploaded::Sent(_) => format!("sent {}", counted(all as u64, "chunk")),
@@ -171,7 +167,7 @@ fn rollback(args: &args::Rollback) -> Result<(), Failure> {
     } else if args.route.telecommands.is_some() {
         return Err(Failure::Input("say with --to which image the status gives as the spare".into()));
     }
-    let stored = args.route.port.connect(key(&args.route.key)?.as_ref())?.0.rollback()?;
+    let stored = args.route.port.connect(key(&args.route.key)?.as_ref())?.0.rollback().map_err(failed)?;
     print_part(&format!("the board runs image {:08x}, policy {:016x}\n", stored.image, stored.policy))
 }
 
@@ -194,13 +190,13 @@ fn status(args: &args::Status) -> Result<(), Failure> {
         let (mut client, status) = Port::connect(&args.port, None)?;
         print_part(&adp_operate::describe(&status, &board.file))?;
         if let Some(program) = artefact.as_ref().map(Artefact::program) {
-            adp_operate::runs(&status, program)?;
-            print_part(&adp_operate::describe_monitors(&client.monitors(status.monitors)?, program))?;
+            adp_operate::runs(&status, program).map_err(failed)?;
+            print_part(&adp_operate::describe_monitors(&client.monitors(status.monitors).map_err(failed)?, program))?;
         }
         status
     };
     if board.strict {
-        adp_operate::is_board(&status, &board.file)?;
+        adp_operate::is_board(&status, &board.file).map_err(failed)?;
     }
     Ok(())
 }

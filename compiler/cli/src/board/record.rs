@@ -6,6 +6,7 @@ use adp_operate::{Recorder, Shown};
 use adp_runtime::telemetry::Clock;
 
 use super::args::Record;
+use super::failed;
 use super::route::key;
 use crate::args::EventsFormat;
 use crate::{Failure, print_part, say, warn};
@@ -13,9 +14,9 @@ use crate::{Failure, print_part, say, warn};
 pub fn run(args: &Record) -> Result<(), Failure> {
     let artefact = args.policy.required()?;
     let program = artefact.program();
-    adp_operate::samples(program, &args.send)?;
+    adp_operate::samples(program, &args.send).map_err(failed)?;
     let (mut client, _) = args.port.connect(key(&args.key)?.as_ref())?;
-    let mut recorder = Recorder::create(program, &args.output)?;
+    let mut recorder = Recorder::create(program, &args.output).map_err(failed)?;
 
     let (typist, typed) = mpsc::channel();
     args.tag.iter().chain(&args.send).for_each(|line| _ = typist.send(line.clone()));
@@ -36,5 +37,5 @@ pub fn run(args: &Record) -> Result<(), Failure> {
     if !recorder.discard_if_empty() {
         say(recorder.summary() + "\n");
     }
-    Ok(outcome?)
+    outcome.map_err(failed)
 }

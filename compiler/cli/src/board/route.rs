@@ -8,6 +8,7 @@ use adp_runtime::{Program, Time};
 use adp_wiring::Board;
 use clap::Args;
 
+use super::failed;
 use crate::{Failure, print_part};
 
 #[derive(Debug, Args)]
@@ -23,12 +24,12 @@ pub struct Port {
 impl Port {
     pub fn connect(&self, key: Option<&Key>) -> Result<(Client, Status), Failure> {
         let port = self.port.as_ref().ok_or_else(|| Failure::Input("say where the board is with --port".into()))?;
-        Ok(adp_operate::connect(port, self.baud, key)?)
+        adp_operate::connect(port, self.baud, key).map_err(failed)
     }
 }
 
 pub fn key(path: &Option<PathBuf>) -> Result<Option<Key>, Failure> {
-    Ok(path.as_deref().map(Key::read).transpose()?)
+    path.as_deref().map(Key::read).transpose().map_err(failed)
 }
 
 #[derive(Debug, Args)]
@@ -65,10 +66,10 @@ impl Route {
         }
         let (mut client, status) = self.port.connect(key(&self.key)?.as_ref())?;
         if is_of_file || board.strict {
-            adp_operate::is_board(&status, &board.file)?;
+            adp_operate::is_board(&status, &board.file).map_err(failed)?;
         }
-        program.into_iter().try_for_each(|program| adp_operate::runs(&status, program))?;
-        Ok(client.call(request)?)
+        program.into_iter().try_for_each(|program| adp_operate::runs(&status, program)).map_err(failed)?;
+        client.call(request).map_err(failed)
     }
 
     pub fn set_time(&self, date: Option<Time>) -> Result<(), Failure> {
@@ -83,7 +84,7 @@ impl Route {
         if needs_key && self.key.is_none() {
             return Err(Failure::Input("the board has a key; name it with --key".into()));
         }
-        let text = telecommands::write(requests, board, key(&self.key)?.as_ref(), self.counter)?;
+        let text = telecommands::write(requests, board, key(&self.key)?.as_ref(), self.counter).map_err(failed)?;
         super::write_new(path, text.as_bytes(), telecommands::START.as_bytes())?;
         print_part(&format!("{}: {}\n", path.display(), counted(requests.len() as u64, "telecommand")))
     }

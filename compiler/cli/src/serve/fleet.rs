@@ -4,17 +4,17 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use adp_jobs::Named;
 use adp_respond::Responder;
+use adp_runtime::Program;
 use adp_runtime::telemetry::Options;
-use adp_runtime::{Artefact, Program};
 use adp_serve::Spacecraft;
 use adp_serve::config::{Config, UNNAMED};
 use clap::Parser;
 
 use super::Serve;
-use crate::args::Models;
 use crate::data::Reading;
-use crate::{Failure, files, input};
+use crate::{Failure, Stderr, files};
 
 pub fn share(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text.split_once('/').and_then(|(own, all)| own.parse().ok().zip(all.parse().ok()));
@@ -62,11 +62,8 @@ impl Programs {
     /// The spacecraft that a policy declares.
     fn declared(&mut self, own: &Files) -> Result<&[String], Failure> {
         if !self.declared.contains_key(own) {
-            let (bytes, mut names) = (adp_project::read(&own.0)?, Vec::new());
-            if !bytes.is_empty() && !Artefact::is_meant(&bytes) {
-                let sources = files::sources_of(&own.0, &bytes, &Models { folder: own.1.clone() })?;
-                names = adp_compiler::compile(&sources, adp_compiler::Target::Ground, &Default::default()).spacecraft;
-            }
+            let names =
+                Named { path: own.0.clone(), spacecraft: None, models: own.1.clone() }.declared_spacecraft(&Stderr)?;
             self.declared.insert(own.clone(), names);
         }
         Ok(&self.declared[own])
@@ -74,9 +71,10 @@ impl Programs {
 
     fn get(&mut self, own: Files, name: &str) -> Result<Arc<Program>, Failure> {
         let spacecraft = (!self.declared(&own)?.is_empty()).then(|| name.to_owned());
-        let (models, key) = (Models { folder: own.1.clone() }, (own, spacecraft));
+        let (policy, key) =
+            (Named { path: own.0.clone(), spacecraft: spacecraft.clone(), models: own.1.clone() }, (own, spacecraft));
         if !self.compiled.contains_key(&key) {
-            let (artefact, _) = input::load_by(files::compile_reviewed, &key.0.0, None, key.1.as_deref(), &models)?;
+            let (artefact, _) = policy.load_by(false, files::compile_reviewed)?;
             self.compiled.insert(key.clone(), artefact.shared());
         }
         Ok(self.compiled[&key].clone())

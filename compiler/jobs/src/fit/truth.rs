@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use adp_eval::{Annotations, Label, Labels, variants};
+use adp_eval::{Annotations, Label, variants};
 use adp_lang::model::Model;
 use adp_runtime::program::Enum;
-use adp_runtime::telemetry::{Clock, Telemetry, variant};
+use adp_runtime::telemetry::{Clock, Input, Telemetry, variant};
 use adp_runtime::{Program, Rows, Time};
 
-use crate::args::Fit;
-use crate::{Failure, data};
+use super::Fit;
+use crate::{Failure, labels_of};
 
 /// A model's samples, and the place of each one's class.
 #[derive(Clone, Default)]
@@ -32,31 +32,30 @@ pub fn classes(model: &Model) -> Option<Enum> {
 }
 
 /// Each recording's rows in the file of labels.
-pub fn labels(args: &Fit) -> Result<Vec<Vec<Label>>, Failure> {
-    let Some(file) = &args.labels else { return Ok(vec![Vec::new(); args.data.len()]) };
-    let labels = Labels::read(&data::open(file)?)?;
-    let each = labels.of(&args.data, file).map_err(|error| Failure::at(file, error))?;
+pub fn labels(job: &Fit) -> Result<Vec<Vec<Label>>, Failure> {
+    let Some(file) = &job.labels else { return Ok(vec![Vec::new(); job.data.len()]) };
+    let each = labels_of(file, &[], &job.data)?;
     if each.iter().all(Vec::is_empty) {
-        return Err(Failure::at(file, "no row names any of these files"));
+        return Err(Failure::at(file.name(), "no row names any of these files"));
     }
-    Ok(each.into_iter().map(|rows| rows.into_iter().cloned().collect()).collect())
+    Ok(each)
 }
 
 impl Truth {
     /// Without `classes`, whatever is labelled is class 1. `labels` are the recording's rows in the file of labels.
     pub fn read(
-        args: &Fit,
+        job: &Fit,
         (telemetry, clock): (Telemetry, Clock),
         program: &Program,
         classes: Option<&Enum>,
         labels: &[Label],
         warn: impl FnMut(&str),
     ) -> Result<Self, Failure> {
-        let annotations = Annotations { labels: args.label_column.as_deref(), classes, filters: &args.filters };
-        let has_columns = args.label_column.is_some() || !args.filters.is_empty();
+        let annotations = Annotations { labels: job.label_column.as_deref(), classes, filters: &job.filters };
+        let has_columns = job.label_column.is_some() || !job.filters.is_empty();
         let rows = has_columns.then(|| annotations.read(telemetry, program, warn)).transpose()?;
 
-        let file = args.labels.as_deref().unwrap_or(Path::new(""));
+        let file = job.labels.as_ref().map_or(Path::new(""), Input::name);
         let (mut labels, mut ranges) = (labels.to_vec(), Vec::<(Time, Time, usize)>::new());
         labels.sort_by_key(|label| label.start);
         for label in labels {

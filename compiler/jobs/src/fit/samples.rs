@@ -1,19 +1,16 @@
 //! The samples that a policy's models take from the chosen parts of some files.
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use adp_eval::Labels;
 use adp_lang::model::Model;
-use adp_models::Checksum;
 use adp_runtime::program::Enum;
-use adp_runtime::telemetry::{Clock, Input, Telemetry};
+use adp_runtime::telemetry::{Clock, Telemetry};
 use adp_runtime::{Artefact, Batch, Engine, Events, Jit, Program, Rows, Runner, Time};
 
 use super::truth::{self, Labelled, Truth};
-use crate::args::Fit;
-use crate::{Failure, data, warn};
+use super::{Fit, Fitting};
+use crate::{Failure, labels_of};
 
 /// The most values that are kept for one round of fitting: 2 GiB.
 const MAX_VALUES: usize = 1 << 28;
@@ -24,22 +21,22 @@ pub type Part = [(Clock, Time); 2];
 /// The samples of each model that is due, given its network, and where they come from. Each file is a recording of its
 /// own.
 pub fn replay(
-    args: &Fit,
+    fitting: &Fitting,
     artefact: &Artefact,
     due: &[(&Model, usize)],
     first_classes: Option<&Enum>,
     warns: bool,
 ) -> Result<(Vec<Labelled>, Vec<adp_models::Recording>), Failure> {
+    let job = fitting.job;
     let jit = artefact.jit().map_err(|error| Failure::Input(error.to_string()))?;
     let (mut rows, mut data) = (vec![Labelled::default(); due.len()], Vec::new());
-    let warn = |warning: &str| _ = warns.then(|| warn(warning));
-    let labels = truth::labels(args)?;
-    for ((path, parts), labels) in args.data.iter().zip(chosen(args)?).zip(labels) {
-        if !is_used(args, path, &parts, warn)? {
+    let warn = |warning: &str| _ = warns.then(|| fitting.voice.warn(warning));
+    let labels = truth::labels(job)?;
+    for ((file, parts), labels) in fitting.data.iter().zip(chosen(job)?).zip(labels) {
+        if !is_used(job, file.input.name(), &parts, warn)? {
             continue;
         }
-        let input = data::open(path)?;
-        let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &args.reading.options()? };
+        let telemetry = Telemetry { inputs: std::slice::from_ref(file.input), options: &job.reading };
         let room = MAX_VALUES.saturating_sub(values(rows.iter().map(|it| &it.rows)));
         let (own, clock) = read(telemetry, artefact.program(), &jit, &parts, room, warn)?;
         let mut truths = HashMap::new();
@@ -51,24 +48,24 @@ pub fn replay(
             let truth = match truths.entry(classes.map(|it| it.variants.clone())) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => {
-                    new.insert(Truth::read(args, (telemetry, clock), artefact.program(), classes, &labels, warn)?)
+                    new.insert(Truth::read(job, (telemetry, clock), artefact.program(), classes, &labels, warn)?)
                 }
             };
             truth.add(all, &own[network], own_classes.is_some());
         }
-        let mut recording = recording(path, &input, &parts)?;
-        recording.only.extend(args.filters.iter().map(ToString::to_string));
+        let mut recording = file.recording(&parts)?;
+        recording.only.extend(job.filters.iter().map(ToString::to_string));
         data.push(recording);
     }
-    if let Some(path) = &args.labels {
-        data.push(recording(path, &data::open(path)?, &[])?);
+    if let Some(file) = &fitting.labels {
+        data.push(file.recording(&[])?);
     }
     Ok((rows, data))
 }
 
 /// Whether a file with these chosen parts is read at all.
-pub fn is_used(args: &Fit, path: &Path, parts: &[Part], warn: impl Fn(&str)) -> Result<bool, Failure> {
-    if parts.is_empty() && args.tags.is_some() {
+pub fn is_used(job: &Fit, path: &Path, parts: &[Part], warn: impl Fn(&str)) -> Result<bool, Failure> {
+    if parts.is_empty() && job.tags.is_some() {
         warn(&format!("{}: no chosen range is in this file, so it is not used", path.display()));
         return Ok(false);
     }
@@ -76,15 +73,6 @@ pub fn is_used(args: &Fit, path: &Path, parts: &[Part], warn: impl Fn(&str)) -> 
         return Err(Failure::Input("fitting reads its data more than once, so give it as files".into()));
     }
     Ok(true)
-}
-
-/// A file as the lock file names it.
-pub fn recording(path: &Path, input: &Input, parts: &[Part]) -> Result<adp_models::Recording, Failure> {
-    Ok(adp_models::Recording {
-        file: path.file_name().map_or(path, Path::new).display().to_string(),
-        sha256: checksum(input).map_err(|error| Failure::at(path, error))?,
-        only: parts.iter().map(|part| part.map(|(clock, time)| clock.show(time).to_string()).join(" to ")).collect(),
-    })
 }
 
 /// Checks that some parts can be of a recording with this clock.
@@ -99,21 +87,18 @@ pub fn is_chosen(parts: &[Part], time: Time) -> bool {
 }
 
 /// The chosen parts of each file.
-pub fn chosen(args: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
-    let Some(path) = &args.tags else {
-        let part = |ends: &[String]| match [0, 1].map(|end| Clock::recognise(ends[end].as_bytes())) {
+pub fn chosen(job: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
+    let Some(file) = &job.tags else {
+        let part = |ends: &[String]| match [0, 1].map(|end| Clock::recognise(ends.get(end)?.as_bytes())) {
             [Some(start), Some(end)] if start.1 <= end.1 => Ok([start, end]),
             _ => Err(Failure::Input(format!(
                 "--between {}: give two times, as seconds or dates, the earlier first",
                 ends.join(" ")
             ))),
         };
-        return Ok(vec![args.between.chunks(2).map(part).collect::<Result<_, _>>()?; args.data.len()]);
+        return Ok(vec![job.between.chunks(2).map(part).collect::<Result<_, _>>()?; job.data.len()]);
     };
-    let labels = Labels::read(&data::open(path)?)?.tagged(&args.tag).map_err(|cause| Failure::at(path, cause))?;
-    let each = labels
-        .of(&args.data, path)
-        .map_err(|error| Failure::at(path, error))?
+    let each = labels_of(file, &job.tag, &job.data)?
         .into_iter()
         .map(|rows| rows.into_iter().map(|row| [(row.clock, row.start), (row.clock, row.end)]).collect());
     Ok(each.collect())
@@ -152,14 +137,4 @@ fn read(
         }
     };
     telemetry.replay(program, start, deliver, warn).map(|((_, rows, _), recording)| (rows, recording.clock()))
-}
-
-fn checksum(input: &Input) -> io::Result<String> {
-    let (mut file, mut checksum) = (BufReader::with_capacity(1 << 16, input.stored()?), Checksum::default());
-    while let bytes @ [_, ..] = file.fill_buf()? {
-        let length = bytes.len();
-        checksum.add(bytes);
-        file.consume(length);
-    }
-    Ok(checksum.text())
 }

@@ -12,27 +12,26 @@ use adp_runtime::report::{counted, instant};
 use adp_runtime::telemetry::{Clock, Label, Telemetry};
 use adp_runtime::{Artefact, Batch, Engine, Events, Program, Runner, Time};
 
+use super::Fitting;
+use super::hashed::Hashed;
 use super::samples::{self, Part};
 use super::truth::{self, Truth};
-use crate::args::Fit;
-use crate::report::Page;
-use crate::{Failure, data, say, warn};
+use crate::{Failure, open};
 
 const MAX_TEXT_CHARS: usize = 2_000;
 
 /// Each library's name in the lock file, its entry there, and its built file. The models must be fitted.
-pub fn build(args: &Fit, build: &Build, page: Option<&Page>) -> Result<Vec<(String, PinnedCases, Vec<u8>)>, Failure> {
+pub fn build(fitting: &Fitting, build: &Build) -> Result<Vec<(String, PinnedCases, Vec<u8>)>, Failure> {
+    let Fitting { job, voice, .. } = fitting;
     let each = build.policy.libraries.iter().zip(&build.program.libraries).map(|(library, lowered)| {
         let trace = |&node| Term { node, ty: Type::Real(String::new()), text: String::new() };
         let parts = Parts { traces: lowered.features.iter().map(trace).collect(), ..Parts::clone(&build.program) };
         let traced = Program::new(parts).map_err(Into::into).and_then(|program| Artefact::new(program, None));
-        let reader = Reader { args, traced: traced.map_err(|error| Failure::at(&args.policy, error))? };
+        let reader = Reader { fitting, traced: traced.map_err(|error| job.policy.failure(error))? };
 
-        let path = args.policy.with_file_name("").join(&library.file);
+        let path = job.policy.path.with_file_name("").join(&library.file);
         let file_sha256 = PinnedCases::checksum(&adp_project::read_cases(&path)?);
-        let labels = Labels::read(&data::open(&path)?)?.rows;
-        let mut inputs = labels.iter().map(|row| path.with_file_name("").join(&row.file)).chain([path.clone()]);
-        inputs.try_for_each(|input| page.map_or(Ok(()), |page| page.spare(&input)))?;
+        let labels = Labels::read(&open(&path)?)?.rows;
         let cases = cases_of(&labels).map_err(|cause| Failure::at(&path, cause))?;
         let (courses, recordings) = reader.courses(&path, &labels)?;
         let (nominal, data) = reader.nominal(build.models.iter().find_map(truth::classes).as_ref())?;
@@ -40,8 +39,8 @@ pub fn build(args: &Fit, build: &Build, page: Option<&Page>) -> Result<Vec<(Stri
             .map_err(|cause| Failure::Input(format!("`{}` cannot be built: {cause}", library.name)))?;
 
         let (kept, features) = (built.cases.len(), counted(library.features.len() as u64, "feature"));
-        say(format_args!("{}: {kept} of {}, by {features}\n", library.name, counted(labels.len() as u64, "case")));
-        notes.iter().for_each(|note| say(format_args!("  {note}\n")));
+        voice.say(&format!("{}: {kept} of {}, by {features}\n", library.name, counted(labels.len() as u64, "case")));
+        notes.iter().for_each(|note| voice.say(&format!("  {note}\n")));
         let bytes = built.to_bytes();
         let pinned = PinnedCases {
             about: library.text.clone(),
@@ -53,7 +52,7 @@ pub fn build(args: &Fit, build: &Build, page: Option<&Page>) -> Result<Vec<(Stri
             data,
             recordings,
         };
-        let name = args.spacecraft.iter().chain([&library.name]).cloned().collect::<Vec<_>>().join(".");
+        let name = job.policy.pinned_name(&library.name);
         Ok((name, pinned, bytes))
     });
     each.collect()
@@ -87,7 +86,7 @@ fn cases_of(labels: &[Label]) -> Result<Vec<Case>, String> {
 
 /// Replays recordings under a program that traces one library's features.
 struct Reader<'a> {
-    args: &'a Fit,
+    fitting: &'a Fitting<'a>,
     traced: Artefact,
 }
 
@@ -95,14 +94,14 @@ impl Reader<'_> {
     /// Gives `take` the features at each sample. The replay may start again, and so `start` gives the state.
     fn replay<T>(
         &self,
-        (path, parts): (&Path, &[Part]),
+        (file, parts): (&Hashed, &[Part]),
         start: impl Fn(Telemetry, Clock) -> Result<T, Failure>,
         take: impl Fn(&mut T, Time, &[f64]),
     ) -> Result<(T, Recording), Failure> {
-        let (input, jit) = (data::open(path)?, self.traced.jit().map_err(|error| Failure::Input(error.to_string()))?);
-        let telemetry = Telemetry { inputs: std::slice::from_ref(&input), options: &self.args.reading.options()? };
+        let jit = self.traced.jit().map_err(|error| Failure::Input(error.to_string()))?;
+        let telemetry = Telemetry { inputs: std::slice::from_ref(file.input), options: &self.fitting.job.reading };
         let start = |clock: Clock| {
-            samples::admit(clock, parts).map_err(|cause| Failure::at(path, cause))?;
+            samples::admit(clock, parts).map_err(|cause| Failure::at(file.input.name(), cause))?;
             Ok::<_, Failure>((jit.start(), Latest::default(), start(telemetry, clock)?))
         };
         let deliver = |(engine, latest, state): &mut (Engine, Latest, T), batch: &Batch| {
@@ -113,17 +112,19 @@ impl Reader<'_> {
             }
             Ok(())
         };
-        let ((.., state), _) = telemetry.replay(self.traced.program(), start, deliver, |warning| warn(warning))?;
-        Ok((state, samples::recording(path, &input, parts)?))
+        let warn = |warning: &str| self.fitting.voice.warn(warning);
+        let ((.., state), _) = telemetry.replay(self.traced.program(), start, deliver, warn)?;
+        Ok((state, file.recording(parts)?))
     }
 
     fn nominal(&self, classes: Option<&Enum>) -> Result<(Nominal, Vec<Recording>), Failure> {
         let (mut nominal, mut data) = (Nominal::default(), Vec::new());
-        let (args, program) = (self.args, self.traced.program());
-        for ((path, parts), labels) in args.data.iter().zip(samples::chosen(args)?).zip(truth::labels(args)?) {
-            if samples::is_used(self.args, path, &parts, |warning| warn(warning))? {
+        let (job, program) = (self.fitting.job, self.traced.program());
+        let warn = |warning: &str| self.fitting.voice.warn(warning);
+        for ((file, parts), labels) in self.fitting.data.iter().zip(samples::chosen(job)?).zip(truth::labels(job)?) {
+            if samples::is_used(job, file.input.name(), &parts, warn)? {
                 let start = |telemetry: Telemetry, clock| {
-                    let truth = Truth::read(args, (telemetry, clock), program, classes, &labels, |it| warn(it))?;
+                    let truth = Truth::read(job, (telemetry, clock), program, classes, &labels, warn)?;
                     Ok((nominal.clone(), truth))
                 };
                 let take = |(all, truth): &mut (Nominal, Truth), time, values: &[f64]| {
@@ -131,7 +132,7 @@ impl Reader<'_> {
                         all.add(values);
                     }
                 };
-                let ((all, _), recording) = self.replay((path, &parts), start, take)?;
+                let ((all, _), recording) = self.replay((file, &parts), start, take)?;
                 nominal = all;
                 data.push(recording);
             }
@@ -157,8 +158,11 @@ impl Reader<'_> {
                 let during = courses.iter_mut().zip(&parts).filter(|(_, part)| samples::is_chosen(&[**part], time));
                 during.for_each(|(course, _)| course.add(values));
             };
-            let (taken, recording) =
-                self.replay((&path, &parts), |_, _| Ok(vec![Course::default(); rows.len()]), take)?;
+            let (taken, recording) = self.replay(
+                (&Hashed::new(&open(&path)?), &parts),
+                |_, _| Ok(vec![Course::default(); rows.len()]),
+                take,
+            )?;
             recordings.push(recording);
             for (at, course) in rows.into_iter().zip(taken) {
                 if !course.has_samples {
