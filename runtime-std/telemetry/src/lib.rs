@@ -4,6 +4,7 @@
 //! names, times and cells. [`Telemetry::replay`] puts rows in order, by `sort` if it must, and makes `frames` of them.
 //! A `live` stream is read by the same rules, a piece at a time.
 
+pub mod archive;
 mod block;
 mod cadence;
 mod clock;
