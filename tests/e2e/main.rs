@@ -1,6 +1,7 @@
 //! The suites that need nothing but this repository, linked as one binary.
 
 mod allowing;
+mod arrow_output;
 mod artefacts;
 mod asserting;
 mod attitude;

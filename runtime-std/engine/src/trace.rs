@@ -28,9 +28,16 @@ pub struct Trace {
     pub ints: Vec<i64>,
     /// Whether it is a sample, and not only a change.
     pub is_sample: Vec<bool>,
+    /// The bits of [`Self::before`].
+    pub(crate) before: Option<u64>,
 }
 
 impl Trace {
+    /// The value that stands until its first point: the last that was cleared, or that the engine was resumed with.
+    pub fn before(&self) -> Value {
+        Value(self.before)
+    }
+
     /// The exact value of a point.
     pub fn value(&self, point: usize) -> Value {
         let int = self.ints.get(point);
@@ -63,7 +70,11 @@ impl Traces {
     /// Forgets every row.
     pub fn clear(&mut self) {
         self.times.clear();
-        for Trace { rows, reals, ints, is_sample } in &mut self.columns {
+        for column in &mut self.columns {
+            if let Some(last) = column.rows.len().checked_sub(1) {
+                column.before = column.value(last).0;
+            }
+            let Trace { rows, reals, ints, is_sample, before: _ } = column;
             rows.clear();
             reals.clear();
             ints.clear();

@@ -2,6 +2,7 @@
 
 pub mod canon;
 mod cases;
+mod decimal;
 mod encoding;
 mod feed;
 mod graph;
@@ -15,6 +16,7 @@ use adp_embedded::arbiter::Safeguards;
 use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject, Test, Wait};
 use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
 pub use cases::{Case, Cases, Library};
+pub use decimal::write_decimal;
 pub use encoding::{MAGIC, VERSION};
 pub use feed::Feed;
 pub use graph::{Graph, Tap};

@@ -6,6 +6,8 @@ use adp_embedded::Value;
 use adp_embedded::value::Kind;
 use serde::{Deserialize, Serialize};
 
+use crate::decimal::write_real;
+
 /// The type of a channel, a parameter or a term.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
@@ -59,29 +61,33 @@ pub struct Shown<'a> {
     enums: &'a [Enum],
 }
 
-impl fmt::Display for Shown<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Shown<'_> {
+    /// Writes it in so many significant digits, or in all. That is quicker than `write!`.
+    #[inline]
+    pub fn write(self, out: &mut impl fmt::Write, digits: Option<usize>) -> fmt::Result {
         let (Some(int), Some(truth), real) = (self.value.as_int(), self.value.as_truth(), self.value.as_real()) else {
-            return f.write_str("unknown");
+            return out.write_str("unknown");
         };
         match self.ty {
-            Type::Bool => write!(f, "{truth}"),
-            Type::Int => write!(f, "{int}"),
+            Type::Bool => out.write_str(if truth { "true" } else { "false" }),
+            Type::Int => out.write_str(itoa::Buffer::new().format(int)),
             Type::Enum(index) => match self.enums.get(*index as usize).and_then(|it| it.variant(real)) {
-                Some(name) => f.write_str(name),
-                None => write!(f, "{real}"),
+                Some(name) => out.write_str(name),
+                None => write!(out, "{real}"),
             },
+            Type::Real(unit) if unit.is_empty() => write_real(out, real, digits),
             Type::Real(unit) => {
-                let rounded =
-                    f.precision().and_then(|digits| format!("{real:.0$e}", digits.saturating_sub(1)).parse().ok());
-                let real: f64 = rounded.unwrap_or(real);
-                if real == 0.0 || (1e-5..1e12).contains(&real.abs()) {
-                    write!(f, "{real}")
-                } else {
-                    write!(f, "{real:e}")
-                }?;
-                if unit.is_empty() { Ok(()) } else { write!(f, " {unit}") }
+                write_real(out, real, digits)?;
+                out.write_char(' ')?;
+                out.write_str(unit)
             }
         }
+    }
+}
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = f.precision();
+        self.write(f, digits)
     }
 }

@@ -1,12 +1,13 @@
 //! CSV that is safe to open in a spreadsheet.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
-use adp_embedded::monitor::{Change, Severity};
 use adp_program::Program;
 
-use super::{Format, Triage, command, explain};
+use super::explain::push_command;
+use super::json::Scalar;
+use super::keys::{Key, Record, describe};
+use super::{Format, Triage};
 use crate::Event;
 use crate::telemetry::Clock;
 
@@ -24,8 +25,7 @@ pub fn is_formula(text: &str) -> bool {
 /// Any text as one cell: with an apostrophe before what could pass for a formula, and in quotes if it needs them.
 pub fn csv_cell(text: &str) -> Cow<'_, str> {
     // Unquoted, `#` can start a comment, and padding is lost.
-    let needs_quotes = text.contains([',', '"'])
-        || text.contains(OTHER_SEPARATORS)
+    let needs_quotes = text.bytes().any(|byte| matches!(byte, b',' | b'"') || OTHER_SEPARATORS.contains(&byte.into()))
         || text.starts_with([' ', '#'])
         || text.ends_with(' ');
     if !needs_quotes {
@@ -47,12 +47,13 @@ pub fn csv_cell(text: &str) -> Cow<'_, str> {
 #[derive(Debug)]
 pub struct EventsCsv<'p> {
     program: &'p Program,
+    row: Row,
 }
 
 impl<'p> EventsCsv<'p> {
     /// For the events of this program.
     pub fn new(program: &'p Program) -> Self {
-        Self { program }
+        Self { program, row: Row::default() }
     }
 }
 
@@ -62,24 +63,63 @@ impl Format for EventsCsv<'_> {
     }
 
     fn write(&mut self, out: &mut String, clock: Clock, event: &Event) {
-        let monitor = &self.program.monitors[event.monitor];
-        let [from, to, doc] = match event.change {
-            Change::Alarm { from, to, .. } => {
-                [Severity::state_name(from), Severity::state_name(to), &monitor.story.doc]
-            }
-            _ => [""; 3],
-        };
-        let call = event.change.response().and_then(|response| monitor.calls.get(usize::from(response)));
-        let action = call.map(|call| command(self.program, call)).unwrap_or_default();
-        let reason = if let Change::Withheld { reason, .. } = event.change { reason.name() } else { "" };
-        let why = if super::has_why(event) { explain(self.program, event) } else { String::new() };
-        _ = write!(out, "{}", clock.show(event.time));
-        for text in [&monitor.name, event.change.kind(), from, to, &action, reason, &why, doc] {
-            out.extend([",", &csv_cell(text)]);
+        let Self { program, row } = self;
+        let triage = Triage::of(program, event);
+        row.texts.iter_mut().for_each(String::clear);
+        describe(program, event, &triage, row);
+        let calls = &program.monitors[event.monitor].calls;
+        if let Some(call) = event.change.response().and_then(|response| calls.get(usize::from(response))) {
+            // Here the action has its arguments.
+            row.texts[Key::Action as usize].clear();
+            row.text(Key::Action, |out| push_command(out, program, call));
         }
-        let (file, line) = (csv_cell(&monitor.story.source_file), super::source_line(monitor, event));
-        _ = write!(out, ",{},{file},{line}", monitor.controls.shadow);
-        Triage::of(self.program, event).cells().for_each(|text| out.extend([",", &csv_cell(&text)]));
+        _ = clock.write(out, event.time);
+        for key in [Key::Monitor, Key::Kind, Key::From, Key::To, Key::Action, Key::Reason, Key::Why, Key::Doc] {
+            push_cell(out, &row.texts[key as usize]);
+        }
+        out.push_str(if row.is_shadow { ",true" } else { ",false" });
+        push_cell(out, &row.texts[Key::File as usize]);
+        out.push(',');
+        Scalar::Int(row.line.into()).push(out);
+        match triage.advice {
+            Some(advice) => advice.texts.iter().for_each(|text| push_cell(out, text)),
+            None => out.push_str(",,,"),
+        }
+        push_cell(out, &triage.cases_cell());
         out.push('\n');
+    }
+}
+
+fn push_cell(out: &mut String, text: &str) {
+    out.push(',');
+    if !text.is_empty() {
+        out.push_str(&csv_cell(text));
+    }
+}
+
+/// An event's keys, but for those that are JSON and the action's number. An absent one is empty.
+#[derive(Debug, Default)]
+struct Row {
+    texts: [String; Key::NAMES.len()],
+    is_shadow: bool,
+    line: u32,
+}
+
+impl Record for Row {
+    #[inline]
+    fn text(&mut self, key: Key, write: impl FnOnce(&mut String)) {
+        write(&mut self.texts[key as usize]);
+    }
+
+    fn json(&mut self, _: Key, _: impl FnOnce(&mut String)) {}
+
+    fn id(&mut self, _: u32) {}
+
+    fn shadow(&mut self, is_shadow: bool) {
+        self.is_shadow = is_shadow;
+    }
+
+    fn line(&mut self, line: u32) {
+        self.line = line;
     }
 }

@@ -1,32 +1,21 @@
 //! One JSON object a line.
 
-use std::fmt::Write;
-
-use adp_embedded::monitor::{Change, Severity};
-use adp_embedded::{Raw, Value};
-use adp_program::{Program, Type};
+use adp_embedded::Raw;
+use adp_program::Program;
 use serde_json::Value as Json;
 
-use super::explain::{present, readings};
-use super::{Format, Triage, explain};
+use super::explain::written;
+use super::json::{Scalar, quoted};
+use super::keys::{Key, Record, describe};
+use super::scene::present;
+use super::{Format, Triage};
 use crate::telemetry::Clock;
 use crate::{Engine, Event, Runner, Sample, Time};
 
-/// JSON has no infinities, so they are strings.
-pub(super) fn json(program: &Program, ty: &Type, value: Value) -> Json {
-    match (ty, value.as_real()) {
-        _ if !value.is_known() => Json::Null,
-        (Type::Bool, _) => value.as_truth().into(),
-        (Type::Int, _) => value.as_int().into(),
-        (Type::Enum(index), number) if let Some(name) = program.enums[*index as usize].variant(number) => name.into(),
-        (_, real) if real.is_finite() => real.into(),
-        (_, real) => real.to_string().into(),
-    }
-}
-
 /// Each channel's value as the policy reads it, in an engine that is given one frame at a time.
 pub fn values(engine: &Engine) -> serde_json::Map<String, Json> {
-    present(engine).map(|(name, ty, value)| (name.into(), json(engine.program(), ty, value))).collect()
+    let all = present(engine);
+    all.map(|it| (written(|out| it.push_name(out)), Scalar::of(engine.program(), it.ty, it.value).into())).collect()
 }
 
 /// A frame as a line of telemetry that reads back exactly.
@@ -36,17 +25,22 @@ pub fn frame_line(program: &Program, clock: Clock, time: Time, samples: &[(u32, 
         let value = match sample {
             Sample::Int(bits) if channel.raw == Some(Raw::Unsigned(64)) => (bits as u64).into(),
             _ if !sample.value().is_known() => "NaN".into(),
-            _ => json(program, &channel.ty, sample.value()),
+            _ => Scalar::of(program, &channel.ty, sample.value()).into(),
         };
         (channel.column().to_owned(), value)
     });
-    let (cells, quote) = (Json::Object(cells.collect()).to_string(), if clock == Clock::Dates { "\"" } else { "" });
-    format!(
-        "{{\"time\":{quote}{}{quote}{}{}\n",
-        clock.show(time),
-        if samples.is_empty() { "" } else { "," },
-        &cells[1..]
-    )
+    let (mut line, cells) = (String::new(), Json::Object(cells.collect()).to_string());
+    open_object(&mut line, clock, time);
+    line + if samples.is_empty() { "" } else { "," } + &cells[1..] + "\n"
+}
+
+/// Starts an object with its time.
+pub(super) fn open_object(out: &mut String, clock: Clock, time: Time) {
+    let quote = (clock == Clock::Dates).then_some('"');
+    out.push_str("{\"time\":");
+    out.extend(quote);
+    _ = clock.write(out, time);
+    out.extend(quote);
 }
 
 /// JSON Lines. `docs/command-line.md` lists the keys.
@@ -60,60 +54,51 @@ impl<'p> Jsonl<'p> {
     pub fn new(program: &'p Program) -> Self {
         Self { program }
     }
-
-    fn object(&self, out: &mut String, clock: Clock, event: &Event) -> std::fmt::Result {
-        let (monitor, quote) = (&self.program.monitors[event.monitor], if clock == Clock::Dates { "\"" } else { "" });
-        write!(
-            out,
-            "{{\"time\":{quote}{}{quote},\"monitor\":{},\"kind\":",
-            clock.show(event.time),
-            Json::from(monitor.name.as_str())
-        )?;
-        write!(out, "\"{}\"", event.change.kind())?;
-        if let Change::Alarm { from, to, .. } = event.change {
-            write!(out, ",\"from\":\"{}\",\"to\":\"{}\"", Severity::state_name(from), Severity::state_name(to))?;
-            if !monitor.story.doc.is_empty() {
-                write!(out, ",\"doc\":{}", Json::from(monitor.story.doc.as_str()))?;
-            }
-        }
-        if let Some(call) = event.change.response().and_then(|response| monitor.calls.get(usize::from(response))) {
-            let action = &self.program.actions[call.action as usize];
-            let args: Json =
-                action.parameters.iter().zip(&call.args).map(|(ty, arg)| json(self.program, ty, *arg)).collect();
-            write!(out, ",\"action\":{},\"args\":{args},\"id\":{}", Json::from(action.name.as_str()), action.id)?;
-        }
-        if let Change::Withheld { reason, .. } = event.change {
-            write!(out, ",\"reason\":\"{}\"", reason.name())?;
-        }
-        if super::has_why(event) {
-            write!(out, ",\"why\":{}", Json::from(explain(self.program, event)))?;
-        }
-        if matches!(event.change, Change::Blind | Change::Alarm { .. }) {
-            out.push_str(",\"values\":{");
-            for (index, (name, ty, value)) in readings(self.program, event).enumerate() {
-                write!(
-                    out,
-                    "{}{}:{}",
-                    if index > 0 { "," } else { "" },
-                    Json::from(name),
-                    json(self.program, ty, value)
-                )?;
-            }
-            out.push('}');
-        }
-        Triage::of(self.program, event).json().try_for_each(|(key, value)| write!(out, ",\"{key}\":{value}"))?;
-        if monitor.controls.shadow {
-            out.push_str(",\"shadow\":true");
-        }
-        if !monitor.story.source_file.is_empty() {
-            write!(out, ",\"file\":{}", Json::from(monitor.story.source_file.as_str()))?;
-        }
-        writeln!(out, ",\"line\":{}}}", super::source_line(monitor, event))
-    }
 }
 
 impl Format for Jsonl<'_> {
     fn write(&mut self, out: &mut String, clock: Clock, event: &Event) {
-        self.object(out, clock, event).expect("writing to a string cannot fail");
+        open_object(out, clock, event.time);
+        describe(self.program, event, &Triage::of(self.program, event), &mut Object(out));
+        out.push_str("}\n");
+    }
+}
+
+/// An object that is open, and has a key already.
+struct Object<'a>(&'a mut String);
+
+impl Object<'_> {
+    #[inline(always)]
+    fn key(&mut self, name: &str) -> &mut String {
+        self.0.push_str(",\"");
+        self.0.push_str(name);
+        self.0.push_str("\":");
+        self.0
+    }
+}
+
+impl Record for Object<'_> {
+    #[inline(always)]
+    fn text(&mut self, key: Key, write: impl FnOnce(&mut String)) {
+        self.json(key, |out| quoted(out, write));
+    }
+
+    #[inline(always)]
+    fn json(&mut self, key: Key, write: impl FnOnce(&mut String)) {
+        write(self.key(Key::NAMES[key as usize]));
+    }
+
+    fn id(&mut self, id: u32) {
+        Scalar::Int(id.into()).push(self.key("id"));
+    }
+
+    fn shadow(&mut self, is_shadow: bool) {
+        if is_shadow {
+            self.key("shadow").push_str("true");
+        }
+    }
+
+    fn line(&mut self, line: u32) {
+        Scalar::Int(line.into()).push(self.key("line"));
     }
 }

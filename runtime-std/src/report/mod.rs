@@ -1,10 +1,15 @@
 //! Events, traces and summaries as text, for people and for machines.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod csv;
 mod drawn;
 mod explain;
+mod json;
 mod jsonl;
+mod keys;
 mod packets;
+mod scene;
 mod standing;
 mod summary;
 mod timeline;
@@ -14,11 +19,14 @@ mod triage;
 use adp_embedded::monitor::{Change, Severity};
 use adp_program::Monitor;
 use anstyle::{AnsiColor, Style};
+#[cfg(feature = "arrow")]
+pub use arrow::{EventsArrow, times_arrow, traces_arrow};
 pub use csv::{EventsCsv, csv_cell, is_formula};
 pub use drawn::{constant, drawn, edge};
-pub use explain::{command, explain, show_beside, show_sides, value_in};
+pub use explain::{command, explain, show_beside, show_sides};
 pub use jsonl::{Jsonl, frame_line, values};
 pub use packets::list_packets;
+pub use scene::value_in;
 pub use standing::{Kept, Standing};
 pub use summary::Summary;
 pub use timeline::{Timeline, what_happened};
@@ -42,12 +50,14 @@ pub trait Format {
 
 /// A time for people: a date, or seconds with their unit.
 pub fn instant(clock: Clock, time: crate::Time) -> String {
-    format!("{}{}", clock.show(time), if clock == Clock::Relative { " s" } else { "" })
+    explain::written(|out| push_instant(out, clock, time))
 }
 
-/// Whether an event's explanation says more than its other fields do.
-fn has_why(event: &Event) -> bool {
-    matches!(event.change, Change::Blind | Change::Alarm { .. } | Change::Withheld { .. } | Change::Inhibited)
+fn push_instant(out: &mut String, clock: Clock, time: crate::Time) {
+    _ = clock.write(out, time);
+    if clock == Clock::Relative {
+        out.push_str(" s");
+    }
 }
 
 /// The line of an event's response, or of the bound or condition that holds, or else of its monitor.

@@ -1,12 +1,11 @@
 //! Traces as text that reads back exactly.
 
-use std::fmt::Write;
-
 use adp_program::{Program, Term, Type};
-use serde_json::{Number, Value as Json};
+use serde_json::Value as Json;
 
 use super::csv_cell;
-use super::jsonl::json;
+use super::json::Scalar;
+use super::jsonl::open_object;
 use crate::telemetry::Clock;
 use crate::{Traces, Value};
 
@@ -15,14 +14,14 @@ use crate::{Traces, Value};
 pub struct TraceWriter<'p> {
     program: &'p Program,
     clock: Clock,
-    /// For JSON Lines, each term's key.
+    /// For JSON Lines, what goes before each term's value.
     keys: Option<Vec<String>>,
     /// Each term's last value among the rows that were passed over.
     passed: Vec<Value>,
 }
 
 /// The brackets keep a signal named `time` apart from the times.
-fn name(term: &Term) -> &str {
+pub(super) fn name(term: &Term) -> &str {
     if term.text == "time" { "(time)" } else { &term.text }
 }
 
@@ -34,7 +33,7 @@ impl<'p> TraceWriter<'p> {
 
     /// JSON Lines, in which unknown is `null` and a term without a point has no key.
     pub fn jsonl(program: &'p Program, clock: Clock) -> Self {
-        let keys = program.traces.iter().map(|term| Json::from(name(term)).to_string());
+        let keys = program.traces.iter().map(|term| format!(",{}:", Json::from(name(term))));
         Self { keys: Some(keys.collect()), ..Self::csv(program, clock) }
     }
 
@@ -73,36 +72,35 @@ impl<'p> TraceWriter<'p> {
     pub fn write(&self, out: &mut String, traces: &Traces) {
         let mut points = vec![0; traces.columns.len()];
         for (row, &time) in (0..).zip(&traces.times) {
-            let time = self.clock.show(time);
-            _ = match (&self.keys, self.clock == Clock::Dates) {
-                (None, _) => write!(out, "{time}"),
-                (Some(_), false) => write!(out, "{{\"time\":{time}"),
-                (Some(_), true) => write!(out, "{{\"time\":\"{time}\""),
-            };
+            match self.keys {
+                None => _ = self.clock.write(out, time),
+                Some(_) => open_object(out, self.clock, time),
+            }
             for (index, (column, point)) in traces.columns.iter().zip(&mut points).enumerate() {
                 let value = (column.rows.get(*point) == Some(&row)).then(|| column.value(*point));
                 *point += usize::from(value.is_some());
                 let ty = &self.program.traces[index].ty;
-                _ = match (&self.keys, value) {
-                    (None, None) => out.write_char(','),
+                match (&self.keys, value) {
+                    (None, None) => out.push(','),
                     (None, Some(value)) => self.cell(out, ty, value),
-                    (Some(_), None) => Ok(()),
-                    (Some(keys), Some(value)) => write!(out, ",{}:{}", keys[index], json(self.program, ty, value)),
-                };
+                    (Some(_), None) => {}
+                    (Some(keys), Some(value)) => {
+                        out.push_str(&keys[index]);
+                        Scalar::of(self.program, ty, value).push(out);
+                    }
+                }
             }
             out.push_str(if self.keys.is_some() { "}\n" } else { "\n" });
         }
     }
 
-    fn cell(&self, out: &mut String, ty: &Type, value: Value) -> std::fmt::Result {
+    fn cell(&self, out: &mut String, ty: &Type, value: Value) {
         out.push(',');
-        match ty {
-            _ if !value.is_known() => out.write_str("NaN"),
-            // The shortest digits that read back exactly, and faster than the standard library's.
-            Type::Real(_) if let Some(number) = Number::from_f64(value.as_real()) => write!(out, "{number}"),
-            Type::Real(_) => write!(out, "{}", value.as_real()),
-            Type::Enum(_) => out.write_str(&csv_cell(&ty.show(value, &self.program.enums).to_string())),
-            Type::Bool | Type::Int => write!(out, "{}", ty.show(value, &[])),
+        match (ty, Scalar::of(self.program, ty, value)) {
+            (_, Scalar::Null) => out.push_str("NaN"),
+            (Type::Real(_), Scalar::Text(infinity)) => out.push_str(infinity),
+            (Type::Enum(_), _) => out.push_str(&csv_cell(&ty.show(value, &self.program.enums).to_string())),
+            (_, scalar) => scalar.push(out),
         }
     }
 }

@@ -1,9 +1,13 @@
 //! The advice and the past cases that go with an alarm, worked out from the values that it carries.
 
+use std::fmt::Write;
+
 use adp_embedded::monitor::Change;
 use adp_program::{Advice, Case, Library, Program};
 use serde_json::{Value as Json, json};
 
+use super::json::{bracketed, quoted};
+use super::keys::{Key, Record};
 use super::value_in;
 use crate::Event;
 
@@ -81,6 +85,7 @@ impl<'p> Likeness<'p> {
 
 impl<'p> Triage<'p> {
     /// That of an event.
+    #[inline]
     pub fn of(program: &'p Program, event: &Event) -> Self {
         let (Some(monitor), Change::Alarm { from, to, .. }) = (program.monitors.get(event.monitor), event.change)
         else {
@@ -103,16 +108,27 @@ impl<'p> Triage<'p> {
         advice.chain(self.case_lines()).collect()
     }
 
-    /// The keys that it adds to an event's JSON.
-    pub(super) fn json(&self) -> impl Iterator<Item = (&'static str, Json)> {
-        let advice = |it: &Advice| it.said().map(|(horizon, text)| (horizon.replace(' ', "_"), text)).collect();
-        let cases = self.cases.as_ref().map(|(library, likeness)| ("cases", likeness.json(library)));
-        self.advice.map(|it| ("advice", advice(it))).into_iter().chain(cases)
+    /// Gives the keys that it adds to an event.
+    #[inline]
+    pub(super) fn describe(&self, record: &mut impl Record) {
+        if let Some(advice) = self.advice {
+            record.json(Key::Advice, |out| push_advice(out, advice));
+        }
+        if let Some((library, likeness)) = &self.cases {
+            record.json(Key::Cases, |out| _ = write!(out, "{}", likeness.json(library)));
+        }
     }
 
-    /// The cells that it adds to an event's row.
-    pub(super) fn cells(&self) -> impl Iterator<Item = String> {
-        let cases: Vec<_> = self.case_lines().map(|[_, text]| text).collect();
-        self.advice.map(|it| it.texts.clone()).unwrap_or_default().into_iter().chain([cases.join(" | ")])
+    /// The past cases in words, as one cell.
+    pub(super) fn cases_cell(&self) -> String {
+        self.case_lines().map(|[_, text]| text).collect::<Vec<_>>().join(" | ")
     }
+}
+
+fn push_advice(out: &mut String, Advice { texts: [immediate, short_term, long_term], .. }: &Advice) {
+    let texts = [("\"immediate\":", immediate), ("\"long_term\":", long_term), ("\"short_term\":", short_term)];
+    bracketed(out, ['{', '}'], texts.into_iter().filter(|(_, text)| !text.is_empty()), |out, (key, text)| {
+        out.push_str(key);
+        quoted(out, |out| out.push_str(text));
+    });
 }

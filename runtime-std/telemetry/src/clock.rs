@@ -3,6 +3,7 @@
 use std::fmt;
 
 use adp_embedded::Time;
+use adp_program::write_decimal;
 use jiff::Timestamp;
 
 use crate::table::time::{TimeForm, UNIX_SECONDS};
@@ -37,10 +38,19 @@ impl Clock {
 
     /// Exact seconds, or RFC 3339 in UTC.
     pub fn show(self, time: Time) -> impl fmt::Display {
-        fmt::from_fn(move |f| match (self, Timestamp::from_nanosecond(time.into())) {
-            (Self::Dates, Ok(date)) => write!(f, "{date}"),
-            _ => write!(f, "{}", Seconds(time)),
-        })
+        fmt::from_fn(move |f| self.write(f, time))
+    }
+
+    /// Writes the same, more quickly than `write!`.
+    #[inline]
+    pub fn write(self, out: &mut impl fmt::Write, time: Time) -> fmt::Result {
+        let second = SECOND as Time;
+        match self {
+            Self::Dates if let Ok(date) = Timestamp::new(time / second, (time % second) as i32) => {
+                write!(out, "{date}")
+            }
+            _ => write_decimal(out, time < 0, time.unsigned_abs(), 9),
+        }
     }
 }
 
@@ -48,17 +58,22 @@ impl Clock {
 #[derive(Clone, Copy, Debug)]
 pub struct Seconds(pub Time);
 
+impl Seconds {
+    /// The double that is nearest to them.
+    #[inline]
+    pub fn nearest(self) -> f64 {
+        if self.0.unsigned_abs() < 1 << f64::MANTISSA_DIGITS {
+            return self.0 as f64 / 1e9;
+        }
+        // This rounds twice. But the fraction is off by at most 2^-54, and unless it is midway between two doubles of
+        // this size, it is over 2^-51 from that.
+        (self.0 / SECOND as Time) as f64 + (self.0 % SECOND as Time) as f64 / 1e9
+    }
+}
+
 impl fmt::Display for Seconds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (whole, mut fraction, mut width) = (self.0.unsigned_abs() / SECOND, self.0.unsigned_abs() % SECOND, 9);
-        write!(f, "{}{whole}", if self.0 < 0 { "-" } else { "" })?;
-        if fraction == 0 {
-            return Ok(());
-        }
-        while fraction % 10 == 0 {
-            (fraction, width) = (fraction / 10, width - 1);
-        }
-        write!(f, ".{fraction:0width$}")
+        Clock::Relative.write(f, self.0)
     }
 }
 
@@ -79,6 +94,17 @@ mod tests {
         ] {
             assert_eq!(Clock::recognise(text.as_bytes()), Some((Clock::Relative, time)), "{text}");
             assert_eq!(Clock::Relative.show(time).to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn any_time_has_its_nearest_double_and_its_date() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let times = (0..50_000).map(|_| random.i64(..) >> random.u32(..16) >> (random.u32(..4) * 12));
+        for time in times.chain([0, -1, 1 << 53, (1 << 53) + 1, Time::MIN, Time::MAX]) {
+            assert_eq!(Ok(Seconds(time).nearest()), format!("{time}e-9").parse(), "{time}");
+            let date = Timestamp::from_nanosecond(time.into()).unwrap();
+            assert_eq!(Clock::Dates.show(time).to_string(), date.to_string());
         }
     }
 }

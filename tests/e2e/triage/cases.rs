@@ -103,6 +103,7 @@ fn an_artefact_needs_no_files_and_gives_the_same_by_frame_and_in_a_batch() {
         run(&mut artefact.jit().unwrap().start(), &frames, &mut Orders::default(), &mut events);
         events.iter().for_each(|event| Jsonl::new(artefact.program()).write(&mut text, Clock::Relative, &event));
         assert_eq!(text, succeeds(&shell, "run p.adp new.csv --format jsonl"));
+        assert!(crate::arrow_output::agree(artefact.program(), &events).iter().any(|it| it["cases"].is_object()));
     }
 }
 

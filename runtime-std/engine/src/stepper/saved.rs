@@ -76,6 +76,7 @@ impl Stepper {
         for (id, (value, last_valid)) in saved.channels.into_iter().enumerate() {
             (stepper.slots[id], stepper.channels[id].last_valid) = (Slot::new(value, plan.is_int[id]), last_valid);
         }
+        stepper.traces.columns.iter_mut().zip(&stepper.traced).for_each(|(column, value)| column.before = value.0);
         stepper.ages.iter_mut().zip(saved.stale).for_each(|(age, stale)| age.stale = stale);
         // Repeating the last step changes nothing, but it computes every slot and arms every timer again.
         now.filter(|_| started).into_iter().for_each(|now| stepper.wake_all(plan, now));
