@@ -51,7 +51,7 @@ fn the_exit_status_tells_a_bad_policy_from_bad_usage() {
         ("check broken.adp missing.adp", 2),
         ("check latin1.adp", 2),
         ("run p.adp missing.csv", 2),
-        ("run p.adp .", 2),
+        ("run p.adp p.models", 2),
         ("run p.adp", 2),
         ("run p.adp d.csv --fail-on bad", 2),
         ("build p.adp -o missing/out", 2),

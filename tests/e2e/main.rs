@@ -18,6 +18,7 @@ mod document;
 mod editor;
 mod evaluation;
 mod examples;
+mod fleet;
 mod format;
 mod import;
 mod language;

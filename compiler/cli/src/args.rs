@@ -191,7 +191,7 @@ pub struct Fit {
     /// Also write an HTML page with the scores and thresholds on this data
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Whose constants to use and whose models these are, if the policy declares spacecraft
+    /// Whose rows to read, and, if the policy declares spacecraft, whose constants and models these are
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
     #[command(flatten)]
@@ -231,9 +231,19 @@ pub struct Run {
     /// An .adp file, or an artefact from `adpc build`
     #[arg(value_name = "POLICY|ARTEFACT")]
     pub policy: PathBuf,
-    /// The files of one recording, merged by time: CSV, xlsx, Parquet, JSON Lines or npy; `-` is standard input
+    /// The files and folders of one recording, merged by time: CSV, xlsx, Parquet, JSON Lines or npy; `-` is standard
+    /// input. An archive with folders `spacecraft=NAME` is run by spacecraft
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
+    /// Run each file or folder as a recording of its own
+    #[arg(long, conflicts_with_all = ["by", "report", "checkpoint", "commands"])]
+    pub each: bool,
+    /// Run each spacecraft, as this partition key names them, or else this column, or else the subfolders
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["report", "checkpoint"])]
+    pub by: Option<String>,
+    /// How many recordings to run at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
     /// The engine [default: jit, or table for a board's artefact]
     #[arg(long, value_enum)]
     pub engine: Option<Engine>,
@@ -260,7 +270,7 @@ pub struct Run {
     /// Go on from a board's state, which `adpc board log` wrote, on the table engine
     #[arg(long, value_name = "FILE", conflicts_with = "engine")]
     pub checkpoint: Option<PathBuf>,
-    /// Whose constants to use, if the policy declares spacecraft
+    /// Whose rows to read, if the data names spacecraft, and whose constants to use, if the policy declares them
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
     #[command(flatten)]
@@ -287,7 +297,7 @@ pub struct Trace {
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
-    /// Whose constants to use, if the policy declares spacecraft
+    /// Whose rows to read, if the data names spacecraft, and whose constants to use, if the policy declares them
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
     #[command(flatten)]
@@ -340,7 +350,7 @@ pub struct Eval {
     /// Also write an HTML page with the labels, alarms and plots of each recording
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
-    /// Whose constants to use, if the policy declares spacecraft
+    /// Whose rows to read, if the data names spacecraft, and whose constants to use, if the policy declares them
     #[arg(long, value_name = "NAME")]
     pub spacecraft: Option<String>,
     #[command(flatten)]

@@ -1,14 +1,14 @@
 //! Telemetry on the command line: its files, and the options that say how to read them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use adp_jobs::open;
-use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Input, Moment, Options, Period, TimeUnit};
+use adp_runtime::telemetry::{DateOrder, Decimal, Epoch, Files, Input, Moment, Options, Period, TimeUnit};
 use clap::error::ContextKind;
 use clap::{Args, Parser};
 
-use crate::Failure;
 use crate::packets::PacketOptions;
+use crate::{Failure, warn};
 
 #[derive(Debug, PartialEq, Args)]
 #[command(next_help_heading = "Reading telemetry")]
@@ -78,6 +78,7 @@ impl Reading {
             columns: self.column_names.clone(),
             allow_missing: self.allow_missing,
             packets: self.packets.load()?,
+            ..Options::default()
         })
     }
 }
@@ -98,6 +99,16 @@ pub fn reading(words: &[String]) -> Result<Options, String> {
         Failure::Input(message) => message,
         Failure::Check | Failure::Closed => "the options cannot be used".into(),
     })
+}
+
+/// The files of one recording, also those in folders.
+pub fn recording(paths: &[PathBuf], options: &Options) -> Result<Vec<Input>, Failure> {
+    Ok(Files::list(paths, options, |warning| warn(warning))?.open(|warning| warn(warning))?)
+}
+
+/// Any file of commands, for the spacecraft that was chosen.
+pub fn commands(path: Option<&Path>, options: &Options) -> Result<Option<Input>, Failure> {
+    path.map(|path| Ok(open(path)?.of(options.spacecraft.as_deref()))).transpose()
 }
 
 pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {

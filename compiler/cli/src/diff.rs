@@ -137,13 +137,17 @@ pub fn run(args: &Diff) -> Result<(), Failure> {
     }
     let page = Page::new(args.report.as_deref(), args.files.iter().chain(&args.commands).chain(&args.board))?;
     let sides = [Loaded::new(&origins[0], args.old_models.as_deref(), args)?, Loaded::new(&origins[1], None, args)?];
-    if args.spacecraft.is_some() && sides.iter().all(|side| side.spacecraft.is_none()) {
+    let mut reading = args.reading.options()?;
+    reading.spacecraft.clone_from(&args.spacecraft);
+    reading.must_name_spacecraft = sides.iter().all(|side| side.spacecraft.is_none());
+    if args.spacecraft.is_some() && reading.must_name_spacecraft && recordings.is_empty() {
         return Err(Failure::Input("neither policy declares spacecraft, so --spacecraft cannot choose one".into()));
     }
     let board = args.board.as_deref().map(|path| adp_project::board(Some(path))).transpose()?;
     let options = Options { searches: args.witnesses, budget: board.and_then(|board| board.target().budget()) };
-    let (inputs, commands) = (data::open_all(recordings)?, args.commands.as_deref().map(data::open).transpose()?);
-    let telemetry = Telemetry { inputs: &inputs, options: &args.reading.options()? };
+    let (inputs, commands) =
+        (data::recording(recordings, &reading)?, data::commands(args.commands.as_deref(), &reading)?);
+    let telemetry = Telemetry { inputs: &inputs, options: &reading };
 
     let mut diff = adp_diff::Diff::new(sides.each_ref().map(Loaded::version), &options).map_err(Failure::Input)?;
     if !inputs.is_empty() {

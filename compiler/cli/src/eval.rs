@@ -6,14 +6,14 @@ use adp_runtime::telemetry::{Input, Telemetry};
 
 use crate::args::{Eval, ScoresFormat};
 use crate::data::{open, open_all};
-use crate::input::named;
+use crate::input::chosen;
 use crate::report::{Page, policy};
 use crate::{Failure, Stderr, print};
 
 pub fn run(args: &Eval) -> Result<(), Failure> {
     let inputs = args.data.iter().chain(&args.labels).chain(args.reading.database());
     let page = Page::new(args.report.as_deref(), inputs.chain([&args.policy]))?;
-    let named = named(&args.policy, args.spacecraft.as_deref(), &args.models);
+    let (named, reading) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
     let (score, option) = if args.class.is_some() { (&args.class, "--class") } else { (&args.score, "--score") };
     let (artefact, sources) = match score.as_slice() {
         [] => named.load(false, &Stderr)?,
@@ -26,7 +26,7 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
             grace: args.grace,
             score: score.clone(),
             seed: args.seed,
-            reading: args.reading.options()?,
+            reading,
         },
         labels: args.labels.as_deref().map(open).transpose()?,
         data: open_all(&args.data)?,

@@ -2,17 +2,18 @@
 
 use crate::args::Fit;
 use crate::data::{open, open_all};
-use crate::input::named;
+use crate::input::chosen;
 use crate::report::Page;
 use crate::{Failure, Stderr, print_part, say};
 
 pub fn run(args: &Fit) -> Result<(), Failure> {
     let inputs = args.data.iter().chain(&args.tags).chain(&args.labels).chain(args.reading.database());
     let page = Page::new(args.report.as_deref(), inputs.chain([&args.policy]))?;
+    let (policy, reading) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
     let job = adp_jobs::Fit {
-        policy: named(&args.policy, args.spacecraft.as_deref(), &args.models),
+        policy,
         data: open_all(&args.data)?,
-        reading: args.reading.options()?,
+        reading,
         between: args.between.clone(),
         tags: args.tags.as_deref().map(open).transpose()?,
         tag: args.tag.clone(),

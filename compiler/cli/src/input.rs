@@ -3,14 +3,26 @@
 use std::path::Path;
 
 use adp_jobs::Named;
-use adp_lang::Sources;
 use adp_runtime::Artefact;
+use adp_runtime::telemetry::Options;
 
 use crate::args::{Engine, Models};
+use crate::data::Reading;
 use crate::{Failure, Stderr};
 
 pub fn named(path: &Path, spacecraft: Option<&str>, models: &Models) -> Named {
     Named { path: path.into(), spacecraft: spacecraft.map(Into::into), models: models.folder.clone() }
+}
+
+/// The policy and the way to read telemetry, both for any spacecraft that was chosen.
+pub fn chosen(
+    path: &Path,
+    spacecraft: Option<&str>,
+    models: &Models,
+    reading: &Reading,
+) -> Result<(Named, Options), Failure> {
+    let mut named = named(path, spacecraft, models);
+    named.choose(reading.options()?, &Stderr).map(|options| (named, options))
 }
 
 /// An artefact that has a table if the engine needs one.
@@ -20,15 +32,6 @@ pub fn load(
     spacecraft: Option<&str>,
     models: &Models,
 ) -> Result<Artefact, Failure> {
-    load_with_sources(path, engine, spacecraft, models).map(|(artefact, _)| artefact)
-}
-
-/// The same with its sources, unless it was built before.
-pub fn load_with_sources(
-    path: &Path,
-    engine: Option<Engine>,
-    spacecraft: Option<&str>,
-    models: &Models,
-) -> Result<(Artefact, Option<Sources>), Failure> {
-    named(path, spacecraft, models).load(matches!(engine, Some(Engine::Table | Engine::Emulator)), &Stderr)
+    let needs_table = matches!(engine, Some(Engine::Table | Engine::Emulator));
+    named(path, spacecraft, models).load(needs_table, &Stderr).map(|(artefact, _)| artefact)
 }

@@ -5,7 +5,7 @@ use adp_runtime::telemetry::{Orders, Part, Playback, Telemetry};
 use adp_runtime::{Batch, Engine, Events};
 
 use crate::args::{Trace, TraceFormat};
-use crate::input::named;
+use crate::input::chosen;
 use crate::spool::Spool;
 use crate::{Failure, Stderr, data, say, warn};
 
@@ -35,10 +35,10 @@ impl Tracing<'_> {
 }
 
 pub fn run(args: &Trace) -> Result<(), Failure> {
-    let policy = named(&args.policy, args.spacecraft.as_deref(), &args.models);
+    let (policy, options) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
     let (artefact, _) = policy.load_traced("--signal", &args.signals, &Stderr)?;
     let (program, jit) = (artefact.program(), artefact.jit().map_err(|error| Failure::at(&args.policy, error))?);
-    let commands = args.commands.as_deref().map(data::open).transpose()?;
+    let commands = data::commands(args.commands.as_deref(), &options)?;
     let start = |clock| {
         let writer = match args.format {
             TraceFormat::Csv => TraceWriter::csv(program, clock),
@@ -47,7 +47,7 @@ pub fn run(args: &Trace) -> Result<(), Failure> {
         let playback = Playback::new(clock, args.period.get(), Orders::read_if(commands.as_ref(), program, clock)?)?;
         Ok(Tracing { engine: jit.start(), text: writer.heading(), writer, playback, spool: Spool::default() })
     };
-    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options()? };
+    let telemetry = Telemetry { inputs: &data::recording(&args.data, &options)?, options: &options };
     let (tracing, recording) = telemetry.replay(program, start, Tracing::deliver, |warning| warn(warning))?;
     let (start, _) = tracing.playback.end(&recording)?;
     if tracing.playback.standing().is_some() {

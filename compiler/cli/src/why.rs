@@ -7,8 +7,8 @@ use clap::Args;
 
 use crate::args::Models;
 use crate::data::{self, Reading};
-use crate::input::load;
-use crate::{Failure, print, warn};
+use crate::input::chosen;
+use crate::{Failure, Stderr, print, warn};
 
 #[derive(Debug, Args)]
 pub struct Why {
@@ -26,7 +26,7 @@ pub struct Why {
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     commands: Option<PathBuf>,
-    /// Whose constants to use, if the policy declares spacecraft
+    /// Whose rows to read, if the data names spacecraft, and whose constants to use, if the policy declares them
     #[arg(long, value_name = "NAME")]
     spacecraft: Option<String>,
     #[command(flatten)]
@@ -36,8 +36,9 @@ pub struct Why {
 }
 
 pub fn run(args: &Why) -> Result<(), Failure> {
-    let artefact = load(&args.policy, None, args.spacecraft.as_deref(), &args.models)?;
-    let commands = args.commands.as_deref().map(data::open).transpose()?;
-    let telemetry = Telemetry { inputs: &data::open_all(&args.data)?, options: &args.reading.options()? };
+    let (policy, options) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
+    let (artefact, _) = policy.load(false, &Stderr)?;
+    let commands = data::commands(args.commands.as_deref(), &options)?;
+    let telemetry = Telemetry { inputs: &data::recording(&args.data, &options)?, options: &options };
     print(&adp_why::why(&artefact, (telemetry, commands.as_ref()), &args.monitor, args.at, |warning| warn(warning))?)
 }

@@ -4,6 +4,7 @@ mod compile;
 mod eval;
 mod failure;
 mod fit;
+mod fleet;
 mod named;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ pub use self::compile::{built, check_spacecraft, compile};
 pub use self::eval::{Eval, Scores};
 pub use self::failure::Failure;
 pub use self::fit::{Fit, Fitted};
+pub use self::fleet::{Loaded, Policies, in_order};
 pub use self::named::Named;
 
 /// Where a job's messages go.

@@ -12,6 +12,8 @@ use crate::telemetry::{Clock, Playback, Recording};
 
 /// With more monitors than this, those that were nominal throughout are only counted.
 const MAX_LISTED: usize = 100;
+/// The most monitors of one kind that a line names.
+const MAX_IN_LINE: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct History {
@@ -69,8 +71,14 @@ impl<'p> Summary<'p> {
             .max()
     }
 
-    /// Each monitor's final state and history, and whatever never had data. With ANSI colours.
-    pub fn render(&self, statuses: &[Status], recording: &Recording, playback: &Playback) -> String {
+    /// Why a replay does not pass, if no monitor may reach `limit` and each must have had the data to judge.
+    pub fn breach(&self, limit: Severity, statuses: &[Status]) -> Option<String> {
+        let unseen = self.program.monitors.iter().zip(statuses).find(|(_, status)| !status.has_seen);
+        let reached = self.worst().filter(|worst| *worst >= limit).map(|it| format!("a monitor reached {}", it.name()));
+        reached.or_else(|| unseen.map(|(monitor, _)| format!("`{}` never had the data to judge", monitor.name)))
+    }
+
+    fn totals(&self, recording: &Recording, playback: &Playback) -> String {
         let clock = recording.clock();
         let total = |part: fn(&History) -> u64| self.monitors.iter().map(part).sum();
         let mut out = counted(playback.frames(), "frame");
@@ -78,13 +86,36 @@ impl<'p> Summary<'p> {
             let unit = if clock == Clock::Relative { " s" } else { "" };
             _ = write!(out, " from {}{unit} to {}{unit}", clock.show(first), clock.show(last));
         }
-        _ = writeln!(
-            out,
-            ": {} raised, {}",
-            counted(total(|it| it.alarms), "alarm"),
-            counted(total(|it| it.actions), "action")
-        );
+        let (alarms, actions) = (counted(total(|it| it.alarms), "alarm"), counted(total(|it| it.actions), "action"));
+        format!("{out}: {alarms} raised, {actions}")
+    }
 
+    /// One line with the totals, and the monitors that are not looking at the end. With ANSI colours.
+    pub fn line(&self, statuses: &[Status], recording: &Recording, playback: &Playback) -> String {
+        let mut out = self.totals(recording, playback);
+        if let Some(worst) = self.worst() {
+            let style = state_style(Some(worst));
+            _ = write!(out, ", worst {style}{}{style:#}", worst.name());
+        }
+        let mut list = |what: &str, holds: fn(&Status) -> bool| {
+            let monitors = self.program.monitors.iter().zip(statuses).filter(|(_, status)| holds(status));
+            let names: Vec<_> = monitors.map(|(monitor, _)| monitor.name.as_str()).collect();
+            if !names.is_empty() {
+                _ = write!(out, "; {BLIND}{what}:{BLIND:#} {}", names[..names.len().min(MAX_IN_LINE)].join(", "));
+            }
+            if names.len() > MAX_IN_LINE {
+                _ = write!(out, " and {} more", names.len() - MAX_IN_LINE);
+            }
+        };
+        list("never seen", |status| !status.has_seen);
+        list("blind", |status| status.has_seen && status.blind);
+        list("disabled", |status| status.disabled);
+        out + "\n"
+    }
+
+    /// Each monitor's final state and history, and whatever never had data. With ANSI colours.
+    pub fn render(&self, statuses: &[Status], recording: &Recording, playback: &Playback) -> String {
+        let mut out = self.totals(recording, playback) + "\n";
         let width = self.program.monitors.iter().map(|monitor| monitor.name.len()).max().unwrap_or(0).min(40);
         let mut unlisted = 0;
         for ((monitor, history), status) in self.program.monitors.iter().zip(&self.monitors).zip(statuses) {

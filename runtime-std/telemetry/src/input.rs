@@ -17,6 +17,7 @@ pub(crate) type Stream = Box<dyn Read + Send>;
 pub struct Input {
     name: PathBuf,
     place: Place,
+    pub(crate) whose: crate::fleet::Whose,
 }
 
 #[derive(Clone)]
@@ -37,12 +38,12 @@ impl Input {
             false if path.metadata()?.is_file() => Place::File,
             false => pipe(Box::new(File::open(path)?)),
         };
-        Ok(Self { name: path.into(), place })
+        Ok(Self { name: path.into(), place, whose: Default::default() })
     }
 
     /// Bytes in memory, as if they were a file with this name.
     pub fn memory(name: &str, bytes: &[u8]) -> Self {
-        Self { name: name.into(), place: Place::Memory(bytes.into()) }
+        Self { name: name.into(), place: Place::Memory(bytes.into()), whose: Default::default() }
     }
 
     /// Its path, as it was given.

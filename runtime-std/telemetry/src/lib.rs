@@ -9,6 +9,7 @@ mod block;
 mod cadence;
 mod clock;
 mod error;
+mod fleet;
 mod formats;
 mod frames;
 mod input;
@@ -26,6 +27,7 @@ mod warnings;
 
 pub use clock::{Clock, Seconds};
 pub use error::ReadError;
+pub use fleet::{Files, Fleet, MAX_SPACECRAFT};
 pub use formats::csv::{Number, Sheet};
 pub use formats::{MAX_COLUMNS, MAX_ROW_BYTES};
 pub use frames::{MAX_SAMPLES_AT_ONE_TIME, Recording};

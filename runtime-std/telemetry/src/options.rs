@@ -30,6 +30,14 @@ pub struct Options {
     pub allow_missing: bool,
     /// The files are captures of packets, and not tables.
     pub packets: Option<crate::Packets>,
+    /// Whose rows to read, where a column or a partition names spacecraft. Without it, they must name only one.
+    pub spacecraft: Option<String>,
+    /// The name of that column or partition key, if it is not `spacecraft`.
+    pub by: Option<String>,
+    /// It is an error if a spacecraft is chosen and the data names none, since the policy does not either.
+    pub must_name_spacecraft: bool,
+    /// The most threads that read a file, if that is not one for each core.
+    pub threads: Option<usize>,
 }
 
 /// A unit of time, in nanoseconds. It is written as `ms` or as `100ms`.

@@ -18,6 +18,8 @@ pub(crate) enum Fault {
     BadTime,
     /// The row's time cannot be held in 64-bit nanoseconds.
     TimeOutOfRange,
+    /// The row does not name its spacecraft, and rows are told apart by that.
+    NoSpacecraft,
     /// The row goes against the order of the file. It is put in its place.
     OutOfOrder,
     /// The line is not a JSON object.

@@ -8,6 +8,7 @@ use adp_engine::Batch;
 use adp_program::Program;
 
 use crate::block::Block;
+use crate::fleet::pick::Picker;
 use crate::quality::{Fault, Quality};
 use crate::sort::Sorter;
 use crate::source::{self, Source};
@@ -34,13 +35,14 @@ impl Telemetry<'_> {
         mut deliver: impl FnMut(&mut S, &Batch) -> Result<(), E>,
         mut warn: impl FnMut(&str),
     ) -> Result<(S, Recording<'p>), E> {
-        let first = self.inputs.first().ok_or(ReadError::NoRows)?;
         let mut sorts = false;
         loop {
+            let (picker, inputs) = Picker::new(self.inputs, self.options)?;
+            let first = inputs.first().ok_or(ReadError::NoRows)?;
             let source = source::open(first, program, self.options).map_err(|error| error.within(first))?;
             let (mut state, mut failure) = (start(source.clock())?, None);
             // Files that share the channels out will overlap in time.
-            sorts |= self.inputs.len() > 1 && !source.missing().is_empty();
+            sorts |= inputs.len() > 1 && !source.missing().is_empty();
             let mut pass = Pass {
                 recording: Recording::new(program, source.clock()),
                 sorter: sorts.then(|| Sorter::new(program)),
@@ -52,13 +54,13 @@ impl Telemetry<'_> {
                     })
                 },
             };
-            let outcome = pass.run(self, source);
+            let outcome = pass.run(Telemetry { inputs: &inputs, ..self }, picker, source);
             let Pass { recording, qualities, .. } = pass;
             match (outcome, failure) {
                 (_, Some(failure)) => return Err(failure),
                 (Err(ReadError::Stopped), None) => sorts = true,
                 (outcome, None) => {
-                    for (input, quality) in self.inputs.iter().zip(&qualities) {
+                    for (input, quality) in inputs.iter().zip(&qualities) {
                         let name = input.name().display();
                         warnings::of_file(program, quality, &qualities)
                             .iter()
@@ -66,7 +68,7 @@ impl Telemetry<'_> {
                     }
                     outcome?;
                     let own =
-                        if let [only] = self.inputs { format!("{}: ", only.name().display()) } else { String::new() };
+                        if let [only] = &inputs[..] { format!("{}: ", only.name().display()) } else { String::new() };
                     warnings::of_recording(&recording, &qualities).iter().for_each(|it| warn(&format!("{own}{it}")));
                     return Ok((state, recording));
                 }
@@ -84,7 +86,7 @@ struct Pass<'p, 'd> {
 }
 
 impl<'p> Pass<'p, '_> {
-    fn run(&mut self, telemetry: Telemetry, first: Box<dyn Source + 'p>) -> Result<(), ReadError> {
+    fn run(&mut self, telemetry: Telemetry, mut picker: Picker, first: Box<dyn Source + 'p>) -> Result<(), ReadError> {
         let Telemetry { inputs, options } = telemetry;
         let (mut missing, mut first) = (first.missing().to_vec(), Some(first));
         for (index, input) in inputs.iter().enumerate() {
@@ -102,8 +104,9 @@ impl<'p> Pass<'p, '_> {
                 self.qualities.push(Quality { lacks, notes, is_unused: true, ..Quality::default() });
                 continue;
             }
-            self.file(index, source).map_err(|error| error.within(input))?;
+            self.file(index, &mut picker, source).map_err(|error| error.within(input))?;
         }
+        picker.finish()?;
         if let Some(sorter) = self.sorter.take() {
             sorter.finish(&mut |rows| self.recording.push(rows, self.deliver))?;
         }
@@ -113,10 +116,10 @@ impl<'p> Pass<'p, '_> {
         }
     }
 
-    fn file(&mut self, index: usize, source: Box<dyn Source + 'p>) -> Result<(), ReadError> {
+    fn file(&mut self, index: usize, picker: &mut Picker, source: Box<dyn Source + 'p>) -> Result<(), ReadError> {
         let (clock, own) = (self.recording.clock(), source.clock());
         let mut order = Order { clock, wraps: source.has_times_of_day(), ..Order::default() };
-        let mut quality = source.read(&mut |rows| {
+        let mut quality = picker.read(source, self.recording.program, &mut |rows| {
             if rows.times.is_empty() {
                 return Ok(());
             }

@@ -3,6 +3,7 @@
 use adp_program::Program;
 
 use crate::block::Block;
+use crate::fleet::owners::Naming;
 use crate::packets::{Reader, Stream};
 use crate::quality::Quality;
 use crate::table::Layout;
@@ -20,6 +21,16 @@ pub(crate) trait Source {
         false
     }
 
+    /// Its columns that name spacecraft. If it has any, its blocks come with their owners.
+    fn naming(&self) -> Naming {
+        Naming::default()
+    }
+
+    /// Whether its times are only the numbers of its rows.
+    fn is_numbered(&self) -> bool {
+        false
+    }
+
     /// Each channel that it is known not to have, with a sentence that says so.
     fn missing(&self) -> &[(u32, String)];
 
@@ -32,10 +43,15 @@ pub(crate) fn open<'p>(
     program: &'p Program,
     options: &Options,
 ) -> Result<Box<dyn Source + 'p>, ReadError> {
+    if let Some(share) = &input.whose.share {
+        return Ok(Box::new(share.clone()));
+    }
     if let Some(packets) = &options.packets {
         return Ok(Box::new(Stream(input.clone(), Reader::new(program, packets, options)?)));
     }
     let names: Vec<_> = program.channels.iter().map(table::names::wanted).collect();
     let (head, body) = formats::open(input, &table::Search::new(&names, options))?;
-    Ok(Box::new(table::Table { layout: Layout::new(&head, &input.stem(), program, options)?, body }))
+    let mut layout = Layout::new(&head, &input.stem(), program, options)?;
+    layout.naming = Naming::new(&head, program, options);
+    Ok(Box::new(table::Table { layout, body }))
 }

@@ -18,6 +18,7 @@ pub(crate) fn of_file(program: &Program, quality: &Quality, all: &[Quality]) -> 
         let unused = |cause: &str| format!("{} not used: {cause}", counted(tally.count, "row"));
         let what = match fault {
             Fault::NoTime => unused("no time"),
+            Fault::NoSpacecraft => unused("no spacecraft is named"),
             Fault::BadTime => {
                 unused("the time cannot be read; a file has either numbers or dates such as 2027-01-02T10:00:00Z")
             }

@@ -20,6 +20,8 @@ pub(crate) struct Block {
     pub lines: Vec<u64>,
     /// By channel.
     pub series: Vec<Series>,
+    /// Whose each row is, in a table that says so. Whoever takes the rows from their source takes these first.
+    pub owners: crate::fleet::owners::Owners,
 }
 
 impl Block {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::chunks::Chunks;
 use super::{MAX_COLUMNS, Opened, parallel};
 use crate::ReadError;
+use crate::archive::SPACECRAFT;
 use crate::error::quoted;
 use crate::quality::{Fault, Quality};
 use crate::source::Take;
@@ -184,11 +185,15 @@ impl Parser {
     pub fn fill(&self, layout: &Layout, text: &[u8], out: &mut Rows, record: &mut Record) {
         let Self { names, style } = self;
         let model = |_| (Column { index: 0, channel: 0, style: *style, conversion: None, may_be_hex: true }, true);
+        let may_name = layout.naming.must_be_absent && memchr::memmem::find(text, SPACECRAFT.as_bytes()).is_some();
         for (line, text) in lines(text) {
             out.quality.rows += 1;
             if let Err(what) = record.read(text) {
                 out.quality.note(Fault::NotJson, line, || what);
                 continue;
+            }
+            if may_name && !record.get(SPACECRAFT).text().is_empty() {
+                out.refuse(line, "this row names a spacecraft, but the first rows do not; name it in every row".into());
             }
             let Some(row) = out.start(layout, line, |column| record.get(&names[column])) else { continue };
             if !matches!(layout.shape, Shape::Open) {

@@ -10,8 +10,8 @@ use crate::source::Take;
 use crate::table::{Layout, Rows};
 
 /// More parsers than this would only wait for the one reader.
-pub(super) fn workers() -> usize {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
+pub(super) fn workers(threads: Option<usize>) -> usize {
+    threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)).clamp(1, 8)
 }
 
 pub(super) fn too_long(line: u64) -> ReadError {
@@ -35,7 +35,7 @@ pub(super) fn read<S: Default + Send>(
         parse(text, &mut rows, &mut own);
         (rows, own, memchr::memchr_iter(b'\n', text).count() as u64)
     };
-    in_order(chunks, parse, |outcome| {
+    in_order(chunks, layout.threads, parse, |outcome| {
         let (mut rows, own, line_ends) = outcome?.ok_or_else(|| too_long(lines + 1))?;
         rows.hand_over(layout, lines, &mut quality, take)?;
         lines += line_ends;
@@ -48,10 +48,11 @@ pub(super) fn read<S: Default + Send>(
 /// An outcome is `None` if a row is too long.
 fn in_order<T: Send>(
     mut chunks: Chunks,
+    threads: Option<usize>,
     parse: impl Fn(&[u8]) -> T + Sync,
     mut take: impl FnMut(std::io::Result<Option<T>>) -> Result<(), ReadError>,
 ) -> Result<(), ReadError> {
-    let workers = if chunks.ended { 1 } else { workers() };
+    let workers = if chunks.ended { 1 } else { workers(threads) };
     if workers == 1 {
         let mut text = Vec::new();
         while chunks.has_more() {

@@ -189,6 +189,7 @@ struct Parquet {
     columns: Vec<Column>,
     /// Where each column of the file is among those.
     places: Vec<usize>,
+    workers: usize,
 }
 
 pub(super) fn open(file: File, search: &Search) -> Opened {
@@ -201,7 +202,8 @@ pub(super) fn open(file: File, search: &Search) -> Opened {
     let mut head =
         Head { names: schema.columns().iter().map(|column| column.path().string()).collect(), ..Head::default() };
     let readable: Vec<_> = (0..head.names.len()).filter(|&column| is_readable(&schema.column(column))).collect();
-    let mut file = Parquet { file, group: 0, left: 0, columns: Vec::new(), places: vec![0; head.names.len()] };
+    let workers = parallel::workers(search.options.threads);
+    let mut file = Parquet { file, group: 0, left: 0, columns: Vec::new(), places: vec![0; head.names.len()], workers };
     look_ahead(&mut file, &mut head, &readable, search)?;
     Ok((head, Box::new(file)))
 }
@@ -248,7 +250,7 @@ impl Columns for Parquet {
         let read = |columns: &mut [Column]| {
             columns.iter_mut().filter(|_| rows > 0).try_for_each(|column| guarded(|| column.read(rows)))
         };
-        let share = self.columns.len().div_ceil(parallel::workers()).max(1);
+        let share = self.columns.len().div_ceil(self.workers).max(1);
         std::thread::scope(|scope| {
             let mut shares = self.columns.chunks_mut(share);
             let own = shares.next();

@@ -1,4 +1,4 @@
-//! A file of operators' commands: `time,command,monitor`.
+//! A file of operators' commands: `time,command,monitor`, and perhaps `spacecraft`.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -9,8 +9,12 @@ use adp_engine::{Batch, Events, InputError, Runner};
 use adp_program::Program;
 use rustc_hash::FxHashMap;
 
+use crate::archive::SPACECRAFT;
 use crate::error::quoted;
+use crate::fleet::owners::Guard;
 use crate::{Clock, Input, ReadError};
+
+const COLUMNS: [&str; 4] = ["time", "command", "monitor", SPACECRAFT];
 
 /// Operators' commands, to be given to an engine among its frames.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +33,13 @@ impl Orders {
     /// Reads a whole file. Any row that cannot be used is an error, since the replay would not be the one that happened.
     pub fn read(input: &Input, program: &Program, clock: Clock) -> Result<Self, ReadError> {
         let monitors: FxHashMap<_, _> = program.monitors.iter().map(|monitor| monitor.name.as_str()).zip(0..).collect();
-        let orders = super::read(input, ["time", "command", "monitor"], 3, |_, [time, command, monitor]| {
-            Ok((
+        let mut guard = Guard::default();
+        let orders = super::read(input, COLUMNS, 3, |_, [time, command, monitor, spacecraft]| {
+            match &input.whose.spacecraft {
+                Some(own) if !spacecraft.is_empty() && spacecraft != own => return Ok(None),
+                _ => guard.admit(spacecraft).map_err(|error| error.to_string())?,
+            }
+            Ok(Some((
                 Clock::recognise(time.as_bytes())
                     .filter(|&time| clock.admits(time))
                     .map(|(_, time)| time)
@@ -38,9 +47,19 @@ impl Orders {
                 *monitors.get(monitor).ok_or_else(|| format!("there is no monitor {}", quoted(monitor)))?,
                 Order::named(&command.to_lowercase())
                     .ok_or_else(|| format!("{} is not `enable`, `disable` or `reset`", quoted(command)))?,
-            ))
+            )))
         });
-        Ok(orders.map_err(|error| error.within(input))?.into_iter().collect())
+        Ok(orders.map_err(|error| error.within(input))?.into_iter().flatten().collect())
+    }
+
+    /// Checks a file of commands for several spacecraft: each must be for one of them.
+    pub fn check_names(input: &Input, is_known: impl Fn(&str) -> bool) -> Result<(), ReadError> {
+        let checked = super::read(input, COLUMNS, 4, |_, [.., spacecraft]| match spacecraft {
+            "" => Err("the command does not name its spacecraft".into()),
+            name if is_known(name) => Ok(()),
+            name => Err(format!("the data has no spacecraft {}", quoted(name))),
+        });
+        checked.map(drop).map_err(|error| error.within(input))
     }
 
     /// The same if there is a file, and else none.

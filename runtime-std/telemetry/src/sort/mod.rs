@@ -11,7 +11,7 @@ use crate::frames::check_crowding;
 use crate::source::Take;
 
 /// The words in a run, which is sorted in memory.
-const RUN_WORDS: usize = 1 << 22;
+pub(crate) const RUN_WORDS: usize = 1 << 22;
 /// The least words in a page. Merging holds about one page of each run.
 const PAGE_WORDS: usize = 1 << 15;
 /// A row's line and its file share a key.
@@ -87,7 +87,7 @@ impl Sorter {
     }
 }
 
-fn no_room(error: std::io::Error) -> ReadError {
+pub(crate) fn no_room(error: std::io::Error) -> ReadError {
     let folder = std::env::temp_dir();
     ReadError::Other(format!("cannot sort the rows in {}: {error}; TMPDIR chooses another folder", folder.display()))
 }

@@ -8,6 +8,7 @@ use super::style::{self, Digits};
 use super::time::Times;
 use super::{Clues, Column, Head, Headers, Style, cell, names};
 use crate::error::quoted;
+use crate::fleet::owners::Naming;
 use crate::{Options, ReadError};
 
 pub enum Shape {
@@ -25,6 +26,8 @@ pub struct Layout<'p> {
     pub shape: Shape,
     pub missing: Vec<(u32, String)>,
     pub notes: Vec<String>,
+    pub naming: Naming,
+    pub threads: Option<usize>,
     pub(super) lookup: Option<Lookup>,
 }
 
@@ -90,6 +93,8 @@ impl<'p> Layout<'p> {
                     shape,
                     missing,
                     notes: head.notes.iter().cloned().chain(note).collect(),
+                    naming: Naming::default(),
+                    threads: options.threads,
                     lookup,
                 })
             }
@@ -111,7 +116,7 @@ impl<'p> Layout<'p> {
             }
             Shape::Open => Vec::new(),
         };
-        used.extend(self.time.column.into_iter().chain(self.time.dates));
+        used.extend(self.time.column.into_iter().chain(self.time.dates).chain(self.naming.columns()));
         used.sort_unstable();
         used.dedup();
         used

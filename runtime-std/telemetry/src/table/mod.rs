@@ -20,6 +20,7 @@ pub use self::clues::Clues;
 pub use self::layout::{Layout, Shape};
 pub use self::rows::Rows;
 pub use self::style::Style;
+use crate::fleet::owners::Naming;
 use crate::quality::Quality;
 use crate::source::{Source, Take};
 use crate::{Clock, ReadError};
@@ -76,6 +77,14 @@ impl Source for Table<'_> {
 
     fn has_times_of_day(&self) -> bool {
         matches!(self.layout.time.form, time::TimeForm::OfDay)
+    }
+
+    fn naming(&self) -> Naming {
+        self.layout.naming
+    }
+
+    fn is_numbered(&self) -> bool {
+        self.layout.time.column.is_none()
     }
 
     fn missing(&self) -> &[(u32, String)] {

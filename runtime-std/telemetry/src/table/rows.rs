@@ -54,7 +54,12 @@ impl Rows {
     pub fn start<'a>(&mut self, layout: &Layout, line: u64, cell: impl Fn(usize) -> Cell<'a>) -> Option<usize> {
         let time = layout.time.read(&cell).unwrap_or(Ok(self.quality.rows as Time - 1));
         let own = || layout.time.column.map(&cell).unwrap_or_default();
-        time.map(|time| self.block.start_row(time, line)).map_err(|why| self.bad_time(why, own(), line)).ok()
+        let time = time.map_err(|why| self.bad_time(why, own(), line)).ok()?;
+        if layout.naming.is_any() && !self.block.owners.push(layout.naming, &cell) {
+            self.quality.note(Fault::NoSpacecraft, line, String::new);
+            return None;
+        }
+        Some(self.block.start_row(time, line))
     }
 
     #[cold]
