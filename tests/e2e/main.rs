@@ -21,6 +21,7 @@ mod examples;
 mod fleet;
 mod format;
 mod import;
+mod jobs;
 mod language;
 mod library;
 mod lowered;

@@ -156,6 +156,10 @@ fn a_report_replaces_no_input() {
         assert!(outcome.status == 2 && outcome.stderr.contains("an input is never overwritten"), "{outcome:?}");
         assert_eq!(shell.read(input), before);
     }
+    for name in ["models.lock", "m.onnx", "past.cases"] {
+        let outcome = shell.adpc(&format!("fit top.adp d.csv --models . --report {name}"));
+        assert!(outcome.status == 2 && outcome.stderr.contains("ending in .html"), "{outcome:?}");
+    }
     let outcome = shell.adpc("run p.adp d.csv --report nowhere/r.html");
     assert!(
         outcome.status == 2 && outcome.stdout.is_empty() && outcome.stderr.contains("nowhere/r.html: "),

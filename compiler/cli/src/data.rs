@@ -114,3 +114,16 @@ pub fn commands(path: Option<&Path>, options: &Options) -> Result<Option<Input>,
 pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
     paths.iter().map(|path| open(path)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn options_for_reading_are_parsed_from_words() {
+        let reading = |word: &str| super::reading(&[word.into()]);
+        assert_eq!(reading("--time-column=t").unwrap().time_column.as_deref(), Some("t"));
+        for (word, words) in [("--time-unit=x", "invalid value 'x'"), ("--apid=1", "--xtce"), ("--help", "'--help'")] {
+            let error = reading(word).unwrap_err();
+            assert!(error.contains(words) && !error.contains(['\n', '\x1b']) && !error.contains("Usage"), "{error}");
+        }
+    }
+}

@@ -6,7 +6,7 @@ use adp_eval::{EvalError, Evaluation, Filter, RowEvaluation, Settings};
 use adp_runtime::Artefact;
 use adp_runtime::telemetry::Input;
 
-use crate::{Failure, Voice, labels_of};
+use crate::{Failure, Voice, labels_of, refuse};
 
 /// What to score a policy against.
 pub struct Eval {
@@ -46,6 +46,12 @@ impl Eval {
         voice: &dyn Voice,
         scored: impl FnMut(&Input, &Evaluation) -> Result<(), Failure>,
     ) -> Result<Scores, Failure> {
+        refuse([
+            (self.data.is_empty(), "there is no data to score on"),
+            (self.labels.is_some() && !self.filters.is_empty(), "--where cannot go with --labels"),
+            (self.label_column.is_some() && !self.tag.is_empty(), "--tag cannot go with --label-column"),
+            (self.label_column.is_some() && self.settings.grace != 0, "--grace cannot go with --label-column"),
+        ])?;
         let refused = |error: EvalError| match path {
             Some(path) => Failure::at(path, error),
             None => Failure::Input(error.to_string()),

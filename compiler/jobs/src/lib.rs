@@ -39,6 +39,11 @@ pub fn open(path: &Path) -> Result<Input, Failure> {
     Input::open(path).map_err(|error| Failure::at(path, error))
 }
 
+/// Refuses a job with the first of some mistakes that it has, so that no setting is ignored.
+fn refuse<const N: usize>(mistakes: [(bool, &str); N]) -> Result<(), Failure> {
+    mistakes.into_iter().find(|&(is_made, _)| is_made).map_or(Ok(()), |(_, cause)| Err(Failure::Input(cause.into())))
+}
+
 /// Each recording's rows in a file of labels: those with one of the `tags`, if any is given.
 fn labels_of(file: &Input, tags: &[String], data: &[Input]) -> Result<Vec<Vec<Label>>, Failure> {
     let labels = Labels::read(file)?.tagged(tags).map_err(|cause| Failure::at(file.name(), cause))?;

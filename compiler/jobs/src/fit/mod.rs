@@ -20,7 +20,7 @@ use adp_runtime::telemetry::{Input, Options};
 use self::hashed::Hashed;
 use self::samples::replay;
 use self::truth::Labelled;
-use crate::{Failure, Named, Voice};
+use crate::{Failure, Named, Voice, refuse};
 
 /// What to fit, and to what.
 pub struct Fit {
@@ -77,6 +77,12 @@ pub(crate) fn forget_models(sources: &mut Sources) {
 impl Fit {
     /// Fits every model and library. Nothing is saved unless all can be.
     pub fn run(&self, voice: &dyn Voice) -> Result<Fitted, Failure> {
+        refuse([
+            (self.data.is_empty(), "there is no data to fit to"),
+            (self.tags.is_some() && !self.between.is_empty(), "--tags cannot go with --between"),
+            (self.tags.is_none() && !self.tag.is_empty(), "--tag needs --tags"),
+            (self.labels.is_some() && self.label_column.is_some(), "--labels cannot go with --label-column"),
+        ])?;
         let (data, labels) = (self.data.iter().map(Hashed::new).collect(), self.labels.as_ref().map(Hashed::new));
         run(&Fitting { job: self, voice, data, labels })
     }
