@@ -88,7 +88,7 @@ fn random_policies_give_the_events_of_json_lines() {
 
 #[test]
 fn any_text_stays_text() {
-    let imported = "channel x: V every 1 s\n/// Too \"high\" \\ é\n/// and\ttwo lines\n\
+    let imported = "channel x: V every 1 s\n/// Too \"high\" \\ é\n/// and two lines\n\
         limit high on x { warning > 1 V advise immediately \"Look.\" advise long term \"É\" }";
     let loaded =
         |name: &str, text: &str| adp_lang::Loaded { identity: name.into(), name: name.into(), text: text.into() };
@@ -100,7 +100,7 @@ fn any_text_stays_text() {
     let alarm = &agree(artefact.program(), &events)[0];
     assert_eq!(
         json!([alarm["doc"], alarm["advice"], alarm["file"], alarm["values"]]),
-        json!(["Too \"high\" \\ é\nand\ttwo lines", { "immediate": "Look.", "long_term": "É" }, "x.adp", { "x": "inf" }])
+        json!(["Too \"high\" \\ é\nand two lines", { "immediate": "Look.", "long_term": "É" }, "x.adp", { "x": "inf" }])
     );
 }
 

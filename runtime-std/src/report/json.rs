@@ -30,7 +30,7 @@ impl<'p> Scalar<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(self, out: &mut String) {
         match self {
             Self::Null => out.push_str("null"),

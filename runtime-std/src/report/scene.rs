@@ -23,7 +23,7 @@ impl<'a> Scene<'a> {
     }
 
     /// A node's value in the event's step, if the event carries enough to tell.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, id: NodeId) -> Option<Value> {
         let (monitor, causes) = (self.monitor, self.event.causes);
         let cause = |id| Some(causes.get(monitor.causes.binary_search(&id).ok()?)?.value);
@@ -72,7 +72,7 @@ pub(super) struct Reading<'p> {
 
 impl<'p> Reading<'p> {
     /// `value` gives a node's, and must give the channel's.
-    #[inline]
+    #[inline(always)]
     fn of(program: &'p Program, index: NodeId, mut value: impl FnMut(NodeId) -> Option<Value>) -> Self {
         let (channel, own) = (&program.channels[index as usize], value(index).unwrap_or(Value::UNKNOWN));
         match channel.reading.as_ref().and_then(|term| Some((term, value(term.node)?))) {

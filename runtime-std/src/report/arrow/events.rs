@@ -153,3 +153,27 @@ impl Record for Table {
         self.lines.push(line.into());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow_array::cast::AsArray;
+    use arrow_array::types::Float64Type;
+
+    use super::*;
+    use crate::{Artefact, Change};
+
+    #[test]
+    fn events_past_a_full_table_wait_for_the_next() {
+        let sources = adp_lang::Sources::single("p.adp", "channel x: V every 1 s\nlimit high on x { warning > 1 V }");
+        let build = adp_compiler::compile(&sources, adp_compiler::Target::Ground, &Default::default()).build.unwrap();
+        let artefact = Artefact::from_bytes(&build.artefact()).unwrap();
+        let mut arrow = EventsArrow::new(artefact.program(), Clock::Relative);
+        for second in 0..5 {
+            arrow.add(&Event { time: second * 1_000_000_000, monitor: 0, change: Change::Sighted, causes: &[] });
+            arrow.open.bytes += MAX_BYTES / 2;
+        }
+        assert_eq!((arrow.len(), arrow.bytes() / MAX_BYTES), (5, 2));
+        let times = [(); 4].map(|()| arrow.take().column(0).as_primitive::<Float64Type>().values().to_vec());
+        assert_eq!(times, [&[0.0, 1.0][..], &[2.0, 3.0], &[4.0], &[]]);
+    }
+}
