@@ -163,7 +163,18 @@ impl Diff {
         commands: Option<&Input>,
         warn: impl FnMut(&str),
     ) -> Result<(), ReadError> {
-        self.backtest = Some(backtest::run(programs, &self.monitors, telemetry, commands, warn)?);
+        self.backtest = Some(self.replay(programs, telemetry, commands, warn)?);
         Ok(())
+    }
+
+    /// The same, for one of many recordings: the result is not kept.
+    pub fn replay(
+        &self,
+        programs: [&Program; 2],
+        telemetry: Telemetry,
+        commands: Option<&Input>,
+        warn: impl FnMut(&str),
+    ) -> Result<Backtest, ReadError> {
+        backtest::run(programs, &self.monitors, telemetry, commands, warn)
     }
 }

@@ -120,6 +120,12 @@ impl Engine {
     }
 }
 
+impl Clone for Engine {
+    fn clone(&self) -> Self {
+        Self { plan: self.plan.clone(), stepper: self.stepper.clone(), scratch: skip::Scratch::default() }
+    }
+}
+
 impl Runner for Engine {
     fn program(&self) -> &Program {
         &self.plan.program

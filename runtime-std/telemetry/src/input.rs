@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::SpooledTempFile;
 
+#[cfg(feature = "arrow")]
+use crate::formats::arrow::{self, Batches};
+
 /// The most that is kept of a pipe, and that is unpacked for a format which must be read out of order.
 const MAX_COPY: u64 = 4 << 30;
 
@@ -25,6 +28,8 @@ enum Place {
     File,
     Memory(Arc<[u8]>),
     Pipe(Arc<Mutex<Pipe>>),
+    #[cfg(feature = "arrow")]
+    Table(Arc<dyn Fn() -> io::Result<Batches> + Send + Sync>),
 }
 
 impl Input {
@@ -46,6 +51,17 @@ impl Input {
         Self { name: name.into(), place: Place::Memory(bytes.into()), whose: Default::default() }
     }
 
+    /// An Arrow table, as if it were a file with this name. `batches` is called for each reading of it.
+    #[cfg(feature = "arrow")]
+    pub fn table(name: &str, batches: impl Fn() -> io::Result<Batches> + Send + Sync + 'static) -> Self {
+        Self { name: name.into(), place: Place::Table(Arc::new(batches)) }
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn batches(&self) -> Option<io::Result<Batches>> {
+        if let Place::Table(batches) = &self.place { Some(batches()) } else { None }
+    }
+
     /// Its path, as it was given.
     pub fn name(&self) -> &Path {
         &self.name
@@ -58,12 +74,14 @@ impl Input {
         name.rsplit_once('.').map_or(name, |(stem, _)| stem).into()
     }
 
-    /// Its bytes as they are stored, from the start.
+    /// Its bytes as they are stored, from the start. Those of a table are its cells as CSV.
     pub fn stored(&self) -> io::Result<Box<dyn Read + Send>> {
         Ok(match &self.place {
             Place::File => Box::new(File::open(&self.name)?),
             Place::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
             Place::Pipe(pipe) => Box::new(Tap { pipe: pipe.clone(), at: 0 }),
+            #[cfg(feature = "arrow")]
+            Place::Table(batches) => Box::new(arrow::as_csv(batches()?).map_err(io::Error::other)?),
         })
     }
 

@@ -28,6 +28,8 @@ mod warnings;
 pub use clock::{Clock, Seconds};
 pub use error::ReadError;
 pub use fleet::{Files, Fleet, MAX_SPACECRAFT};
+#[cfg(feature = "arrow")]
+pub use formats::arrow::Batches;
 pub use formats::csv::{Number, Sheet};
 pub use formats::{MAX_COLUMNS, MAX_ROW_BYTES};
 pub use frames::{MAX_SAMPLES_AT_ONE_TIME, Recording};
@@ -38,6 +40,7 @@ pub use options::{DateOrder, Decimal, Epoch, Options, TimeUnit};
 pub use packets::Packets;
 pub use playback::{Moment, Part, Period, Playback};
 pub use replay::Telemetry;
+pub use table::Wanted;
+pub use table::cell::{Given, variant};
 pub use table::survey::{Holds, Surveyed, survey};
-pub use table::{Wanted, cell::variant};
 pub use warnings::counted;

@@ -24,6 +24,12 @@ pub struct Telemetry<'a> {
 }
 
 impl Telemetry<'_> {
+    /// What its times count from, as its first rows show.
+    pub fn clock(self, program: &Program) -> Result<Clock, ReadError> {
+        let first = self.inputs.first().ok_or(ReadError::NoRows)?;
+        Ok(source::open(first, program, self.options).map_err(|error| error.within(first))?.clock())
+    }
+
     /// Gives every frame, in time order, to something that `start` makes, and returns that.
     ///
     /// If the files turn out to need sorting, the first such thing is dropped and another is made, so it must keep

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use adp_engine::{Sample, Samples};
+use bytes::Bytes;
 
 /// One channel's samples.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +11,8 @@ pub(crate) struct Series {
     pub(super) int: bool,
     /// The bits of each sample.
     pub(super) words: Vec<u64>,
+    /// The same in place of `words`, where they are a table's own memory. They can only be read or cut short.
+    pub(super) lent: Option<Bytes>,
     /// The row of each sample. It stays empty while they are rows 0, 1, 2 and so on.
     pub(super) rows: Vec<u32>,
     /// Which integers are valid. It stays empty while all are.
@@ -17,6 +20,16 @@ pub(crate) struct Series {
 }
 
 impl Series {
+    /// Takes a real for each row without copying them. It must be empty, and they must be aligned.
+    pub fn borrow(&mut self, reals: Bytes) {
+        self.lent = Some(reals);
+    }
+
+    #[inline]
+    fn words(&self) -> &[u64] {
+        self.lent.as_ref().map_or(&self.words, |lent| bytemuck::cast_slice(lent))
+    }
+
     /// Appends reals for consecutive rows, from `row` on. Rows must rise.
     #[inline]
     pub fn extend(&mut self, row: usize, reals: impl Iterator<Item = f64>) {
@@ -51,8 +64,9 @@ impl Series {
         self.push_word(row, value.0.unwrap_or(f64::NAN.to_bits()));
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
-        self.words.len()
+        self.lent.as_ref().map_or(self.words.len(), |lent| lent.len() / 8)
     }
 
     /// The row of a sample.
@@ -64,8 +78,8 @@ impl Series {
     pub fn sample(&self, index: usize) -> Sample {
         match self.valid.get(index) {
             Some(false) => Sample::INVALID,
-            _ if self.int => Sample::Int(self.words[index] as i64),
-            _ => Sample::Real(f64::from_bits(self.words[index])),
+            _ if self.int => Sample::Int(self.words()[index] as i64),
+            _ => Sample::Real(f64::from_bits(self.words()[index])),
         }
     }
 
@@ -87,7 +101,7 @@ impl Series {
     pub(super) fn append(&mut self, first: usize, other: &Self, rows: &Range<usize>) {
         let samples = other.before(rows.start)..other.before(rows.end);
         if first == self.len() && samples.len() == rows.len() && self.valid.is_empty() && other.valid.is_empty() {
-            self.words.extend(&other.words[samples]);
+            self.words.extend(&other.words()[samples]);
         } else {
             samples.for_each(|index| self.push(first + other.row(index) - rows.start, other.sample(index)));
         }
@@ -128,6 +142,10 @@ impl Series {
     }
 
     pub(super) fn truncate(&mut self, samples: usize) {
+        self.lent.take_if(|lent| {
+            lent.truncate(8 * samples);
+            lent.is_empty()
+        });
         self.words.truncate(samples);
         self.rows.truncate(samples);
         self.valid.truncate(samples);
@@ -140,7 +158,7 @@ impl Series {
                 valid: Some(&self.valid[..]).filter(|valid| !valid.is_empty()),
             }
         } else {
-            Samples::Real(bytemuck::cast_slice(&self.words))
+            Samples::Real(bytemuck::cast_slice(self.words()))
         }
     }
 }

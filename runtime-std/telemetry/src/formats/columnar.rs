@@ -1,12 +1,15 @@
 //! What the formats that store typed columns share.
 
+use adp_engine::Sample;
 use adp_program::Type;
+use bytes::Bytes;
 
 use super::rows_ahead;
 use crate::ReadError;
 use crate::quality::Quality;
 use crate::source::Take;
-use crate::table::{Body, Cell, Head, Layout, Rows, Search, Shape};
+use crate::table::time_column::Numbers;
+use crate::table::{Body, Cell, Column, Head, Layout, Rows, Search, Shape};
 
 /// About how many cells are read at a time.
 const BATCH_CELLS: usize = 1 << 18;
@@ -21,8 +24,30 @@ pub(super) trait Columns {
 
     fn cell(&self, column: usize, row: usize) -> Cell<'_>;
 
-    /// All the cells of a column, if each is a real.
-    fn reals(&self, column: usize) -> Option<&[f64]>;
+    /// All the cells of a column, if none is empty and they are stored so.
+    fn numbers(&self, _column: usize) -> Option<Numbers<'_>> {
+        None
+    }
+
+    /// The same for reals, if their memory can be kept.
+    fn lend(&self, _column: usize) -> Option<Bytes> {
+        None
+    }
+
+    /// How many rows of the selected columns to read at a time.
+    fn batch_rows(&self, columns: usize) -> usize {
+        batch_rows(columns)
+    }
+
+    /// What a user should know, once it has been read.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// As many rows as the cache holds of so many columns.
+pub(super) fn batch_rows(columns: usize) -> usize {
+    (BATCH_CELLS / columns.max(4)).max(256)
 }
 
 /// Adds the first rows of the columns that can be read to a head.
@@ -35,10 +60,14 @@ pub(super) fn look_ahead(
     // The names of the columns are all that channels need, and a column is unpacked a whole page at a time.
     let columns: Vec<_> = readable.iter().copied().filter(|&column| search.needs_cells(&head.names[column])).collect();
     file.select(&columns)?;
-    for row in 0..file.advance(rows_ahead(search, head.names.len()))? {
-        let mut cells = vec![String::new(); head.names.len()];
-        columns.iter().for_each(|&column| cells[column] = file.cell(column, row).text());
-        head.rows.push(cells);
+    while let wanted @ 1.. = rows_ahead(search, head.names.len()) - head.rows.len()
+        && let count @ 1.. = file.advance(wanted)?
+    {
+        for row in 0..count {
+            let mut cells = vec![String::new(); head.names.len()];
+            columns.iter().for_each(|&column| cells[column] = file.cell(column, row).text());
+            head.rows.push(cells);
+        }
     }
     Ok(())
 }
@@ -48,28 +77,69 @@ impl<C: Columns> Body for C {
         let (used, mut out) = (layout.used(), Rows::new(layout));
         let mut quality = Quality { place: Some("row"), ..Quality::default() };
         self.select(&used)?;
-        while let count @ 1.. = self.advance((BATCH_CELLS / used.len().max(4)).max(256))? {
-            // The row in the file of each that has a time.
-            let mut kept = Vec::with_capacity(count);
-            for row in 0..count {
-                out.quality.rows += 1;
-                if let Some(own) = out.start(layout, row as u64 + 1, |column| self.cell(column, row)) {
-                    out.put_long(layout, own, |column| self.cell(column, row));
-                    kept.push(row);
+        while let count @ 1.. = self.advance(self.batch_rows(used.len()))? {
+            let kept = start_rows(&*self, layout, count, &mut out);
+            let row_of = |own: usize| kept.as_ref().map_or(own, |kept| kept[own]);
+            match &layout.shape {
+                Shape::Wide(columns) => {
+                    for column in columns {
+                        if kept.is_some() || !put_whole(&*self, layout, column, &mut out) {
+                            put_each(layout, column, &mut out, |own| self.cell(column.index, row_of(own)));
+                        }
+                    }
                 }
-            }
-            for column in if let Shape::Wide(columns) = &layout.shape { &columns[..] } else { &[] } {
-                let channel = &layout.wanted.program.channels[column.channel as usize];
-                let is_real = matches!(channel.ty, Type::Real(_)) && channel.raw.is_none() && kept.len() == count;
-                match self.reals(column.index).filter(|_| is_real) {
-                    Some(reals) => column.extend(&mut out.block, 0, reals.iter().copied()),
-                    None => (0..)
-                        .zip(&kept)
-                        .for_each(|(own, &row)| out.put(layout, column, own, self.cell(column.index, row))),
-                }
+                _ => (0..out.block.times.len())
+                    .for_each(|own| out.put_long(layout, own, |column| self.cell(column, row_of(own)))),
             }
             out.hand_over(layout, quality.rows, &mut quality, take)?;
         }
-        Ok(quality)
+        Ok(Quality { notes: self.notes(), ..quality })
+    }
+}
+
+/// Starts the rows that have a time. Unless that is all of them, gives the place of each in the file.
+fn start_rows(file: &impl Columns, layout: &Layout, count: usize, out: &mut Rows) -> Option<Vec<usize>> {
+    let numbers = layout.time.column.filter(|_| layout.time.dates.is_none()).and_then(|column| file.numbers(column));
+    if numbers.is_some_and(|numbers| layout.time.form.column(numbers, &mut out.block.times)) {
+        out.block.lines.extend(1..count as u64 + 1);
+        out.quality.rows += count as u64;
+        return None;
+    }
+    let kept = (0..count).filter(|&row| {
+        out.quality.rows += 1;
+        out.start(layout, row as u64 + 1, |column| file.cell(column, row)).is_some()
+    });
+    Some(kept.collect::<Vec<_>>()).filter(|kept| kept.len() < count)
+}
+
+/// Gives a channel a sample in every row, if no cell needs to be looked at.
+fn put_whole(file: &impl Columns, layout: &Layout, column: &Column, out: &mut Rows) -> bool {
+    let channel = &layout.wanted.program.channels[column.channel as usize];
+    let is_real = matches!(channel.ty, Type::Real(_)) && channel.raw.is_none();
+    match file.numbers(column.index).filter(|_| is_real) {
+        Some(Numbers::Reals(reals)) => match file.lend(column.index).filter(|_| column.conversion.is_none()) {
+            Some(lent) => out.block.series[column.channel as usize].borrow(lent),
+            None => column.extend(&mut out.block, 0, reals.iter().copied()),
+        },
+        Some(Numbers::Ints(ints)) => column.extend(&mut out.block, 0, ints.iter().map(|&int| int as f64)),
+        _ => return false,
+    }
+    true
+}
+
+fn put_each<'a>(layout: &Layout, column: &Column, out: &mut Rows, cell: impl Fn(usize) -> Cell<'a>) {
+    // A mode's name is mostly that of the row before.
+    let mut last = None::<(&[u8], Sample)>;
+    for own in 0..out.block.times.len() {
+        match (cell(own), last) {
+            (Cell::Text(text), Some((before, sample))) if text == before => {
+                out.block.series[column.channel as usize].push(own, sample);
+            }
+            (Cell::Text(text), _) if let Ok(Some(sample)) = column.sample(Cell::Text(text), &layout.wanted) => {
+                out.block.series[column.channel as usize].push(own, sample);
+                last = Some((text, sample));
+            }
+            (cell, _) => out.put(layout, column, own, cell),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The formats of tables. A file's first bytes tell which it is, whatever its name.
 
+#[cfg(feature = "arrow")]
+pub mod arrow;
 mod chunks;
 mod columnar;
 pub mod csv;
@@ -29,6 +31,10 @@ type Opened = Result<(Head, Box<dyn Body>), ReadError>;
 /// Reads as far as the first rows.
 pub(crate) fn open(input: &Input, search: &Search) -> Opened {
     let refuse = |what: &str| Err(ReadError::Other(what.into()));
+    #[cfg(feature = "arrow")]
+    if let Some(batches) = input.batches() {
+        return arrow::open(batches?, search);
+    }
     match &input::start(input.stream()?, 8)?[..] {
         [b'P', b'K', 3, 4, ..] => return xlsx::open(input.file()?, search),
         _ if search.options.sheet.is_some() => return refuse("it is not an xlsx workbook, so --sheet does not apply"),

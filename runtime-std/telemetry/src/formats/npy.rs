@@ -151,8 +151,4 @@ impl Columns for Npy {
             }..],
         )
     }
-
-    fn reals(&self, _: usize) -> Option<&[f64]> {
-        None
-    }
 }

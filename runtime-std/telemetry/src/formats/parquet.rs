@@ -14,6 +14,7 @@ use super::columnar::{Columns, look_ahead};
 use super::{MAX_COLUMNS, Opened, parallel};
 use crate::ReadError;
 use crate::error::quoted;
+use crate::table::time_column::Numbers;
 use crate::table::{Cell, Head, Search};
 
 fn damaged(cause: impl std::fmt::Display) -> ReadError {
@@ -266,8 +267,8 @@ impl Columns for Parquet {
         self.columns[self.places[column]].cell(row).unwrap_or_default()
     }
 
-    fn reals(&self, column: usize) -> Option<&[f64]> {
+    fn numbers(&self, column: usize) -> Option<Numbers<'_>> {
         let column = &self.columns[self.places[column]];
-        Some(&column.reals[..]).filter(|reals| !reals.is_empty() && column.places.is_empty())
+        Some(&column.reals[..]).filter(|reals| !reals.is_empty() && column.places.is_empty()).map(Numbers::Reals)
     }
 }

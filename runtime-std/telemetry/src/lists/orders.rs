@@ -98,6 +98,11 @@ impl Orders {
         runner.part_of(batch, done..end, events)
     }
 
+    /// Those that have not been given, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (Time, u32, Order)> {
+        self.0.iter().copied()
+    }
+
     /// How many have not been given, because they are later than every frame so far.
     pub fn left(&self) -> usize {
         self.0.len()

@@ -2,12 +2,13 @@
 
 use adp_embedded::Raw;
 use adp_engine::Sample;
-use adp_program::{Channel, Enum, Type};
+use adp_program::{Channel, Enum, Program, Type};
 
 use super::binding::Wanted;
 use super::convert::Conversion;
 use super::style::{self, Style};
 use super::{names, number};
+use crate::Seconds;
 use crate::block::Block;
 use crate::error::quoted;
 
@@ -30,6 +31,8 @@ pub enum Cell<'a> {
     Int(i128),
     /// Nanoseconds from 1970.
     Time(i128),
+    /// A length of time, in nanoseconds.
+    Span(i128),
 }
 
 impl Cell<'_> {
@@ -40,6 +43,7 @@ impl Cell<'_> {
             Self::Text(text) | Self::Number(text) => String::from_utf8_lossy(text).into(),
             Self::Real(x) => format!("{x:?}"),
             Self::Int(n) => n.to_string(),
+            Self::Span(span) => span.try_into().map_or_else(|_| format!("{span}e-9"), |it| Seconds(it).to_string()),
             Self::Time(time) => {
                 jiff::Timestamp::from_nanosecond(time).map_or_else(|_| time.to_string(), |it| it.to_string())
             }
@@ -106,6 +110,7 @@ impl Column {
             Cell::Number(text) => decimal(text, channel, enums),
             Cell::Real(x) => real(x, channel, enums),
             Cell::Int(n) => whole(n, channel, enums),
+            Cell::Span(_) => decimal(cell.text().as_bytes(), channel, enums),
             Cell::Time(_) => None,
         };
         sample.map(|sample| Some(converted(sample, &self.conversion))).ok_or(Bad::Invalid)
@@ -114,14 +119,7 @@ impl Column {
     #[inline]
     fn text(&self, text: &[u8], all: &Wanted) -> Result<Option<Sample>, Bad> {
         let (channel, enums) = (&all.program.channels[self.channel as usize], &all.program.enums[..]);
-        // A raw channel's samples are integers, but an export may give them by what they stand for.
-        let meaning = channel.reading.as_ref().map_or(&channel.ty, |reading| &reading.ty);
-        let named = match meaning {
-            Type::Enum(index) => variant(text, &enums[*index as usize]),
-            Type::Bool if channel.radix.is_none_or(|radix| radix < 16) || text.len() > 1 => truth(text).map(i64::from),
-            _ => None,
-        };
-        let sample = match (named, channel.radix, text) {
+        let sample = match (named(text, channel, enums), channel.radix, text) {
             (Some(number), ..) => whole(number.into(), channel, enums),
             (_, _, [b'0', b'x' | b'X', digits @ ..]) => in_radix(digits, 16, channel, enums),
             (_, Some(radix), _) if radix != 10 => in_radix(text, radix.into(), channel, enums),
@@ -162,6 +160,38 @@ impl Column {
             .and_then(|digits| decimal(&digits, channel, enums))
             .map(|sample| converted(sample, &conversion))
             .ok_or(Bad::Invalid)
+    }
+}
+
+/// The number of a variant or a truth. A raw channel's samples are integers, but may be given by what they stand for.
+#[inline]
+fn named(text: &[u8], channel: &Channel, enums: &[Enum]) -> Option<i64> {
+    match channel.reading.as_ref().map_or(&channel.ty, |reading| &reading.ty) {
+        Type::Enum(index) => variant(text, &enums[*index as usize]),
+        Type::Bool if channel.radix.is_none_or(|radix| radix < 16) || text.len() > 1 => truth(text).map(i64::from),
+        _ => None,
+    }
+}
+
+/// One value that a program hands over, in its channel's unit.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Given<'a> {
+    Real(f64),
+    Int(i128),
+    /// That of a variant or a truth.
+    Name(&'a str),
+}
+
+impl Given<'_> {
+    /// The sample, if this is a value of that channel.
+    pub fn sample(self, program: &Program, channel: u32) -> Option<Sample> {
+        let (channel, enums) = (program.channels.get(channel as usize)?, &program.enums[..]);
+        match self {
+            Self::Real(x) => real(x, channel, enums),
+            Self::Int(n) => whole(n, channel, enums),
+            Self::Name(name) => whole(named(name.as_bytes(), channel, enums)?.into(), channel, enums),
+        }
     }
 }
 

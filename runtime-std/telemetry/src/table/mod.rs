@@ -13,6 +13,7 @@ mod rows;
 mod style;
 pub mod survey;
 pub mod time;
+pub mod time_column;
 
 pub use self::binding::{Headers, Search, Wanted};
 pub use self::cell::{Cell, Column};
@@ -95,6 +96,6 @@ impl Source for Table<'_> {
         let Self { layout, body } = *self;
         let quality = body.read(&layout, take)?;
         let lacks = layout.missing.iter().map(|(channel, _)| *channel).collect();
-        Ok(Quality { lacks, unnamed: layout.unnamed(quality.rows)?, notes: layout.notes, ..quality })
+        Ok(Quality { lacks, unnamed: layout.unnamed(quality.rows)?, notes: [layout.notes, quality.notes].concat(), ..quality })
     }
 }

@@ -77,6 +77,7 @@ impl TimeForm {
         match (cell, self) {
             (Cell::Text(text) | Cell::Number(text), _) => self.seconds(text).map_or_else(|| self.text(text), Ok),
             (Cell::Time(time), Self::Date(_)) => held(time),
+            (Cell::Span(span), Self::Number { .. }) => self.counted(span),
             (Cell::Int(count), &Self::Number { unit, .. }) => self.counted(count.saturating_mul(unit.into())),
             // By way of its shortest decimal, 0.1 is the 100 ms that it is in a CSV file.
             (Cell::Real(count), Self::Number { .. }) => self.text(zmij::Buffer::new().format(count).as_bytes()),

@@ -1,0 +1,68 @@
+//! Telemetry as `adp/_data.py` hands it over.
+
+use std::io;
+use std::path::PathBuf;
+
+use adp_jobs::Failure;
+use adp_runtime::telemetry::{Input, Moment, Options, Period};
+use pyo3::prelude::*;
+
+use crate::arrow;
+
+/// A file, or a table with its name and what starts a reading of it.
+#[derive(FromPyObject)]
+pub enum Source {
+    Table(String, Py<PyAny>),
+    File(PathBuf),
+}
+
+impl Source {
+    pub fn open(self) -> Result<Input, Failure> {
+        match self {
+            Self::File(path) => Input::open(&path).map_err(|error| Failure::at(&path, error)),
+            Self::Table(name, start) => Ok(Input::table(&name, move || {
+                Python::attach(|py| {
+                    arrow::import(&start.bind(py).call0().map_err(|error| io::Error::other(error.value(py).to_string()))?)
+                        .map_err(io::Error::other)
+                })
+            })),
+        }
+    }
+}
+
+pub fn open_if(source: Option<Source>) -> Result<Option<Input>, Failure> {
+    source.map(Source::open).transpose()
+}
+
+/// Some tables or files, and what has been said about them.
+#[derive(FromPyObject)]
+pub struct Data {
+    sources: Vec<Source>,
+    /// Options of the command line, such as `--time-unit=ms`.
+    reading: Vec<String>,
+    commands: Option<Source>,
+    start: Option<String>,
+    end: Option<String>,
+}
+
+pub struct Opened {
+    pub inputs: Vec<Input>,
+    pub options: Options,
+    pub commands: Option<Input>,
+    pub period: Period,
+}
+
+impl Data {
+    pub fn open(self) -> Result<Opened, Failure> {
+        let moment = |name: &str, text: Option<String>| {
+            let read = |text: String| text.parse::<Moment>().map_err(|cause| format!("{name}={text:?}: {cause}"));
+            text.map(read).transpose().map_err(Failure::Input)
+        };
+        Ok(Opened {
+            inputs: self.sources.into_iter().map(Source::open).collect::<Result<_, _>>()?,
+            options: if self.reading.is_empty() { Options::default() } else { adpc::reading(&self.reading).map_err(Failure::Input)? },
+            commands: open_if(self.commands)?,
+            period: Period { from: moment("start", self.start)?, to: moment("end", self.end)? },
+        })
+    }
+}
