@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::io;
 
 use adp_runtime::telemetry::Batches;
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{RecordBatchStreamReader, FFI_ArrowArrayStream};
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::SchemaRef;
 use pyo3::prelude::*;
@@ -18,7 +18,7 @@ pub fn import(table: &Bound<PyAny>) -> PyResult<Batches> {
     let capsule = table.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let stream = capsule.pointer_checked(Some(CAPSULE))?;
     // SAFETY: a capsule of this name holds such a stream, by Arrow's protocol. It is moved out and marked as released.
-    let reader = unsafe { ArrowArrayStreamReader::from_raw(stream.as_ptr().cast()) };
+    let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) };
     Ok(Box::new(reader.map_err(io::Error::other)?))
 }
 
