@@ -36,7 +36,11 @@ def main() -> None:
         policy = adp.compile(Path(name, "policy.adp"))
         columns = np.fromfile(Path(name, "columns.f64")).reshape(CHANNELS, frames)
     table = pa.table([np.arange(frames) / 10, *columns], ["time", *policy.channels])
-    forms: dict[str, adp.Data] = {"Arrow": table, "Polars": pl.DataFrame(table), "pandas": pd.DataFrame(table.to_pandas())}
+    forms: dict[str, adp.Data] = {
+        "Arrow": table,
+        "Polars": pl.DataFrame(table),
+        "pandas": pd.DataFrame(table.to_pandas()),
+    }
     best = dict.fromkeys(["the engine alone", *forms], float("inf"))
     # In turns, since a shared machine's speed drifts.
     for _ in range(ROUNDS):

@@ -27,6 +27,10 @@ def printed(*args):
 def objects(events: pa.Table):
     """A table of events as those objects."""
     return [
-        {key: json.loads(it) if key in JSON_COLUMNS else it for key, it in row.items() if it is not None and it is not False}
+        {
+            key: json.loads(it) if key in JSON_COLUMNS else it
+            for key, it in row.items()
+            if it is not None and it is not False
+        }
         for row in events.to_pylist()
     ]

@@ -51,7 +51,11 @@ def test_fit_and_eval(policy_file, tmp_path):
 
     both = adp.compile(path).eval({"a": nominal, "b": faulty}, labels.assign(file="b"))
     assert [it["policy"]["hits"] for it in both["recordings"]] == [0, 1]
-    rows = adp.compile(path).eval(faulty.assign(bad=faulty.time.between(900, 949), half=faulty.time // 1000), label_column="bad", where={"half": 0})
+    rows = adp.compile(path).eval(
+        faulty.assign(bad=faulty.time.between(900, 949), half=faulty.time // 1000),
+        label_column="bad",
+        where={"half": 0},
+    )
     assert rows["rows"] == 1000
 
 

@@ -1,5 +1,6 @@
 """Frames of every kind give the events of `adpc run`."""
 
+import os
 import signal
 import threading
 import warnings
@@ -160,7 +161,9 @@ def test_a_period_and_commands(tmp_path):
     commands.to_csv(tmp_path / "commands.csv", index=False)
     expected = printed("run", LYSIS, RECORDING, "--commands", tmp_path / "commands.csv", "--from", 10, "--to", 40)
     assert "disabled" in {event["kind"] for event in expected}
-    assert objects(adp.compile(LYSIS).run(RECORDING, commands=commands, start=10, end=timedelta(seconds=40))) == expected
+    assert (
+        objects(adp.compile(LYSIS).run(RECORDING, commands=commands, start=10, end=timedelta(seconds=40))) == expected
+    )
 
 
 def batches(*times):
@@ -197,8 +200,6 @@ def test_a_sink_gets_events_in_pieces_and_starts_again_to_sort(policy_file):
 
 def test_the_lock_is_let_go(policy_file, tmp_path):
     """Only another Python thread can write what the engine waits for."""
-    import os
-
     os.mkfifo(tmp_path / "pipe")
     policy, results = adp.compile(policy_file(HIGH)), []
     reader = threading.Thread(target=lambda: results.append(policy.run(tmp_path / "pipe")))
@@ -232,7 +233,7 @@ def test_diagnostics_are_exceptions(policy_file):
     with pytest.raises(adp.PolicyError) as caught:
         adp.compile(path)
     assert "critical > 5 A" in str(caught.value)
-    assert str(caught.value) in adpc("check", path, check=False).stderr
+    assert str(caught.value) in adpc("check", path, check=False).stdout
     assert [(it["code"][0], it["line"]) for it in caught.value.diagnostics] == [("E", 2)]
     with pytest.raises(adp.PolicyError, match=r"absent\.adp"):
         adp.compile("absent.adp")

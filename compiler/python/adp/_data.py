@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
@@ -135,9 +136,26 @@ def source(name: str, part: Any, nan: str | None = None, is_reread: bool = True)
     def once() -> Table:
         if not left:
             raise ValueError("its rows are not in time order, and a stream cannot be read again to sort them")
-        return _marked(left.pop(), nan)
+        return _marked(_interruptible(left.pop()), nan)
 
     return name, once
+
+
+def _interruptible(stream: Table) -> Table:
+    """A stream may run Python code, and Arrow would turn Ctrl-C there into an error of the data."""
+    import pyarrow as pa
+
+    reader = stream if isinstance(stream, pa.RecordBatchReader) else pa.RecordBatchReader.from_stream(stream)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from reader
+        except KeyboardInterrupt:
+            _thread.interrupt_main()
+            raise
+
+    own: Table = pa.RecordBatchReader.from_batches(reader.schema, batches())
+    return own
 
 
 def _not_a_table(name: str, part: object) -> str:

@@ -38,4 +38,6 @@ def _array(column: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         # As a CSV file would have them.
-        return pa.array([None if is_absent else str(cell) for cell, is_absent in zip(column, column.isna(), strict=True)])
+        return pa.array(
+            [None if is_absent else str(cell) for cell, is_absent in zip(column, column.isna(), strict=True)]
+        )

@@ -72,7 +72,9 @@ class Policy:
             parts.clear()
             return lambda stream: parts.append(table(stream))
 
-        _, warnings, unseen = _native.replay(self._native, request(data, reading, commands, (start, end)), open_sink, False)
+        _, warnings, unseen = _native.replay(
+            self._native, request(data, reading, commands, (start, end)), open_sink, False
+        )
         if unseen:
             others = f" and {len(unseen) - 5} more" if len(unseen) > 5 else ""
             warnings.append(f"`{'`, `'.join(unseen[:5])}`{others} never had the data to judge")

@@ -22,8 +22,10 @@ impl Source {
             Self::File(path) => Input::open(&path).map_err(|error| Failure::at(&path, error)),
             Self::Table(name, start) => Ok(Input::table(&name, move || {
                 Python::attach(|py| {
-                    arrow::import(&start.bind(py).call0().map_err(|error| io::Error::other(error.value(py).to_string()))?)
-                        .map_err(io::Error::other)
+                    arrow::import(
+                        &start.bind(py).call0().map_err(|error| io::Error::other(error.value(py).to_string()))?,
+                    )
+                    .map_err(io::Error::other)
                 })
             })),
         }
@@ -60,7 +62,11 @@ impl Data {
         };
         Ok(Opened {
             inputs: self.sources.into_iter().map(Source::open).collect::<Result<_, _>>()?,
-            options: if self.reading.is_empty() { Options::default() } else { adpc::reading(&self.reading).map_err(Failure::Input)? },
+            options: if self.reading.is_empty() {
+                Options::default()
+            } else {
+                adpc::reading(&self.reading).map_err(Failure::Input)?
+            },
             commands: open_if(self.commands)?,
             period: Period { from: moment("start", self.start)?, to: moment("end", self.end)? },
         })

@@ -29,12 +29,15 @@ impl Diff {
         let policies = [old, new];
         let diff = compilation(py, |_| {
             let sides = policies.each_ref().map(Py::get);
-            let (names, builds) = (sides.map(|side| side.named.path.display().to_string()), sides.map(|side| {
-                // A pickled policy is compared as an artefact is, so that its files need not be where it runs.
-                let (sources, spacecraft) = (side.sources_at_hand()?, side.named.spacecraft.as_deref());
-                let options = adp_lang::Options { spacecraft, index: false };
-                Some((adp_compiler::compile(sources, Target::Ground, &options).build?, sources))
-            }));
+            let (names, builds) = (
+                sides.map(|side| side.named.path.display().to_string()),
+                sides.map(|side| {
+                    // A pickled policy is compared as an artefact is, so that its files need not be where it runs.
+                    let (sources, spacecraft) = (side.sources_at_hand()?, side.named.spacecraft.as_deref());
+                    let options = adp_lang::Options { spacecraft, index: false };
+                    Some((adp_compiler::compile(sources, Target::Ground, &options).build?, sources))
+                }),
+            );
             let versions = [0, 1].map(|at| Version {
                 source: builds[at].as_ref().map(|(build, sources)| (build, *sources)),
                 spacecraft: sides[at].named.spacecraft.as_deref(),
@@ -71,7 +74,9 @@ fn table(backtest: &Backtest, has_exact_times: bool) -> RecordBatch {
         Arc::new(all.collect::<StringArray>()) as ArrayRef
     };
     let times = |side: usize, is_end: bool| -> Vec<Option<Time>> {
-        let own = shifts.iter().map(|shift| shift.times[side].and_then(|(start, end)| if is_end { end } else { Some(start) }));
+        let own = shifts
+            .iter()
+            .map(|shift| shift.times[side].and_then(|(start, end)| if is_end { end } else { Some(start) }));
         own.chain(blinded.iter().map(|_| None)).collect()
     };
     let columns = [

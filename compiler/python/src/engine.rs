@@ -73,7 +73,8 @@ impl Engine {
 
     fn sample(&self, name: &Bound<PyAny>, value: &Bound<PyAny>) -> PyResult<(u32, Sample)> {
         let name = name.cast::<PyString>()?.to_str()?;
-        let channel = *self.channels.get(name).ok_or_else(|| DataError::new_err(format!("there is no channel `{name}`")))?;
+        let channel =
+            *self.channels.get(name).ok_or_else(|| DataError::new_err(format!("there is no channel `{name}`")))?;
         let given = match (value.cast::<PyFloat>(), value.cast::<PyString>()) {
             (Ok(real), _) => Some(Given::Real(real.value())),
             (_, Ok(text)) => Some(Given::Name(text.to_str()?)),
@@ -120,7 +121,8 @@ impl Engine {
     fn feed(&self, py: Python, data: Data) -> PyResult<Stream> {
         job(py, |voice| {
             let (program, opened) = (self.program(), data.open()?);
-            let (mut inner, mut events) = (self.inner.lock().unwrap_or_else(PoisonError::into_inner), Events::default());
+            let (mut inner, mut events) =
+                (self.inner.lock().unwrap_or_else(PoisonError::into_inner), Events::default());
             let start = |clock| {
                 let copy = Inner { engine: inner.engine.clone(), clock: inner.clock, orders: inner.orders.clone() };
                 Ok((copy, clock, Tabulator::new(program, clock, false)))
@@ -169,8 +171,10 @@ impl Engine {
 
     fn command(&self, py: Python, time: &str, command: &str, monitor: &str) -> PyResult<()> {
         let refused = |cause: String| DataError::new_err(cause);
-        let order = Order::named(command).ok_or_else(|| refused(format!("`{command}` is not `enable`, `disable` or `reset`")))?;
-        let monitor = self.program().monitor(monitor).ok_or_else(|| refused(format!("there is no monitor `{monitor}`")))?;
+        let order = Order::named(command)
+            .ok_or_else(|| refused(format!("`{command}` is not `enable`, `disable` or `reset`")))?;
+        let monitor =
+            self.program().monitor(monitor).ok_or_else(|| refused(format!("there is no monitor `{monitor}`")))?;
         let mut inner = self.lock(py);
         let (clock, time) = inner.moment(time)?;
         inner.orders = inner.orders.iter().chain([(time, monitor, order)]).collect();

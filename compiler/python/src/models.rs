@@ -78,7 +78,10 @@ pub fn evaluate(py: Python, policy: &Policy, data: Data, truth: Truth, how: Scor
     job(py, |voice| {
         let (Scoring { severity, monitors, grace, score, seed }, opened) = (how, data.open()?);
         let severity = Severity::named(&severity).ok_or_else(|| {
-            Failure::Input(format!("the severity `{severity}` is none of {}", Severity::ALL.map(Severity::name).join(", ")))
+            Failure::Input(format!(
+                "the severity `{severity}` is none of {}",
+                Severity::ALL.map(Severity::name).join(", ")
+            ))
         })?;
         let Some((Clock::Relative, grace @ 0..)) = Clock::recognise(grace.as_bytes()) else {
             return Err(Failure::Input(format!("the grace `{grace}` is not a number of seconds from 0 up")));

@@ -91,7 +91,8 @@ pub fn replay(
     job(py, |voice| {
         let (program, opened, mut events) = (policy.program(), data.open()?, Events::default());
         let start = |clock| {
-            let (mut table, playback) = (Tabulator::new(program, clock, exact_times), playback(&opened, program, clock)?);
+            let (mut table, playback) =
+                (Tabulator::new(program, clock, exact_times), playback(&opened, program, clock)?);
             let sink = voice.call(|py| open_sink.call1(py, (table.take(),)))?;
             Ok(Run { engine: policy.jit.start(), playback, table, sink })
         };
@@ -142,7 +143,8 @@ pub fn trace(py: Python, policy: &Policy, data: Data, signals: Vec<String>) -> P
                 voice.look_up()
             })
         };
-        let ((_, playback, _, out), recording) = telemetry(&opened).replay(program, start, deliver, |it| voice.warn(it))?;
+        let ((_, playback, _, out), recording) =
+            telemetry(&opened).replay(program, start, deliver, |it| voice.warn(it))?;
         playback.end(&recording)?;
         Ok(out)
     })

@@ -114,12 +114,30 @@ fn run<T: Send>(
 pub fn as_keywords(message: &str) -> String {
     const SWITCHES: [&str; 2] = ["row-index", "allow-missing"];
     const OTHERS: [&str; 18] = [
-        "time-column", "time-unit", "epoch", "date-order", "decimal", "sheet", "columns", "xtce", "packet-time", "spacecraft",
-        "models", "labels", "label-column", "between", "signal", "score", "where", "container",
+        "time-column",
+        "time-unit",
+        "epoch",
+        "date-order",
+        "decimal",
+        "sheet",
+        "columns",
+        "xtce",
+        "packet-time",
+        "spacecraft",
+        "models",
+        "labels",
+        "label-column",
+        "between",
+        "signal",
+        "score",
+        "where",
+        "container",
     ];
     let keyword = |option: &str| option.replace('-', "_");
     let own = |text: &str| {
-        let text = SWITCHES.iter().fold(text.to_owned(), |text, it| text.replace(&format!("--{it}"), &format!("{}=True", keyword(it))));
+        let text = SWITCHES
+            .iter()
+            .fold(text.to_owned(), |text, it| text.replace(&format!("--{it}"), &format!("{}=True", keyword(it))));
         OTHERS.iter().fold(text, |text, it| text.replace(&format!("--{it}"), &format!("{}=", keyword(it))))
     };
     let parts = message.split('`').enumerate().map(|(at, text)| if at % 2 == 0 { own(text) } else { text.into() });

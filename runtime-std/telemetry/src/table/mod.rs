@@ -96,6 +96,11 @@ impl Source for Table<'_> {
         let Self { layout, body } = *self;
         let quality = body.read(&layout, take)?;
         let lacks = layout.missing.iter().map(|(channel, _)| *channel).collect();
-        Ok(Quality { lacks, unnamed: layout.unnamed(quality.rows)?, notes: [layout.notes, quality.notes].concat(), ..quality })
+        Ok(Quality {
+            lacks,
+            unnamed: layout.unnamed(quality.rows)?,
+            notes: [layout.notes, quality.notes].concat(),
+            ..quality
+        })
     }
 }

@@ -43,7 +43,9 @@ impl Leaf {
         for (index, field) in fields.iter().enumerate() {
             let (name, path) = (format!("{prefix}{}", field.name().trim()), [path, &[index]].concat());
             match field.data_type() {
-                DataType::Struct(inner) if path.len() < MAX_NESTING => Self::find(inner, (&format!("{name}."), &path), out),
+                DataType::Struct(inner) if path.len() < MAX_NESTING => {
+                    Self::find(inner, (&format!("{name}."), &path), out)
+                }
                 _ => out.push(Self { name, path, field: field.clone() }),
             }
         }
@@ -60,7 +62,9 @@ impl Leaf {
 
     fn array(&self, batch: &RecordBatch) -> Option<ArrayRef> {
         // A field of a null struct is null, whatever is stored for it.
-        let within = |array: ArrayRef, &index| array.as_any().downcast_ref::<StructArray>().map(|it| it.flatten().1.swap_remove(index));
+        let within = |array: ArrayRef, &index| {
+            array.as_any().downcast_ref::<StructArray>().map(|it| it.flatten().1.swap_remove(index))
+        };
         self.path[1..].iter().try_fold(batch.columns().get(self.path[0])?.clone(), within)
     }
 }

@@ -165,6 +165,10 @@ impl Values {
     }
 
     pub fn lend(&self) -> Option<Bytes> {
-        if let (Kind::Reals(reals), None) = (&self.kind, &self.nulls) { Some(reals.inner().clone().into()) } else { None }
+        if let (Kind::Reals(reals), None) = (&self.kind, &self.nulls) {
+            Some(reals.inner().clone().into())
+        } else {
+            None
+        }
     }
 }
