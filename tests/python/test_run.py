@@ -1,6 +1,7 @@
 """Frames of every kind give the events of `adpc run`."""
 
 import os
+import pickle
 import signal
 import threading
 import warnings
@@ -63,7 +64,8 @@ def test_every_form_gives_the_commands_events(form):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_tables_give_the_events_of_their_parquet_file(seed, policy_file, tmp_path):
     path = policy_file(
-        "channel a: V every 100 ms\nchannel b: mV every 100 ms\nchannel n: int every 100 ms\nchannel on_: bool stale never\n"
+        "channel a: V every 100 ms\nchannel b: mV every 100 ms\nchannel n: int every 100 ms\n"
+        "channel on_: bool stale never\n"
         "limit x on a { warning > 1 V\n persist 2 samples }\nlimit y on b { critical > 1500 mV }\n"
         "rule z { warning when on_ and n > 2 and mean(a, 8 samples) > 0 V }"
     )
@@ -241,3 +243,14 @@ def test_diagnostics_are_exceptions(policy_file):
         adp.compile(policy_file(HIGH + "const spare = 1\n"))
     with pytest.raises(adp.Error, match="nothing"):
         adp.compile(policy_file(HIGH)).trace(RECORDING, "nothing")
+
+
+def test_spacecraft_are_never_merged(policy_file, tmp_path):
+    path = policy_file(HIGH)
+    frame = pd.DataFrame({"time": [0, 0, 1, 1], "spacecraft": ["a", "b"] * 2, "v": [1.0, 9.0, 9.0, 9.0]})
+    frame.to_parquet(tmp_path / "archive", partition_cols=["spacecraft"])
+    for data in (frame, tmp_path / "archive"):
+        with pytest.raises(adp.DataError, match="spacecraft"):
+            adp.compile(path).run(data)
+        policy = pickle.loads(pickle.dumps(adp.compile(path, spacecraft="a")))
+        assert changes(policy.run(data)) == [(1, "critical")]

@@ -14,7 +14,7 @@ class Stream:
 @final
 class Policy:
     def __new__(
-        cls, path: StrPath, spacecraft: str | None, models: StrPath | None, program: bytes | None = None
+        cls, path: StrPath, spacecraft: str | None, models: StrPath | None, pickled: tuple[bytes, bool] | None = None
     ) -> Policy: ...
     @property
     def path(self) -> Path: ...

@@ -162,7 +162,10 @@ class Policy:
 
 
 def compile(path: StrPath, *, spacecraft: str | None = None, models: StrPath | None = None) -> Policy:
-    """Compiles an `.adp` file, or loads an artefact from `adpc build`. Raises `PolicyError` if it has errors."""
+    """Compiles an `.adp` file, or loads an artefact from `adpc build`. Raises `PolicyError` if it has errors.
+
+    `spacecraft` says whose constants to use, and whose rows to read where the data names spacecraft.
+    """
     return Policy(_native.Policy(path, spacecraft, models))
 
 

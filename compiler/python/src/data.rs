@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use adp_jobs::Failure;
-use adp_runtime::telemetry::{Input, Moment, Options, Period};
+use adp_jobs::{Failure, Voice};
+use adp_runtime::telemetry::{Files, Input, Moment, Options, Period};
 use pyo3::prelude::*;
 
 use crate::arrow;
@@ -19,7 +19,7 @@ pub enum Source {
 impl Source {
     pub fn open(self) -> Result<Input, Failure> {
         match self {
-            Self::File(path) => Input::open(&path).map_err(|error| Failure::at(&path, error)),
+            Self::File(path) => adp_jobs::open(&path),
             Self::Table(name, start) => Ok(Input::table(&name, move || {
                 Python::attach(|py| {
                     arrow::import(
@@ -55,19 +55,33 @@ pub struct Opened {
 }
 
 impl Data {
-    pub fn open(self) -> Result<Opened, Failure> {
+    /// One recording, which may have folders among its parts. `chosen` says whose rows are read.
+    pub fn recording(mut self, chosen: &Options, voice: &dyn Voice) -> Result<Opened, Failure> {
+        let sources = std::mem::take(&mut self.sources);
+        let mut opened = self.recordings(chosen)?;
+        for source in sources {
+            opened.inputs.extend(match source {
+                Source::File(path) => {
+                    Files::list(&[path], &opened.options, |it| voice.warn(it))?.open(|it| voice.warn(it))?
+                }
+                table => vec![table.open()?],
+            });
+        }
+        Ok(opened)
+    }
+
+    /// A recording for each part.
+    pub fn recordings(self, chosen: &Options) -> Result<Opened, Failure> {
         let moment = |name: &str, text: Option<String>| {
             let read = |text: String| text.parse::<Moment>().map_err(|cause| format!("{name}={text:?}: {cause}"));
             text.map(read).transpose().map_err(Failure::Input)
         };
+        let said = if self.reading.is_empty() { Ok(Options::default()) } else { adpc::reading(&self.reading) };
+        let Options { spacecraft, must_name_spacecraft, .. } = chosen.clone();
         Ok(Opened {
             inputs: self.sources.into_iter().map(Source::open).collect::<Result<_, _>>()?,
-            options: if self.reading.is_empty() {
-                Options::default()
-            } else {
-                adpc::reading(&self.reading).map_err(Failure::Input)?
-            },
-            commands: open_if(self.commands)?,
+            commands: open_if(self.commands)?.map(|commands| commands.of(spacecraft.as_deref())),
+            options: Options { spacecraft, must_name_spacecraft, ..said.map_err(Failure::Input)? },
             period: Period { from: moment("start", self.start)?, to: moment("end", self.end)? },
         })
     }

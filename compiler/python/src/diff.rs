@@ -58,7 +58,10 @@ impl Diff {
 
     fn backtest(&self, py: Python, data: Data, exact_times: bool) -> PyResult<Stream> {
         job(py, |voice| {
-            let (opened, programs) = (data.open()?, self.policies.each_ref().map(|it| it.get().program()));
+            let (opened, programs) = (
+                data.recording(&self.policies[1].get().chosen, voice)?,
+                self.policies.each_ref().map(|it| it.get().program()),
+            );
             let telemetry = Telemetry { inputs: &opened.inputs, options: &opened.options };
             let backtest = self.diff.replay(programs, telemetry, opened.commands.as_ref(), |it| voice.warn(it))?;
             Ok(table(&backtest, exact_times).into())

@@ -120,7 +120,7 @@ impl Engine {
     /// The rows go to a copy of the engine, so that nothing has changed after an error.
     fn feed(&self, py: Python, data: Data) -> PyResult<Stream> {
         job(py, |voice| {
-            let (program, opened) = (self.program(), data.open()?);
+            let (program, opened) = (self.program(), data.recording(&self.policy.get().chosen, voice)?);
             let (mut inner, mut events) =
                 (self.inner.lock().unwrap_or_else(PoisonError::into_inner), Events::default());
             let start = |clock| {

@@ -43,9 +43,11 @@ pub struct Fitting {
 #[pyfunction]
 pub fn fit(py: Python, data: Data, truth: Truth, how: Fitting) -> PyResult<(PathBuf, String, String)> {
     job(py, |voice| {
-        let (Fitting { path, spacecraft, models, between, tags, seed, limits, rules }, opened) = (how, data.open()?);
+        let Fitting { path, spacecraft, models, between, tags, seed, limits, rules } = how;
+        let mut policy = Named { path, spacecraft, models };
+        let opened = data.recordings(&policy.choose(Default::default(), voice)?)?;
         let fit = Fit {
-            policy: Named { path, spacecraft, models },
+            policy,
             data: opened.inputs,
             reading: opened.options,
             between,
@@ -76,7 +78,7 @@ pub struct Scoring {
 #[pyfunction]
 pub fn evaluate(py: Python, policy: &Policy, data: Data, truth: Truth, how: Scoring) -> PyResult<(String, String)> {
     job(py, |voice| {
-        let (Scoring { severity, monitors, grace, score, seed }, opened) = (how, data.open()?);
+        let (Scoring { severity, monitors, grace, score, seed }, opened) = (how, data.recordings(&policy.chosen)?);
         let severity = Severity::named(&severity).ok_or_else(|| {
             Failure::Input(format!(
                 "the severity `{severity}` is none of {}",

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use adp_jobs::{Failure, Named, Voice};
 use adp_lang::Sources;
+use adp_runtime::telemetry::Options;
 use adp_runtime::{Artefact, Jit, Program};
 use pyo3::prelude::*;
 
@@ -13,6 +14,8 @@ use crate::voice::{Listener, compilation};
 #[pyclass(frozen, module = "adp._native")]
 pub struct Policy {
     pub named: Named,
+    /// Whose rows it reads.
+    pub chosen: Options,
     pub artefact: Artefact,
     pub jit: Jit,
     /// A pickle leaves them out, and they are read again when they are needed.
@@ -20,9 +23,14 @@ pub struct Policy {
 }
 
 impl Policy {
-    fn of(named: Named, artefact: Artefact, sources: OnceLock<Option<Sources>>) -> Result<Self, Failure> {
+    fn of(
+        named: Named,
+        chosen: Options,
+        artefact: Artefact,
+        sources: OnceLock<Option<Sources>>,
+    ) -> Result<Self, Failure> {
         let jit = artefact.jit().map_err(|error| Failure::at(&named.path, error))?;
-        Ok(Self { named, artefact, jit, sources })
+        Ok(Self { named, chosen, artefact, jit, sources })
     }
 
     pub fn program(&self) -> &Program {
@@ -56,32 +64,36 @@ impl Policy {
 
 #[pymethods]
 impl Policy {
-    /// With `program`, this is what was once compiled from that path.
+    /// `pickled` is the program that was once compiled from that path, and whether it declares the spacecraft.
     #[new]
-    #[pyo3(signature = (path, spacecraft, models, program = None))]
+    #[pyo3(signature = (path, spacecraft, models, pickled = None))]
     fn new(
         py: Python,
         path: PathBuf,
         spacecraft: Option<String>,
         models: Option<PathBuf>,
-        program: Option<&[u8]>,
+        pickled: Option<(Vec<u8>, bool)>,
     ) -> PyResult<Self> {
-        let named = Named { path, spacecraft, models };
-        compilation(py, |voice| match program {
-            Some(bytes) => {
-                let artefact = Artefact::from_bytes(bytes).map_err(|error| Failure::at(&named.path, error))?;
-                Self::of(named, artefact, OnceLock::new())
+        let mut named = Named { path, spacecraft, models };
+        compilation(py, |voice| match pickled {
+            Some((bytes, is_declared)) => {
+                let spacecraft = named.spacecraft.clone();
+                let must_name_spacecraft = named.spacecraft.take_if(|_| !is_declared).is_some();
+                let chosen = Options { spacecraft, must_name_spacecraft, ..Options::default() };
+                let artefact = Artefact::from_bytes(&bytes).map_err(|error| Failure::at(&named.path, error))?;
+                Self::of(named, chosen, artefact, OnceLock::new())
             }
             None => {
+                let chosen = named.choose(Options::default(), voice)?;
                 let (artefact, sources) = named.load(false, voice)?;
-                Self::of(named, artefact, sources.into())
+                Self::of(named, chosen, artefact, sources.into())
             }
         })
     }
 
-    fn __getnewargs__(&self) -> (PathBuf, Option<String>, Option<PathBuf>, Vec<u8>) {
+    fn __getnewargs__(&self) -> (PathBuf, Option<String>, Option<PathBuf>, (Vec<u8>, bool)) {
         let Named { path, spacecraft, models } = self.named.clone();
-        (path, spacecraft, models, self.program().to_bytes())
+        (path, self.chosen.spacecraft.clone(), models, (self.program().to_bytes(), spacecraft.is_some()))
     }
 
     #[getter]

@@ -89,7 +89,8 @@ pub fn replay(
     exact_times: bool,
 ) -> PyResult<(u64, Vec<String>, Vec<String>)> {
     job(py, |voice| {
-        let (program, opened, mut events) = (policy.program(), data.open()?, Events::default());
+        let (program, opened, mut events) =
+            (policy.program(), data.recording(&policy.chosen, voice)?, Events::default());
         let start = |clock| {
             let (mut table, playback) =
                 (Tabulator::new(program, clock, exact_times), playback(&opened, program, clock)?);
@@ -118,8 +119,8 @@ pub fn replay(
 /// No events, but with the columns that they would have.
 #[pyfunction]
 pub fn schema(py: Python, policy: &Policy, data: Data, exact_times: bool) -> PyResult<Stream> {
-    job(py, |_| {
-        let clock = telemetry(&data.open()?).clock(policy.program())?;
+    job(py, |voice| {
+        let clock = telemetry(&data.recording(&policy.chosen, voice)?).clock(policy.program())?;
         Ok(Tabulator::new(policy.program(), clock, exact_times).take())
     })
 }
@@ -127,7 +128,7 @@ pub fn schema(py: Python, policy: &Policy, data: Data, exact_times: bool) -> PyR
 #[pyfunction]
 pub fn trace(py: Python, policy: &Policy, data: Data, signals: Vec<String>) -> PyResult<Stream> {
     job(py, |voice| {
-        let (artefact, opened) = (policy.traced("signal", &signals, voice)?, data.open()?);
+        let (artefact, opened) = (policy.traced("signal", &signals, voice)?, data.recording(&policy.chosen, voice)?);
         let (program, jit) = (artefact.program(), artefact.jit().map_err(|it| Failure::at(&policy.named.path, it))?);
         let start = |clock| {
             let mut engine = jit.start();

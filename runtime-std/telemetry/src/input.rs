@@ -54,7 +54,7 @@ impl Input {
     /// An Arrow table, as if it were a file with this name. `batches` is called for each reading of it.
     #[cfg(feature = "arrow")]
     pub fn table(name: &str, batches: impl Fn() -> io::Result<Batches> + Send + Sync + 'static) -> Self {
-        Self { name: name.into(), place: Place::Table(Arc::new(batches)) }
+        Self { name: name.into(), place: Place::Table(Arc::new(batches)), whose: Default::default() }
     }
 
     #[cfg(feature = "arrow")]

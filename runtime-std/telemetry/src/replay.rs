@@ -26,7 +26,8 @@ pub struct Telemetry<'a> {
 impl Telemetry<'_> {
     /// What its times count from, as its first rows show.
     pub fn clock(self, program: &Program) -> Result<Clock, ReadError> {
-        let first = self.inputs.first().ok_or(ReadError::NoRows)?;
+        let (_, inputs) = Picker::new(self.inputs, self.options)?;
+        let first = inputs.first().ok_or(ReadError::NoRows)?;
         Ok(source::open(first, program, self.options).map_err(|error| error.within(first))?.clock())
     }
 

@@ -99,7 +99,8 @@ impl<C: Columns> Body for C {
 
 /// Starts the rows that have a time. Unless that is all of them, gives the place of each in the file.
 fn start_rows(file: &impl Columns, layout: &Layout, count: usize, out: &mut Rows) -> Option<Vec<usize>> {
-    let numbers = layout.time.column.filter(|_| layout.time.dates.is_none()).and_then(|column| file.numbers(column));
+    let is_alone = layout.time.dates.is_none() && !layout.naming.is_any();
+    let numbers = layout.time.column.filter(|_| is_alone).and_then(|column| file.numbers(column));
     if numbers.is_some_and(|numbers| layout.time.form.column(numbers, &mut out.block.times)) {
         out.block.lines.extend(1..count as u64 + 1);
         out.quality.rows += count as u64;
