@@ -111,7 +111,7 @@ fn write(text: &mut Vec<u8>, cell: Cell) {
         // pandas stores whole numbers as reals in any file that lacks one.
         Cell::Real(x) => _ = write!(text, "{x}"),
         Cell::Int(n) => _ = write!(text, "{n}"),
-        Cell::Empty | Cell::Time(_) => text.extend(cell.text().bytes()),
+        Cell::Empty | Cell::Time(_) | Cell::Span(_) => text.extend(cell.text().bytes()),
     }
 }
 
