@@ -117,4 +117,6 @@ fn rows_that_cannot_be_shared_out_are_refused() {
     ] {
         says(&shell.write("d.csv", text).adpc(&format!("run p.adp d.csv{more} --by sat")), 2, refusal);
     }
+    shell.write("a/A/0.csv", super::LOW).write("a/B/0.csv", "time,sat,v\n0,1,1\n1,2,1\n");
+    says(&shell.adpc("run p.adp a --by sat"), 2, "B: a/B/0.csv: it has a column `sat`, though the first file has none");
 }

@@ -98,7 +98,7 @@ impl<'a> Files<'a> {
         };
         match (split::has_column(&inputs, &program, &options), in_subfolders) {
             (Ok(true), _) => {}
-            (_, Ok(())) => return self.fleet(groups),
+            (_, Ok(())) => return Ok(Fleet { lacks: options.by, ..self.fleet(groups)? }),
             (Err(error), _) => return Err(error),
             (_, Err(why)) => {
                 return Err(ReadError::Other(format!("there is no partition or column {}, and {why}", quoted(by))));
@@ -109,12 +109,12 @@ impl<'a> Files<'a> {
         warnings.iter().for_each(|warning| warn(warning));
         let split = Arc::new(Split::new(&inputs, program, &options, &tick, &mut warn)?);
         let groups = self.chosen(split.names.iter().map(|(name, &key)| (name.clone(), Group::Rows(key))).collect())?;
-        Ok(Fleet { groups, options, split: Some((split, inputs)) })
+        Ok(Fleet { groups, options, split: Some((split, inputs)), lacks: None })
     }
 
     fn fleet(&self, groups: BTreeMap<String, Vec<Found>>) -> Result<Fleet, ReadError> {
         let groups = self.chosen(groups.into_iter().map(|(name, files)| (name, Group::Files(files))).collect())?;
-        Ok(Fleet { groups, options: Options { spacecraft: None, ..self.options.clone() }, split: None })
+        Ok(Fleet { groups, options: Options { spacecraft: None, ..self.options.clone() }, split: None, lacks: None })
     }
 
     fn chosen(&self, mut groups: BTreeMap<String, Group>) -> Result<BTreeMap<String, Group>, ReadError> {
@@ -139,13 +139,15 @@ pub struct Fleet {
     groups: BTreeMap<String, Group>,
     options: Options,
     split: Option<(Arc<Split>, Vec<Input>)>,
+    /// A column that the first file does not have, so that subfolders stand in for it.
+    lacks: Option<String>,
 }
 
 impl Fleet {
     /// A recording for each file or folder, named by its path.
     pub fn each(paths: &[PathBuf], options: &Options) -> Self {
         let groups = paths.iter().map(|path| (path.display().to_string(), Group::Argument(path.clone())));
-        Self { groups: groups.collect(), options: options.clone(), split: None }
+        Self { groups: groups.collect(), options: options.clone(), split: None, lacks: None }
     }
 
     /// In order.
@@ -165,7 +167,11 @@ impl Fleet {
             (Some(Group::Argument(path)), _) => {
                 (folder::open(folder::list(path, &options, &mut warn)?.iter(), &mut warn)?, options)
             }
-            (Some(Group::Files(files)), _) => (folder::open(files.iter(), &mut warn)?, options),
+            (Some(Group::Files(files)), _) => {
+                let inputs = folder::open(files.iter(), &mut warn)?;
+                self.lacks.iter().try_for_each(|by| split::check_absent(by, &inputs, program, &options))?;
+                (inputs, options)
+            }
             (Some(&Group::Rows(spacecraft)), Some((split, inputs))) if split.suits(program) => {
                 let share =
                     |(file, input): (usize, &Input)| input.shared(Share { split: split.clone(), spacecraft, file });

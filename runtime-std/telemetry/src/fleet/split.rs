@@ -121,6 +121,15 @@ pub fn has_column(inputs: &[Input], program: &Program, options: &Options) -> Res
     outcome
 }
 
+/// Refuses files with a column that the first did not have, since their rows would not be told apart by it.
+pub fn check_absent(by: &str, inputs: &[Input], program: &Program, options: &Options) -> Result<(), ReadError> {
+    let options = Options { by: Some(by.into()), ..options.clone() };
+    let has = |input: &&Input| has_column(std::slice::from_ref(input), program, &options).unwrap_or(false);
+    inputs.iter().find(has).map_or(Ok(()), |input| {
+        Err(ReadError::Other(format!("it has a column {}, though the first file has none", quoted(by))).within(input))
+    })
+}
+
 impl Split {
     /// Reads the files, which must all have the column `options.by`. `tick` is told of each number of rows.
     pub fn new(
