@@ -38,7 +38,7 @@ def is_dead(pid: int) -> bool:
 def watch(folder: Path, executor: int) -> None:
     replay = adp.Policy.replay
 
-    def watched(policy: adp.Policy, data: Any, open_sink: Any, **options: Any) -> adp.Replayed:  # noqa: ANN401
+    def watched(policy: adp.Policy, data: Any, open_sink: Any, **options: Any) -> adp.Replayed:
         task = TaskContext.get()
         assert task
         own = {"executor": executor, "stage": task.stageId(), "partition": task.partitionId()}

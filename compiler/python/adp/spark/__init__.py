@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pyarrow.fs import FileSystem
+from pyspark.sql import DataFrame, SparkSession
+
 import adp
 from adp.spark._archive import Location
 from adp.spark._plan import replay
 from adp.spark._result import Result
 from adp.spark._work import Source, backtest, events
-from pyarrow.fs import FileSystem
-from pyspark.sql import DataFrame, SparkSession
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import adp
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
-from adp import _native
 from pyarrow.fs import FileSelector, FileSystem, FileType, LocalFileSystem
+
+import adp
+from adp import _native
 
 Location = str | os.PathLike[str]
 

@@ -4,8 +4,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 
-import adp
 import pyarrow as pa
+from pyarrow.fs import FileSystem
+from pyspark import SparkContext
+from pyspark.sql import DataFrame, SparkSession
+
+import adp
 from adp._data import options
 from adp.spark._archive import Location, find_column, survey
 from adp.spark._blobs import batched
@@ -13,9 +17,6 @@ from adp.spark._result import OUTPUT, Result, finish, spark_schema
 from adp.spark._shuffle import ORDER, PART_BYTES, SHUFFLED, parts
 from adp.spark._tasks import FRAME, Job, Rows
 from adp.spark._work import Compiled, Source, Work
-from pyarrow.fs import FileSystem
-from pyspark import SparkContext
-from pyspark.sql import DataFrame, SparkSession
 
 
 def replay(

@@ -6,17 +6,18 @@ Notes travel as rows beside the events, so Spark keeps exactly one copy of both,
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-import adp
 import pyarrow as pa
 import pyarrow.compute as pc
-from adp._errors import warn_of_data
-from adp.spark._blobs import each_row, unpack
-from adp.spark._errors import from_tasks
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
+
+import adp
+from adp._errors import warn_of_data
+from adp.spark._blobs import each_row, unpack
+from adp.spark._errors import from_tasks
 
 OUTPUT = pa.schema(
     {"spacecraft": pa.string(), "kind": pa.string(), "text": pa.string(), "first": pa.int64(), "blob": pa.binary()}

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import adp
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
+from pyarrow.fs import FileSystem
+
+import adp
 from adp.spark._archive import find_column
 from adp.spark._blobs import blobs, gathered, unpack
 from adp.spark._errors import reading
-from pyarrow.fs import FileSystem
 
 PART_BYTES = 128 << 20
 """About how much of a file one task reads."""

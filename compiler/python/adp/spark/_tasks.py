@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import adp
 import pyarrow as pa
+from pyspark import TaskContext
+
+import adp
 from adp.spark._archive import Archive, has_column
 from adp.spark._blobs import each_row, scratch
 from adp.spark._errors import reading
 from adp.spark._shuffle import Part, split, split_part, spool
 from adp.spark._work import Compiled, Data, Work
-from pyspark import TaskContext
 
 FRAME = "the DataFrame"
 Rows = Iterator[dict[str, Any]]

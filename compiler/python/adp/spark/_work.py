@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import adp
 import pyarrow as pa
 import pyarrow.dataset as ds
+
+import adp
 from adp.spark._archive import Location
 from adp.spark._blobs import BLOB_BYTES, blobs, gathered, pack, scratch
 
