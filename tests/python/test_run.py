@@ -132,6 +132,17 @@ def test_nan_is_no_sample_in_pandas_and_that_is_said(policy_file):
         assert changes(policy.run(pl.DataFrame(columns), nan="missing")) == []
 
 
+@pytest.mark.parametrize("row", [0, 500, 39_999])
+@pytest.mark.parametrize("column", ["v", "w", "n"])
+def test_one_nan_in_pandas_is_found_wherever_it_is(column, row, policy_file):
+    rule = "channel w: V every 1 s\nchannel n: int every 1 s\nrule odd { warning when w * n > 9 V }"
+    policy = adp.compile(policy_file(HIGH + rule))
+    frame = pd.DataFrame({"time": np.arange(40_000), "v": 1.0, "w": 1.0, "n": 1.0})
+    frame.loc[row, column] = np.nan
+    with pytest.warns(adp.DataWarning, match=f"NaN in `{column}`"):
+        assert policy.run(frame) == policy.run(pa.Table.from_pandas(frame))
+
+
 def test_no_data_is_not_good_news(policy_file):
     policy = adp.compile(policy_file(HIGH))
     with pytest.warns(adp.DataWarning, match="`high` never had the data to judge"):

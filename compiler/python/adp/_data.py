@@ -120,12 +120,16 @@ def _is(value: object, module: str, kind: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), kind, ()))
 
 
+def is_pandas(data: object) -> bool:
+    return _is(data, "pandas", "DataFrame")
+
+
 def source(name: str, part: Any, nan: str | None = None, is_reread: bool = True) -> Source:  # noqa: ANN401
     if isinstance(part, str | os.PathLike):
         return os.fspath(part)
     if _is(part, "pyarrow.dataset", "Dataset"):
         return name, lambda: _marked(part.scanner(batch_readahead=2, fragment_readahead=1).to_reader(), nan)
-    if is_reread or _is(part, "pandas", "DataFrame") or _is(part, "polars", "LazyFrame"):
+    if is_reread or is_pandas(part) or _is(part, "polars", "LazyFrame"):
         part = whole(part, nan)
     if not hasattr(part, "__arrow_c_stream__"):
         raise TypeError(_not_a_table(name, part))
@@ -166,7 +170,7 @@ def whole(part: Any, nan: str | None = None) -> pa.Table:  # noqa: ANN401
     """All of a table, in memory."""
     import pyarrow as pa
 
-    if _is(part, "pandas", "DataFrame"):
+    if is_pandas(part):
         from adp._pandas import to_arrow
 
         return to_arrow(part, nan)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adp import _native
-from adp._data import Data, Moment, Part, Reading, StrPath, moment, request, table
+from adp._data import Data, Moment, Part, Reading, StrPath, is_pandas, moment, request, table
 from adp._engine import Engine
-from adp._errors import warn_of_data
+from adp._errors import DataError, warn_of_data
 from adp._models import Scores, names, truth
 
 if TYPE_CHECKING:
@@ -72,9 +73,18 @@ class Policy:
             parts.clear()
             return lambda stream: parts.append(table(stream))
 
-        _, warnings, unseen = _native.replay(
-            self._native, request(data, reading, commands, (start, end)), open_sink, False
-        )
+        def attempt(reading: Reading, only_valid: bool) -> Replayed:
+            own = request(data, reading, commands, (start, end))
+            return Replayed(*_native.replay(self._native, own, open_sink, False, only_valid))
+
+        ended = None
+        # Looking for NaN takes nearly as long as the whole run, and the engine comes across any by itself.
+        if is_pandas(data) and reading.get("nan", "missing") == "missing" and commands is None:
+            with contextlib.suppress(DataError):
+                ended = attempt({**reading, "nan": "invalid"}, only_valid=True)
+        if ended is None:
+            ended = attempt(reading, only_valid=False)
+        warnings, unseen = ended.warnings, ended.unseen
         if unseen:
             others = f" and {len(unseen) - 5} more" if len(unseen) > 5 else ""
             warnings.append(f"`{'`, `'.join(unseen[:5])}`{others} never had the data to judge")
@@ -109,7 +119,7 @@ class Policy:
             return take
 
         own = request(data, reading, commands, (start, end))
-        return Replayed(*_native.replay(self._native, own, open_own, exact_times))
+        return Replayed(*_native.replay(self._native, own, open_own, exact_times, False))
 
     def schema(self, data: Data, *, exact_times: bool = False, **reading: Unpack[Reading]) -> pa.Schema:
         """The columns that the events of this data have. Only its first rows are read."""

@@ -69,6 +69,10 @@ impl Diff {
     }
 }
 
+/// Each column of times, its policy, and whether it is an end.
+const TIMES: [(&str, usize, bool); 4] =
+    [("old_time", 0, false), ("old_until", 0, true), ("new_time", 1, false), ("new_until", 1, true)];
+
 /// A row for each alarm or action that differs, and then one for each monitor that no longer sees.
 fn table(backtest: &Backtest, has_exact_times: bool) -> RecordBatch {
     let Backtest { clock, shifts, blinded, .. } = backtest;
@@ -87,13 +91,12 @@ fn table(backtest: &Backtest, has_exact_times: bool) -> RecordBatch {
         ("monitor", texts(|it| &it.monitor, |name| Some(name))),
         ("kind", texts(|it| if it.is_action { "action" } else { "alarm" }, |_| None)),
         ("what", texts(|it| &it.what, |_| None)),
-        ("old_time", times_arrow(*clock, &times(0, false))),
-        ("old_until", times_arrow(*clock, &times(0, true))),
-        ("new_time", times_arrow(*clock, &times(1, false))),
-        ("new_until", times_arrow(*clock, &times(1, true))),
     ];
-    let exact = [("old_time_ns", 0), ("new_time_ns", 1)].into_iter().filter(|_| has_exact_times);
-    let exact = exact.map(|(name, side)| (name, Arc::new(Int64Array::from(times(side, false))) as ArrayRef));
-    let all = columns.into_iter().chain(exact).map(|(name, column)| (name, column, true));
+    let exact = TIMES.into_iter().filter(|_| has_exact_times).map(|(name, side, is_end)| {
+        (format!("{name}_ns"), Arc::new(Int64Array::from(times(side, is_end))) as ArrayRef)
+    });
+    let shown = TIMES.map(|(name, side, is_end)| (name, times_arrow(*clock, &times(side, is_end))));
+    let all = columns.into_iter().chain(shown).map(|(name, column)| (name.to_owned(), column));
+    let all = all.chain(exact).map(|(name, column)| (name, column, true));
     RecordBatch::try_from_iter_with_nullable(all).expect("columns of one length")
 }

@@ -79,7 +79,8 @@ impl Run<'_> {
     }
 }
 
-/// Gives the frames, the warnings, and the monitors that never had the data to judge.
+/// Gives the frames, the warnings, and the monitors that never had the data to judge. With `only_valid`, it fails at
+/// the first invalid sample.
 #[pyfunction]
 pub fn replay(
     py: Python,
@@ -87,6 +88,7 @@ pub fn replay(
     data: Data,
     open_sink: Py<PyAny>,
     exact_times: bool,
+    only_valid: bool,
 ) -> PyResult<(u64, Vec<String>, Vec<String>)> {
     job(py, |voice| {
         let (program, opened, mut events) =
@@ -102,9 +104,13 @@ pub fn replay(
                 events.iter().filter(|_| part == Part::Within).for_each(|event| run.table.add(&event));
                 Ok::<_, Failure>(())
             })?;
+            if only_valid && run.engine.has_had_invalid() {
+                return Err(Failure::Input("a sample is invalid".into()));
+            }
             if run.table.full.is_empty() { voice.look_up() } else { run.hand_over(voice) }
         };
-        let (mut run, recording) = telemetry(&opened).replay(program, start, deliver, |it| voice.warn(it))?;
+        let outcome = telemetry(&opened).replay(program, start, deliver, |it| voice.warn(it));
+        let (mut run, recording) = outcome.inspect_err(|_| _ = only_valid.then(|| voice.take_warnings()))?;
         run.playback.end(&recording)?;
         run.hand_over(voice)?;
         if let left @ 1.. = run.playback.orders_left() {

@@ -88,6 +88,11 @@ impl Engine {
         self.stepper.now.filter(|_| self.stepper.started)
     }
 
+    /// Whether it has been given an invalid sample since it was started or restored.
+    pub fn has_had_invalid(&self) -> bool {
+        self.stepper.has_had_invalid
+    }
+
     /// The time until which nothing can happen without a sample. It may be earlier than need be.
     pub fn deadline(&self) -> Time {
         self.stepper.timers.next()

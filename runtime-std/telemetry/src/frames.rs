@@ -119,7 +119,7 @@ impl<'p> Recording<'p> {
         if rows.times.is_empty() {
             return Ok(());
         }
-        let has_ties = rows.times.iter().zip(&rows.times[1..]).fold(false, |any, (a, b)| any | (a == b));
+        let has_ties = !rows.all_steps(|before, after| before != after);
         let frames = if has_ties {
             self.merge(rows);
             &mut self.merged

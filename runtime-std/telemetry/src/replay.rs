@@ -168,7 +168,7 @@ impl Order {
     fn observe(&mut self, rows: &Block) -> Result<bool, ReadError> {
         let (times, clock) = (&rows.times[..], self.clock);
         let steps = || times.iter().zip(&times[1..]);
-        let is_sorted = steps().fold(true, |all, (before, after)| all & (before <= after));
+        let is_sorted = rows.all_steps(|before, after| before <= after);
         let is_newest_first = *self.is_newest_first.get_or_insert_with(|| {
             !is_sorted && steps().map(|(before, after)| before.cmp(after) as i64).sum::<i64>() > 0
         });

@@ -103,9 +103,6 @@ def _unpacked(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 def _for_spark(name: str, first: int, table: pa.Table) -> pa.Table:
     """In the types that Spark has."""
     columns = {"spacecraft": pa.chunked_array([pa.repeat(pa.scalar(name), table.num_rows)])}
-    for title in [it.name for it in table.schema if pa.types.is_timestamp(it.type)]:
-        if f"{title}_ns" not in table.column_names:
-            table = table.append_column(f"{title}_ns", table[title].cast(pa.int64()))
     for title, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_timestamp(column.type):
             column = pc.floor_temporal(column, unit="microsecond").cast(pa.timestamp("us", "UTC"))

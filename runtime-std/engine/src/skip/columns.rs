@@ -192,6 +192,7 @@ impl<'a> Columns<'a> {
                 }
                 Samples::Int { valid, .. } => valid.is_none_or(|valid| !valid[rows.clone()].contains(&false)),
             };
+            stepper.has_had_invalid |= !all_valid;
 
             // A sample that comes exactly at the deadline is in time, unless an earlier frame has that time too.
             let timeout =

@@ -61,6 +61,7 @@ impl Stepper {
         let is_quiet = !wanted && !plan.readers[id].iter().any(|reader| reader.any_change);
         channel.quiet = if is_quiet { plan.band(id, slot.real) } else { Band::EMPTY };
         if slot.real.is_nan() {
+            self.has_had_invalid = true;
             return;
         }
         channel.last_valid = now;

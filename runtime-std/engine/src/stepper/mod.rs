@@ -60,6 +60,8 @@ pub(crate) struct Stepper {
     pub started: bool,
     /// Whether the slots are up to date, as they are after any frame.
     pub is_settled: bool,
+    /// Whether it has been given an invalid sample since it was started or restored.
+    pub has_had_invalid: bool,
     /// The number of the step that is being prepared or taken.
     pub step: u64,
     pub slots: Vec<Slot>,
@@ -103,6 +105,7 @@ impl Stepper {
             now: None,
             started: false,
             is_settled: false,
+            has_had_invalid: false,
             ages: vec![Age::default(); nodes.len()],
             step: 1,
             slots: slots.collect(),

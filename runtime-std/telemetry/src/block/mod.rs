@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use adp_embedded::Time;
+use adp_engine::simd::wide;
 use adp_engine::{Batch, Group};
 use adp_program::{Program, Type};
 use bytemuck::Pod;
@@ -48,6 +49,16 @@ impl Block {
         self.times.push(time);
         self.lines.push(line);
         self.times.len() - 1
+    }
+
+    /// Whether each row's time and the next's pass a test.
+    #[inline(always)]
+    pub fn all_steps(&self, test: impl Fn(Time, Time) -> bool) -> bool {
+        let steps = || self.times.iter().zip(self.times.get(1..).unwrap_or_default());
+        wide(
+            #[inline(always)]
+            || steps().fold(0, |any, (&before, &after)| any | u64::from(!test(before, after))) == 0,
+        )
     }
 
     pub fn samples(&self) -> usize {

@@ -76,15 +76,15 @@ fn decimals(reals: &[f64], unit: i64, origin: Time, out: &mut Vec<Time>) -> Opti
     let is_sure = wide(
         #[inline(always)]
         || {
-            reals.iter().zip(out.iter_mut()).fold(true, |all, (&x, time)| {
+            reals.iter().zip(out.iter_mut()).fold(0, |doubts, (&x, time)| {
                 let (product, rounded) = (x * factor, x * factor + ROUNDER);
                 let (count, digits) = (rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64, rounded - ROUNDER);
                 *time = count.wrapping_mul(step).wrapping_add(origin);
                 // In nanoseconds, the decimal is less than a quarter from the product. In a coarser unit, up to 15 digits
                 // that give this real are its shortest decimal.
                 let is_sure = if step == 1 { (product - digits).abs() < 0.25 } else { digits / factor == x };
-                all & is_sure & (product.abs() < most)
-            })
+                doubts | u64::from(!(is_sure & (product.abs() < most)))
+            }) == 0
         },
     );
     (is_sure && origin.unsigned_abs() < i64::MAX as u64 / 2).then_some(())
