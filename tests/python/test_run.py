@@ -251,7 +251,7 @@ def test_diagnostics_are_exceptions(policy_file):
     with pytest.raises(adp.PolicyError, match=r"absent\.adp"):
         adp.compile("absent.adp")
     with pytest.warns(adp.PolicyWarning, match="spare"):
-        adp.compile(policy_file(HIGH + "const spare = 1\n"))
+        adp.compile(policy_file(HIGH + "channel spare: V\n"))
     with pytest.raises(adp.Error, match="nothing"):
         adp.compile(policy_file(HIGH)).trace(RECORDING, "nothing")
 

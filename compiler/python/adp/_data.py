@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _thread
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias, TypedDict
 
 from adp import _native
+from adp._errors import keep_interrupt
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -154,8 +154,8 @@ def _interruptible(stream: Table) -> Table:
     def batches() -> Iterator[pa.RecordBatch]:
         try:
             yield from reader
-        except KeyboardInterrupt:
-            _thread.interrupt_main()
+        except KeyboardInterrupt as interrupt:
+            keep_interrupt(interrupt)
             raise
 
     own: Table = pa.RecordBatchReader.from_batches(reader.schema, batches())

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -47,3 +48,16 @@ def warn_of_policy(text: str) -> None:
 
 def warn_of_data(text: str) -> None:
     _warn(text, DataWarning)
+
+
+_own = threading.local()
+
+
+def keep_interrupt(interrupt: KeyboardInterrupt) -> None:
+    """For `raise_interrupt`, which the native module calls when a job has failed."""
+    _own.interrupt = interrupt
+
+
+def raise_interrupt() -> None:
+    if interrupt := vars(_own).pop("interrupt", None):
+        raise interrupt

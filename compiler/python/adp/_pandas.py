@@ -33,6 +33,8 @@ def _name(name: object) -> str:
 def _array(column: "pd.Series[Any] | pd.Index[Any]") -> pa.Array:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
         values = np.asarray(column.values)
+        if values.dtype == np.float64 and values.flags.c_contiguous:
+            return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)], 0)
         return pa.array(values.astype(values.dtype.newbyteorder("="), copy=False), from_pandas=False)
     try:
         return pa.array(column, from_pandas=True)

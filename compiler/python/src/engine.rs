@@ -14,7 +14,7 @@ use pyo3::types::{PyDict, PyFloat, PyString};
 use crate::arrow::Stream;
 use crate::data::Data;
 use crate::policy::Policy;
-use crate::replay::Tabulator;
+use crate::tabulate::Form;
 use crate::voice::{DataError, job};
 
 /// The first byte of a pickled state.
@@ -65,6 +65,10 @@ pub struct Engine {
 impl Engine {
     fn program(&self) -> &Program {
         self.policy.get().program()
+    }
+
+    fn table(&self, clock: Clock, events: &Events) -> Stream {
+        Form { program: self.program(), clock, has_exact_times: false }.table(events)
     }
 
     fn lock(&self, py: Python) -> MutexGuard<'_, Inner> {
@@ -121,30 +125,27 @@ impl Engine {
     fn feed(&self, py: Python, data: Data) -> PyResult<Stream> {
         job(py, |voice| {
             let (program, opened) = (self.program(), data.recording(&self.policy.get().chosen, voice)?);
-            let (mut inner, mut events) =
-                (self.inner.lock().unwrap_or_else(PoisonError::into_inner), Events::default());
+            let mut inner = self.inner.lock().unwrap_or_else(PoisonError::into_inner);
             let start = |clock| {
                 let copy = Inner { engine: inner.engine.clone(), clock: inner.clock, orders: inner.orders.clone() };
-                Ok((copy, clock, Tabulator::new(program, clock, false)))
+                Ok((copy, clock, Events::default()))
             };
-            let deliver = |(own, clock, table): &mut (Inner, Clock, Tabulator), batch: &Batch| {
+            let deliver = |(own, clock, events): &mut (Inner, Clock, Events), batch: &Batch| {
                 batch.times.iter().take(1).try_for_each(|&first| own.admit(*clock, first)).map_err(Failure::Input)?;
                 own.clock = Some(*clock);
-                events.clear();
-                own.orders.run(&mut own.engine, batch, &mut events)?;
-                events.iter().for_each(|event| table.add(&event));
+                own.orders.run(&mut own.engine, batch, events)?;
                 voice.look_up()
             };
             let telemetry = Telemetry { inputs: &opened.inputs, options: &opened.options };
-            let ((copy, _, mut table), _) = telemetry.replay(program, start, deliver, |it| voice.warn(it))?;
+            let ((copy, clock, events), _) = telemetry.replay(program, start, deliver, |it| voice.warn(it))?;
             *inner = copy;
-            Ok(table.take())
+            Ok(self.table(clock, &events))
         })
     }
 
     /// No events, but with the columns that they would have.
     fn nothing(&self, py: Python) -> Stream {
-        Tabulator::new(self.program(), self.lock(py).clock.unwrap_or_default(), false).take()
+        self.table(self.lock(py).clock.unwrap_or_default(), &Events::default())
     }
 
     /// Gives the events as JSON Lines.

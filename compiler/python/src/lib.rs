@@ -9,6 +9,7 @@ mod engine;
 mod models;
 mod policy;
 mod replay;
+mod tabulate;
 mod voice;
 
 use pyo3::prelude::*;

@@ -1,62 +1,18 @@
 //! A recording to a table of events, or of traces.
 
-use std::sync::Arc;
+use std::thread::Scope;
 
 use adp_jobs::{Failure, Voice};
-use adp_runtime::report::{EventsArrow, counted, traces_arrow};
+use adp_runtime::report::{counted, traces_arrow};
 use adp_runtime::telemetry::{Clock, Orders, Part, Playback, Telemetry};
-use adp_runtime::{Batch, Engine, Event, Events, Program, Runner, Time, Traces};
-use arrow_array::{ArrayRef, Int64Array, RecordBatch};
-use arrow_schema::{DataType, Field, Schema};
+use adp_runtime::{Batch, Engine, Events, Program, Runner, Traces};
 use pyo3::prelude::*;
 
 use crate::arrow::Stream;
 use crate::data::{Data, Opened};
 use crate::policy::Policy;
+use crate::tabulate::{Form, Tabulator};
 use crate::voice::{Listener, job};
-
-/// Events are handed over in batches of about this size.
-const BATCH_BYTES: usize = 8 << 20;
-
-/// Events on their way to a table.
-pub struct Tabulator<'p> {
-    events: EventsArrow<'p>,
-    /// Their times in nanoseconds, if those are to be a further column.
-    times: Option<Vec<Time>>,
-    full: Vec<RecordBatch>,
-}
-
-impl<'p> Tabulator<'p> {
-    pub fn new(program: &'p Program, clock: Clock, has_exact_times: bool) -> Self {
-        Self { events: EventsArrow::new(program, clock), times: has_exact_times.then(Vec::new), full: Vec::new() }
-    }
-
-    pub fn add(&mut self, event: &Event) {
-        self.events.add(event);
-        self.times.iter_mut().for_each(|times| times.push(event.time));
-        if self.events.bytes() > BATCH_BYTES {
-            let batch = self.batch();
-            self.full.push(batch);
-        }
-    }
-
-    fn batch(&mut self) -> RecordBatch {
-        let batch = self.events.take();
-        let Some(times) = self.times.as_mut().map(std::mem::take) else { return batch };
-        let (schema, mut columns, _) = batch.into_parts();
-        columns.push(Arc::new(Int64Array::from(times)) as ArrayRef);
-        let fields = schema.fields().iter().cloned().chain([Field::new("time_ns", DataType::Int64, true).into()]);
-        RecordBatch::try_new(Schema::new(fields.collect::<Vec<_>>()).into(), columns).expect("a time for each event")
-    }
-
-    /// All that it holds.
-    pub fn take(&mut self) -> Stream {
-        let last = self.batch();
-        let (schema, mut batches) = (last.schema(), std::mem::take(&mut self.full));
-        batches.extend((last.num_rows() > 0).then_some(last));
-        Stream { schema, batches }
-    }
-}
 
 fn playback(opened: &Opened, program: &Program, clock: Clock) -> Result<Playback, Failure> {
     Ok(Playback::new(clock, opened.period, Orders::read_if(opened.commands.as_ref(), program, clock)?)?)
@@ -66,21 +22,23 @@ fn telemetry(opened: &Opened) -> Telemetry<'_> {
     Telemetry { inputs: &opened.inputs, options: &opened.options }
 }
 
-struct Run<'p> {
+struct Run<'scope, 'p> {
     engine: Engine,
     playback: Playback,
-    table: Tabulator<'p>,
+    table: Tabulator<'scope, 'p>,
     sink: Py<PyAny>,
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     fn hand_over(&mut self, voice: &Listener) -> Result<(), Failure> {
         voice.call(|py| self.sink.call1(py, (self.table.take(),)).map(drop))
     }
 }
 
-/// Gives the frames, the warnings, and the monitors that never had the data to judge. With `only_valid`, it fails at
-/// the first invalid sample.
+/// The frames, the warnings, and the monitors that never had the data to judge.
+type Ended = (u64, Vec<String>, Vec<String>);
+
+/// With `only_valid`, it fails at the first invalid sample.
 #[pyfunction]
 pub fn replay(
     py: Python,
@@ -89,37 +47,56 @@ pub fn replay(
     open_sink: Py<PyAny>,
     exact_times: bool,
     only_valid: bool,
-) -> PyResult<(u64, Vec<String>, Vec<String>)> {
+) -> PyResult<Ended> {
     job(py, |voice| {
-        let (program, opened, mut events) =
-            (policy.program(), data.recording(&policy.chosen, voice)?, Events::default());
-        let start = |clock| {
-            let (mut table, playback) =
-                (Tabulator::new(program, clock, exact_times), playback(&opened, program, clock)?);
-            let sink = voice.call(|py| open_sink.call1(py, (table.take(),)))?;
-            Ok(Run { engine: policy.jit.start(), playback, table, sink })
-        };
-        let deliver = |run: &mut Run, batch: &Batch| {
-            run.playback.run(&mut run.engine, batch, &mut events, |part, _, events| {
-                events.iter().filter(|_| part == Part::Within).for_each(|event| run.table.add(&event));
-                Ok::<_, Failure>(())
-            })?;
-            if only_valid && run.engine.has_had_invalid() {
-                return Err(Failure::Input("a sample is invalid".into()));
-            }
-            if run.table.full.is_empty() { voice.look_up() } else { run.hand_over(voice) }
-        };
-        let outcome = telemetry(&opened).replay(program, start, deliver, |it| voice.warn(it));
-        let (mut run, recording) = outcome.inspect_err(|_| _ = only_valid.then(|| voice.take_warnings()))?;
-        run.playback.end(&recording)?;
-        run.hand_over(voice)?;
-        if let left @ 1.. = run.playback.orders_left() {
-            voice.warn(&format!("{} came after the last frame, and had no effect", counted(left as u64, "command")));
-        }
-        let monitors = program.monitors.iter().zip(run.engine.statuses());
-        let unseen = monitors.filter(|(_, status)| !status.has_seen).map(|(monitor, _)| monitor.name.clone());
-        Ok((run.playback.frames(), voice.take_warnings(), unseen.collect()))
+        let opened = data.recording(&policy.chosen, voice)?;
+        let wishes = Wishes { open_sink, exact_times, only_valid };
+        let outcome = std::thread::scope(|scope| run(scope, policy, &opened, &wishes, voice));
+        outcome.inspect_err(|_| _ = only_valid.then(|| voice.take_warnings()))
     })
+}
+
+struct Wishes {
+    open_sink: Py<PyAny>,
+    exact_times: bool,
+    only_valid: bool,
+}
+
+fn run<'scope, 'p>(
+    scope: &'scope Scope<'scope, 'p>,
+    policy: &'p Policy,
+    opened: &Opened,
+    wishes: &Wishes,
+    voice: &Listener,
+) -> Result<Ended, Failure> {
+    let (program, mut events) = (policy.program(), Events::default());
+    let start = |clock| {
+        let mut table = Tabulator::new(scope, Form { program, clock, has_exact_times: wishes.exact_times });
+        let playback = playback(opened, program, clock)?;
+        let sink = voice.call(|py| wishes.open_sink.call1(py, (table.take(),)))?;
+        Ok(Run { engine: policy.jit.start(), playback, table, sink })
+    };
+    let deliver = |run: &mut Run, batch: &Batch| {
+        run.playback.run(&mut run.engine, batch, &mut events, |part, _, events| {
+            if part == Part::Within {
+                run.table.add(events);
+            }
+            Ok::<_, Failure>(())
+        })?;
+        if wishes.only_valid && run.engine.has_had_invalid() {
+            return Err(Failure::Input("a sample is invalid".into()));
+        }
+        if run.table.is_full() { run.hand_over(voice) } else { voice.look_up() }
+    };
+    let (mut run, recording) = telemetry(opened).replay(program, start, deliver, |it| voice.warn(it))?;
+    run.playback.end(&recording)?;
+    run.hand_over(voice)?;
+    if let left @ 1.. = run.playback.orders_left() {
+        voice.warn(&format!("{} came after the last frame, and had no effect", counted(left as u64, "command")));
+    }
+    let monitors = program.monitors.iter().zip(run.engine.statuses());
+    let unseen = monitors.filter(|(_, status)| !status.has_seen).map(|(monitor, _)| monitor.name.clone());
+    Ok((run.playback.frames(), voice.take_warnings(), unseen.collect()))
 }
 
 /// No events, but with the columns that they would have.
@@ -127,7 +104,7 @@ pub fn replay(
 pub fn schema(py: Python, policy: &Policy, data: Data, exact_times: bool) -> PyResult<Stream> {
     job(py, |voice| {
         let clock = telemetry(&data.recording(&policy.chosen, voice)?).clock(policy.program())?;
-        Ok(Tabulator::new(policy.program(), clock, exact_times).take())
+        Ok(Form { program: policy.program(), clock, has_exact_times: exact_times }.table(&Events::default()))
     })
 }
 

@@ -103,6 +103,7 @@ fn run<T: Send>(
     match outcome {
         Ok(value) => warn("warn_of_policy", rendered).and_then(|()| warn("warn_of_data", warnings)).map(|()| value),
         Err(Failure::Input(message)) => {
+            py.import("adp._errors")?.call_method0("raise_interrupt")?;
             warn("warn_of_data", warnings)?;
             Err(refusal([rendered, vec![as_keywords(&message)]].concat().join("\n\n")))
         }

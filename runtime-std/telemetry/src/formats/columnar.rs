@@ -78,7 +78,7 @@ impl<C: Columns> Body for C {
         let mut quality = Quality { place: Some("row"), ..Quality::default() };
         self.select(&used)?;
         while let count @ 1.. = self.advance(self.batch_rows(used.len()))? {
-            let kept = start_rows(&*self, layout, count, &mut out);
+            let kept = start_rows(&*self, layout, quality.rows + 1, count, &mut out);
             let row_of = |own: usize| kept.as_ref().map_or(own, |kept| kept[own]);
             match &layout.shape {
                 Shape::Wide(columns) => {
@@ -91,24 +91,24 @@ impl<C: Columns> Body for C {
                 _ => (0..out.block.times.len())
                     .for_each(|own| out.put_long(layout, own, |column| self.cell(column, row_of(own)))),
             }
-            out.hand_over(layout, quality.rows, &mut quality, take)?;
+            out.hand_over(layout, 0, &mut quality, take)?;
         }
         Ok(Quality { notes: self.notes(), ..quality })
     }
 }
 
-/// Starts the rows that have a time. Unless that is all of them, gives the place of each in the file.
-fn start_rows(file: &impl Columns, layout: &Layout, count: usize, out: &mut Rows) -> Option<Vec<usize>> {
+/// Starts the rows that have a time, numbered from `first`. Unless that is all of them, gives the place of each.
+fn start_rows(file: &impl Columns, layout: &Layout, first: u64, count: usize, out: &mut Rows) -> Option<Vec<usize>> {
     let is_alone = layout.time.dates.is_none() && !layout.naming.is_any();
     let numbers = layout.time.column.filter(|_| is_alone).and_then(|column| file.numbers(column));
     if numbers.is_some_and(|numbers| layout.time.form.column(numbers, &mut out.block.times)) {
-        out.block.lines.extend(1..count as u64 + 1);
+        out.block.lines.extend((0..count).map(|row| first + row as u64));
         out.quality.rows += count as u64;
         return None;
     }
     let kept = (0..count).filter(|&row| {
         out.quality.rows += 1;
-        out.start(layout, row as u64 + 1, |column| file.cell(column, row)).is_some()
+        out.start(layout, first + row as u64, |column| file.cell(column, row)).is_some()
     });
     Some(kept.collect::<Vec<_>>()).filter(|kept| kept.len() < count)
 }

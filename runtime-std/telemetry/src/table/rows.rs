@@ -2,7 +2,6 @@
 
 use adp_embedded::Time;
 use adp_engine::Sample;
-use adp_engine::simd::wide;
 use rustc_hash::FxHashMap;
 
 use super::cell::Bad;
@@ -184,10 +183,9 @@ impl Rows {
         if let Some((line, what)) = self.refusal.take() {
             return Err(refuse(lines_before + line, what));
         }
-        wide(
-            #[inline(always)]
-            || self.block.lines.iter_mut().for_each(|line| *line += lines_before),
-        );
+        if lines_before > 0 {
+            self.block.lines.iter_mut().for_each(|line| *line += lines_before);
+        }
         for (time, line) in self.block.times.iter_mut().zip(&self.block.lines).filter(|_| layout.time.column.is_none())
         {
             let index = Cell::Int(i128::from(file.rows) + i128::from(*time));

@@ -24,7 +24,7 @@ use crate::{ReadError, counted};
 pub type Batches = Box<dyn RecordBatchReader + Send>;
 
 /// Rows to take at a time when nothing but their times is copied.
-const LENT_ROWS: usize = 1 << 14;
+const LENT_ROWS: usize = 1 << 16;
 const MAX_NESTING: usize = 16;
 
 fn failed(cause: impl std::fmt::Display) -> ReadError {
