@@ -61,7 +61,7 @@ pub(super) fn to_reals(from: &[i32], to: &mut [f32], exponent: u32) {
 pub(super) fn dense(data: &[u32], from: &mut [i32], to: &mut [i32], exponent: &mut u32, least: i32) -> Option<()> {
     let (&[shift, limit], data) = data.split_first_chunk()?;
     let (outputs, weights) = data.split_at_checked(to.len())?;
-    let (dropped, total) = narrow(from, if limit < NO_LIMIT { limit >> *exponent } else { NO_LIMIT });
+    let (dropped, total) = narrow(from, scaled_limit(limit, *exponent));
     let (blocks, mut rest) = from.as_chunks::<BLOCK>();
     let mut weights: &[u8] = bytemuck::try_cast_slice(weights).ok()?;
     // Each sum starts with the half that rounds it, less what the weights' zero will add.
@@ -73,24 +73,61 @@ pub(super) fn dense(data: &[u32], from: &mut [i32], to: &mut [i32], exponent: &m
         add_group(to, weights.split_off(..GROUP * to.len())?, rest);
         rest = rest.get(GROUP..).unwrap_or_default();
     }
+    let shift = next_shift(shift, dropped, exponent);
+    rescale(to, outputs, shift, MULTIPLIER_BITS + *exponent, least);
+    Some(())
+}
+
+/// A dense layer's limit, for inputs of some exponent.
+#[inline(always)]
+pub fn scaled_limit(limit: u32, exponent: u32) -> u32 {
+    if limit < NO_LIMIT { limit >> exponent } else { NO_LIMIT }
+}
+
+/// The top bit that differs from the one below it is just above the magnitude, whatever the sign.
+#[inline(always)]
+pub fn edges(x: i32) -> i32 {
+    x ^ x << 1
+}
+
+/// The low bits that inputs must drop to fit [`INPUT_BITS`]. Without a limit, it asks for the union of their [`edges`].
+#[inline(always)]
+pub fn excess(limit: u32, edges: impl FnOnce() -> i32) -> u32 {
+    let bits = if limit < NO_LIMIT { limit << 1 } else { edges() as u32 };
+    (u32::BITS - 1 - INPUT_BITS).saturating_sub((bits | 1).leading_zeros())
+}
+
+/// An input as a dense layer multiplies it.
+#[inline(always)]
+pub fn narrowed(x: i32, limit: u32, dropped: u32) -> i32 {
+    // From `-1 - limit` to `limit`, in one comparison.
+    let sign = x >> 31;
+    ((x ^ sign).min(limit as i32) ^ sign) >> dropped
+}
+
+/// What is left of a dense layer's shift once its inputs have dropped some bits. Gives the exponent what is lacking.
+#[inline(always)]
+pub fn next_shift(shift: u32, dropped: u32, exponent: &mut u32) -> u32 {
     let shift = i32::from(shift as i8) - (dropped + *exponent) as i32;
     *exponent = ((-shift).max(0) as u32).min(MAX_EXPONENT);
-    rescale(to, outputs, (shift.max(0) as u32).min(31), MULTIPLIER_BITS + *exponent, least);
-    Some(())
+    (shift.max(0) as u32).min(31)
+}
+
+/// An output, from its sum and the word of its bias and multiplier.
+#[inline(always)]
+pub fn rescaled(sum: i32, word: u32, shift: u32, bias_shift: u32, least: i32) -> i32 {
+    let product = (sum >> SUM_SHIFT) * (word % (1 << MULTIPLIER_BITS)) as i32;
+    ((product >> shift) + (word as i32 >> bias_shift)).max(least)
 }
 
 /// Holds values within a limit, and drops low bits until they fit [`INPUT_BITS`]. Gives that count, and their total.
 #[cfg_attr(not(target_os = "none"), inline(always))]
 #[cfg_attr(target_os = "none", inline(never))]
 fn narrow(values: &mut [i32], limit: u32) -> (u32, i32) {
-    // The top bit that differs from the one below it is just above the magnitude, whatever the sign.
-    let bits = if limit < NO_LIMIT { limit << 1 } else { values.iter().fold(0, |bits, x| bits | x ^ x << 1) as u32 };
-    let dropped = (u32::BITS - 1 - INPUT_BITS).saturating_sub((bits | 1).leading_zeros());
+    let dropped = excess(limit, || values.iter().fold(0, |bits, &x| bits | edges(x)));
     let mut total = 0;
     for x in values {
-        // From `-1 - limit` to `limit`, in one comparison.
-        let sign = *x >> 31;
-        *x = ((*x ^ sign).min(limit as i32) ^ sign) >> dropped;
+        *x = narrowed(*x, limit, dropped);
         total += *x;
     }
     (dropped, total)
@@ -123,8 +160,7 @@ fn dot([a, b, c, d]: [i32; GROUP], &[p, q, r, s]: &[u8; GROUP]) -> i32 {
 #[cfg_attr(target_os = "none", inline(never))]
 fn rescale(sums: &mut [i32], outputs: &[u32], shift: u32, bias_shift: u32, least: i32) {
     for (sum, &word) in sums.iter_mut().zip(outputs) {
-        let product = (*sum >> SUM_SHIFT) * (word % (1 << MULTIPLIER_BITS)) as i32;
-        *sum = ((product >> shift) + (word as i32 >> bias_shift)).max(least);
+        *sum = rescaled(*sum, word, shift, bias_shift, least);
     }
 }
 
@@ -154,6 +190,6 @@ pub(super) fn is_factor(bits: u32) -> bool {
 
 /// `total * factor << exponent`
 #[inline]
-pub(super) fn score(total: u64, factor: u32, exponent: u32) -> f32 {
+pub fn score(total: u64, factor: u32, exponent: u32) -> f32 {
     total as f32 * f32::from_bits(factor.wrapping_add(exponent << MANTISSA_BITS))
 }

@@ -224,7 +224,7 @@ impl Layer<'_> {
 
     /// Fills `to` from `from`, which it may spoil. Integers have an exponent.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub(super) fn apply(
+    pub fn apply(
         &self,
         window: &[u32],
         held: &mut [u32],

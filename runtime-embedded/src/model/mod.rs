@@ -22,16 +22,52 @@ use crate::value::Value;
 
 const HAS_NETWORKS: bool = crate::op::Features::BUILT.networks;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
+/// The start of a model's state. All zeros is an empty window.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-struct Head {
+pub struct Head {
     /// The samples in the window.
-    filled: u32,
+    pub filled: u32,
     /// The samples until the next score.
     wait: u32,
     is_scored: u32,
     score: f32,
     blame: u64,
+}
+
+impl Head {
+    /// Counts a sample, and tells whether the window that it ends is to be scored.
+    #[inline(always)]
+    pub fn count(&mut self, network: &Network) -> bool {
+        (self.filled, self.wait) =
+            (self.filled.saturating_add(1).min(network.window as u32), self.wait.saturating_sub(1));
+        let is_due = self.filled as usize == network.window && self.wait == 0;
+        if is_due {
+            self.wait = network.stride;
+        }
+        is_due
+    }
+
+    /// Holds what [`Network::score`] gave.
+    #[inline(always)]
+    pub fn hold(&mut self, scored: Option<(f32, Blame)>) {
+        let (score, blame) = scored.filter(|(score, _)| !score.is_nan()).unzip();
+        let blame = blame.unwrap_or_default().to_value().0.unwrap_or(0);
+        *self = Self { is_scored: score.is_some().into(), score: score.unwrap_or(0.0), blame, ..*self };
+    }
+
+    /// The score that it holds, and its blame.
+    #[inline(always)]
+    pub fn outputs(&self) -> Option<Outputs> {
+        (self.is_scored != 0).then(|| [Value::real(self.score.into()), Value::real(f64::from_bits(self.blame))])
+    }
+}
+
+/// A model's state as its head, and its window followed by its scratch.
+#[inline(always)]
+pub fn parts(state: &mut [u64]) -> Option<(&mut Head, &mut [u32])> {
+    let (head, rest) = crate::past::view::<Head>(state)?;
+    Some((head, bytemuck::try_cast_slice_mut(rest).ok()?))
 }
 
 const HEAD_WORDS: usize = size_of::<Head>() / 8;
@@ -83,7 +119,7 @@ fn advance(
     signals: &impl Signals,
     stepped: &mut Stepped,
 ) -> Option<()> {
-    let (head, rest) = crate::past::view::<Head>(state)?;
+    let (head, rest) = parts(state)?;
     let is_active = active.value.as_truth() == Some(true);
     if !is_active || known.lapsed || active.lapsed {
         *head = Head::zeroed();
@@ -93,8 +129,7 @@ fn advance(
     }
     if clock.sampled {
         let network = Network::new(words)?;
-        let (window, scratch) =
-            bytemuck::try_cast_slice_mut::<_, u32>(rest).ok()?.split_at_mut_checked(network.values())?;
+        let (window, scratch) = rest.split_at_mut_checked(network.values())?;
         let kept = window.len().checked_sub(network.inputs.len())?;
         // `copy_within` would bring a panic into the firmware.
         let cells = core::cell::Cell::from_mut(window).as_slice_of_cells();
@@ -104,20 +139,9 @@ fn advance(
             *slot = network.sample(signals.value(input).as_real(), scaling);
         }
         stepped.took = Some(head.filled == 0);
-        (head.filled, head.wait) =
-            (head.filled.saturating_add(1).min(network.window as u32), head.wait.saturating_sub(1));
-        if head.filled as usize == network.window && head.wait == 0 {
-            let (score, blame) = network.score(window, scratch).filter(|(score, _)| !score.is_nan()).unzip();
-            let blame = blame.unwrap_or_default().to_value().0?;
-            *head = Head {
-                wait: network.stride,
-                is_scored: score.is_some().into(),
-                score: score.unwrap_or(0.0),
-                blame,
-                ..*head
-            };
+        if head.count(&network) {
+            head.hold(network.score(window, scratch));
         }
     }
-    (head.is_scored != 0)
-        .then(|| stepped.outputs = [Value::real(head.score.into()), Value::real(f64::from_bits(head.blame))])
+    head.outputs().map(|outputs| stepped.outputs = outputs)
 }

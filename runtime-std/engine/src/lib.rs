@@ -7,6 +7,7 @@ mod event;
 pub mod formula;
 mod graph;
 mod input;
+mod lanes;
 mod plan;
 mod rows;
 pub mod simd;

@@ -9,6 +9,12 @@ pub(crate) static ARCH: LazyLock<Arch> = LazyLock::new(Arch::new);
 /// Runs `work`, which must be marked `#[inline(always)]`, compiled for this processor's widest vectors.
 #[inline(always)]
 pub fn wide<T>(work: impl FnMut() -> T) -> T {
+    within(*ARCH, work)
+}
+
+/// The same for a chosen instruction set.
+#[inline(always)]
+pub(crate) fn within<T>(arch: Arch, work: impl FnMut() -> T) -> T {
     // A closure's own `WithSimd` goes through `FnOnce`, which is not inlined and so keeps the narrow vectors.
     struct Work<F>(F);
     impl<T, F: FnMut() -> T> WithSimd for Work<F> {
@@ -19,5 +25,5 @@ pub fn wide<T>(work: impl FnMut() -> T) -> T {
             (self.0)()
         }
     }
-    ARCH.dispatch(Work(work))
+    arch.dispatch(Work(work))
 }

@@ -14,6 +14,7 @@ use adp_program::{Program, Walker};
 use self::lists::Lists;
 use self::wiring::Wiring;
 use crate::formula::{EXACT, Formula, Kernels};
+use crate::lanes::Weights;
 
 /// A task's place in [`Plan::tasks`]. A task reads only what earlier ones write.
 pub(crate) type TaskId = u32;
@@ -80,6 +81,8 @@ pub struct Plan {
     pub(crate) program: Arc<Program>,
     pub(crate) kernels: Box<dyn Kernels>,
     pub(crate) runners: Vec<GraphRunner>,
+    /// By network: its weights, as batches read them.
+    pub(crate) weights: Vec<Weights>,
     pub(crate) formulas: Vec<Formula>,
     pub(crate) tasks: Vec<Task>,
     /// By monitor: its task.
@@ -191,6 +194,7 @@ impl Plan {
         let (cohorts, cohort_of) = cohorts(&program);
         Ok(Self {
             kernels: compile(&formulas)?,
+            weights: program.networks.iter().map(|network| Weights::new(&network.words)).collect(),
             is_int: nodes.iter().map(|node| node.op.info().result == Kind::Int).collect(),
             readers: Lists::new(nodes.len(), wiring.readers),
             cuts: Lists::new(nodes.len(), wiring.cuts),

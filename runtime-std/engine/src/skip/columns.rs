@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use adp_embedded::op::Class;
 use adp_embedded::past::Operand;
-use adp_embedded::{NodeId, Time, Value};
+use adp_embedded::{NodeId, Op, Time, Value};
 
+use super::models::{self, Scored};
 use super::past;
 use super::scan::{self, Until};
 use crate::formula::{Column, ColumnMut};
@@ -47,7 +48,7 @@ impl Lane<'_> {
         self.passed
     }
 
-    fn time(&self, times: &[Time], row: usize) -> Time {
+    pub fn time(&self, times: &[Time], row: usize) -> Time {
         times[self.frames.map_or(row, |frames| frames[row] as usize - self.origin)]
     }
 }
@@ -71,6 +72,8 @@ pub(super) struct Columns<'a> {
     pub exits: Vec<u32>,
     /// The timers of covered tasks, to be armed after the segment.
     pub timers: Vec<(TaskId, Time)>,
+    /// The covered models, by rising node.
+    pub models: Vec<Scored>,
 }
 
 /// Lists a column's exits, starting from the band of `value`. Tells whether every value is known.
@@ -128,6 +131,7 @@ impl<'a> Columns<'a> {
             covered: vec![None; plan.tasks.len()],
             exits: Vec::new(),
             timers: Vec::new(),
+            models: Vec::new(),
         };
         let times = &batch.times[frames];
 
@@ -225,6 +229,9 @@ impl<'a> Columns<'a> {
     fn lane_of(&self, plan: &Plan, task: Task) -> Option<(usize, NodeId)> {
         let (inputs, output) = match task {
             Task::Formula { index, output } => (plan.formulas[index as usize].inputs.as_slice(), output),
+            Task::Past { node, .. } if plan.program.nodes[node as usize].op == Op::Model => {
+                (plan.program.nodes[node as usize].clocks(), node)
+            }
             Task::Call { node } | Task::Past { node, .. } => (plan.program.nodes[node as usize].operands(), node),
             Task::Monitor { .. } | Task::Trace { .. } | Task::Arbiter => return None,
         };
@@ -232,7 +239,7 @@ impl<'a> Columns<'a> {
         let inputs = inputs.iter().filter(|input| !(matches!(task, Task::Call { .. }) && is_constant(input)));
         let mut lanes = inputs.map(|&input| self.sources[input as usize].map(|source| source.lane));
         let op = plan.program.nodes[output as usize].op;
-        let lane = lanes.next()?.filter(|_| op.info().class != Class::Clocked && op != adp_embedded::Op::Model)?;
+        let lane = lanes.next()?.filter(|_| op.info().class != Class::Clocked)?;
         lanes.all(|other| other == Some(lane)).then_some((lane, output))
     }
 
@@ -275,7 +282,17 @@ impl<'a> Columns<'a> {
                     let (state, time) = (&mut stepper.pasts[state as usize], |row| self.lanes[lane].time(times, row));
                     past::advance(node, state, self.source(node.args[0]).column, time, &mut columns);
                 }
-                (Task::Past { state, .. }, Some(lane)) if self.passes_through(plan, stepper, output) => {
+                (Task::Past { state, .. }, Some(lane))
+                    if node.op == Op::Model
+                        && models::advance(self, plan, stepper, (output, state), (lane, times), columns[0].real) =>
+                {
+                    let [scores, _] = columns;
+                    self.fill(output, scores.finish());
+                    continue;
+                }
+                (Task::Past { state, .. }, Some(lane))
+                    if node.op != Op::Model && self.passes_through(plan, stepper, output) =>
+                {
                     let last = self.lanes[lane].rows.len() - 1;
                     let operands = node.args.map(|arg| Operand {
                         value: self.value(plan, stepper, arg, last),

@@ -5,6 +5,7 @@
 
 pub(crate) mod ahead;
 mod columns;
+mod models;
 mod past;
 mod queue;
 mod scan;

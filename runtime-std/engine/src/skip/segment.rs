@@ -143,7 +143,9 @@ impl Feed for Segment<'_> {
 
     #[inline]
     fn pull(&mut self, stepper: &mut Stepper, node: NodeId) {
-        let Some(source) = &self.columns.sources[node as usize] else { return };
+        let Some(source) = &self.columns.sources[node as usize] else {
+            return super::models::pull_blame(&mut self.columns, self.plan, stepper, node, self.passed);
+        };
         let lane = &mut self.columns.lanes[source.lane];
         let Some(row) = lane.rows_in(self.passed).checked_sub(1) else { return };
         stepper.slots[node as usize] = source.column.slot(row);

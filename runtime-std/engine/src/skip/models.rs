@@ -1,0 +1,253 @@
+//! A model's score as a column, on the rows of its first input.
+//!
+//! Its other inputs may be columns of any group. Whether they are known, and its `while`, must be columns of its own
+//! group or stay as they are: otherwise the score could change between its rows. Its blame has no column, since only
+//! events read it.
+
+use std::borrow::Cow;
+
+use adp_embedded::model::{self, Blame, Head, Network};
+use adp_embedded::op::Class;
+use adp_embedded::{NodeId, Op, Time, Value};
+use bytemuck::Zeroable;
+
+use super::columns::Columns;
+use super::scan::{self, Until};
+use crate::formula::Slot;
+use crate::lanes::{self, Windows};
+use crate::plan::{Band, Plan};
+use crate::simd::{ARCH, wide};
+use crate::stepper::Stepper;
+
+/// The most nodes that are looked at to learn that one stays as it is. That all of 64 inputs are known takes 127.
+const MAX_VISITS: usize = 512;
+/// In [`Scored::shown`]: no score, and the score from before the segment. The windows' follow.
+const NOTHING: u32 = 0;
+const EARLIER: u32 = 1;
+const FIRST: u32 = 2;
+
+/// What it takes to find a covered model's blame in any row.
+pub(super) struct Scored {
+    node: NodeId,
+    lane: usize,
+    windows: Windows,
+    /// By row: whose score it has.
+    shown: Vec<u32>,
+    /// The blames that need no search: from before the segment, and those that were last found.
+    found: [(u32, Value); 3],
+}
+
+/// Takes a model, whose first input is a source, through a lane's rows. If it cannot, it changes nothing.
+pub(super) fn advance(
+    columns: &mut Columns,
+    plan: &Plan,
+    stepper: &mut Stepper,
+    (id, state): (NodeId, u32),
+    (lane, times): (usize, &[Time]),
+    out: &mut [f64],
+) -> bool {
+    let (node, reader) = (&plan.program.nodes[id as usize], Reader { columns, plan, stepper, lane, times });
+    let Some(network) = network(plan, id).filter(|_| plan.readers[id + 1].is_empty()) else { return false };
+    let inputs: Option<Vec<_>> = network.inputs.iter().map(|&input| reader.latest(input)).collect();
+    let (Some(inputs), Some(known), Some(active)) = (inputs, reader.own(node.args[0]), reader.own(node.args[2])) else {
+        return false;
+    };
+    let Some((head, rest)) = model::parts(&mut stepper.pasts[state as usize]) else { return false };
+    let (window, scratch) = rest.split_at_mut(network.values());
+    let earlier = head.outputs().unwrap_or([Value::UNKNOWN; 2]);
+
+    let mut kept = stepper.rows.get_mut(node.imm as usize);
+    let Walk { taken, ends, shown, holds } = Walk::new(&network, head, &known, &active, |row, is_first| {
+        if let Some(kept) = &mut kept {
+            kept.push(columns.lanes[lane].time(times, row), is_first, inputs.iter().map(|input| input[row]));
+        }
+    });
+    let windows = Windows { series: series(&network, window, &inputs, &taken), ends };
+    windows.copy(network.window + taken.len(), window);
+
+    // The last window goes the ordinary way, which leaves the state as that way would.
+    let mut last = (NOTHING, Value::UNKNOWN);
+    if let Some(&end) = windows.ends.last() {
+        let scored = windows.score(&network, end, scratch);
+        last = (FIRST + windows.ends.len() as u32 - 1, blame(scored));
+        if holds == last.0 {
+            head.hold(scored);
+        }
+    }
+    let mut scores = vec![f32::NAN, earlier[0].as_real() as f32];
+    scores.extend(lanes::scores(*ARCH, &network, &plan.weights[node.imm as usize], &windows));
+    out.iter_mut().zip(&shown).for_each(|(out, &shown)| *out = scores[shown as usize].into());
+
+    columns.sources[id as usize + 1] = None;
+    columns.models.push(Scored { node: id, lane, windows, shown, found: [last, (EARLIER, earlier[1]), last] });
+    true
+}
+
+/// If a node is the blame of a covered model, brings its slot up to the first `frames` frames.
+#[inline]
+pub(super) fn pull_blame(columns: &mut Columns, plan: &Plan, stepper: &mut Stepper, node: NodeId, frames: usize) {
+    if let Ok(index) = columns.models.binary_search_by_key(&node, |model| model.node + 1) {
+        let model = &mut columns.models[index];
+        let Some(row) = columns.lanes[model.lane].rows_in(frames).checked_sub(1) else { return };
+        let is_scored = columns.sources[model.node as usize].is_some_and(|it| !it.column.real[row].is_nan());
+        let value = is_scored.then(|| model.blame(plan, row)).flatten();
+        stepper.slots[node as usize] = Slot::new(value.unwrap_or(Value::UNKNOWN), false);
+    }
+}
+
+impl Scored {
+    /// In a row that has a score.
+    fn blame(&mut self, plan: &Plan, row: usize) -> Option<Value> {
+        let (network, shown) = (network(plan, self.node)?, self.shown[row]);
+        if let Some((_, blame)) = self.found.iter().find(|(own, _)| *own == shown) {
+            return Some(*blame);
+        }
+        if network.inputs.len() == 1 && network.held().is_none() {
+            return Some(Blame::default().to_value());
+        }
+        let end = self.windows.ends[(shown - FIRST) as usize];
+        self.found[0] = (shown, blame(self.windows.score(&network, end, &mut vec![0; network.scratch()])));
+        Some(self.found[0].1)
+    }
+}
+
+fn blame(scored: Option<(f32, Blame)>) -> Value {
+    scored.map_or(Value::UNKNOWN, |(_, blame)| blame.to_value())
+}
+
+/// A model's network, unless tract runs it.
+fn network(plan: &Plan, id: NodeId) -> Option<Network<'_>> {
+    Network::new(&plan.program.network(&plan.program.nodes[id as usize]).filter(|it| it.tap.is_none())?.words)
+}
+
+/// What [`model::step`] would do in each row, short of scoring.
+struct Walk {
+    /// The rows whose samples it takes.
+    taken: Vec<u32>,
+    /// As in [`Windows`], whose series start with the window from before.
+    ends: Vec<u32>,
+    shown: Vec<u32>,
+    /// Whose score the head is to hold at the end.
+    holds: u32,
+}
+
+impl Walk {
+    /// `see` is given each row that is taken, and whether the window was empty.
+    fn new(
+        network: &Network,
+        head: &mut Head,
+        known: &[f64],
+        active: &[f64],
+        mut see: impl FnMut(usize, bool),
+    ) -> Self {
+        let [mut taken, mut ends, mut shown] = [(); 3].map(|()| vec![NOTHING; known.len()]);
+        let (mut own, mut holds, mut samples, mut windows) = (*head, EARLIER, 0, 0);
+        let is_true = |x: f64| x.abs() > 0.0;
+        for (row, (shown, (&known, &active))) in shown.iter_mut().zip(known.iter().zip(active)).enumerate() {
+            if !is_true(active) {
+                (own, holds) = (Head::zeroed(), NOTHING);
+            } else if is_true(known) {
+                see(row, own.filled == 0);
+                (taken[samples], samples) = (row as u32, samples + 1);
+                if own.count(network) {
+                    (ends[windows], holds) = ((network.window + samples) as u32, FIRST + windows as u32);
+                    windows += 1;
+                }
+                *shown = holds;
+            }
+        }
+        *head = own;
+        taken.truncate(samples);
+        ends.truncate(windows);
+        Self { taken, ends, shown, holds }
+    }
+}
+
+/// By input: its samples in the window from before, and then in the rows that are taken.
+fn series(network: &Network, window: &[u32], inputs: &[Cow<[f64]>], taken: &[u32]) -> Vec<Vec<u32>> {
+    let one = |(index, (column, scaling)): (usize, (&Cow<[f64]>, [f64; 2]))| {
+        let mut series: Vec<_> = window[index..].iter().step_by(inputs.len()).copied().collect();
+        series.resize(network.window + taken.len(), 0);
+        let column = match taken.len() == column.len() {
+            true => Cow::Borrowed(&column[..]),
+            false => taken.iter().map(|&row| column[row as usize]).collect(),
+        };
+        wide(
+            #[inline(always)]
+            || {
+                let network = *network;
+                for (sample, &x) in series[network.window..].iter_mut().zip(&column[..]) {
+                    *sample = network.sample(x, scaling);
+                }
+            },
+        );
+        series
+    };
+    inputs.iter().zip(network.scaling()).enumerate().map(one).collect()
+}
+
+/// Gives nodes' values in the rows of one lane.
+struct Reader<'a, 'c> {
+    columns: &'a Columns<'c>,
+    plan: &'a Plan,
+    stepper: &'a Stepper,
+    lane: usize,
+    times: &'a [Time],
+}
+
+impl<'c> Reader<'_, 'c> {
+    /// Of a node that changes in no other frames.
+    fn own(&self, node: NodeId) -> Option<Cow<'c, [f64]>> {
+        match self.columns.sources[node as usize] {
+            Some(source) if source.lane == self.lane => Some(source.column.real.into()),
+            _ => self
+                .stays(node, &mut { MAX_VISITS })
+                .then(|| vec![self.stepper.slots[node as usize].real; self.columns.lanes[self.lane].rows.len()].into()),
+        }
+    }
+
+    /// Of such a node, or of any source.
+    fn latest(&self, node: NodeId) -> Option<Cow<'c, [f64]>> {
+        let Some(source) = self.columns.sources[node as usize].filter(|source| source.lane != self.lane) else {
+            return self.own(node);
+        };
+        let (own, other) = (&self.columns.lanes[self.lane], &self.columns.lanes[source.lane]);
+        let (mut next, mut value) = (0, self.stepper.slots[node as usize].real);
+        let values = (0..own.rows.len()).map(|row| {
+            while other.frame(next).is_some_and(|frame| Some(frame) <= own.frame(row)) {
+                (value, next) = (source.column.real[next], next + 1);
+            }
+            value
+        });
+        Some(values.collect())
+    }
+
+    /// Whether a node is sure to keep its value throughout the segment.
+    fn stays(&self, id: NodeId, visits: &mut usize) -> bool {
+        let Some(left) = visits.checked_sub(1) else { return false };
+        *visits = left;
+        let (node, slot) = (&self.plan.program.nodes[id as usize], self.stepper.slots[id as usize]);
+        if let Some(source) = self.columns.sources[id as usize] {
+            let until = if slot.real.is_nan() { Until::Known } else { Until::OtherBits(slot.real.to_bits()) };
+            return scan::find(source.column.real, until) == source.column.real.len()
+                && source.column.int.iter().all(|&int| int == slot.int);
+        }
+        match node.op.class() {
+            Class::Constant => true,
+            Class::Pure if node.op == Op::Known && self.stays_known(node.args[0]) => true,
+            Class::Pure => node.operands().iter().all(|&operand| self.stays(operand, visits)),
+            Class::Input => {
+                let expiry = self.stepper.channels[id as usize].last_valid.saturating_add(node.imm);
+                let lasts = node.imm == 0 || self.stepper.ages[id as usize].stale || self.times.last() < Some(&expiry);
+                lasts && !self.columns.lanes.iter().any(|lane| lane.ragged.iter().any(|(ragged, _)| *ragged == id))
+            }
+            _ => false,
+        }
+    }
+
+    fn stays_known(&self, node: NodeId) -> bool {
+        let is_known = |values: &[f64]| scan::find(values, Until::Outside(Band::KNOWN)) == values.len();
+        self.columns.sources[node as usize].is_some_and(|source| is_known(source.column.real))
+            && !self.stepper.slots[node as usize].real.is_nan()
+    }
+}
