@@ -3,111 +3,167 @@
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-PEERS = Path(__file__).with_name("peers.py")
+import commands
+import monitors
+from measure import Result, finish, python, reported, whole_process
+
+CORES = range(1, min(2, len(os.sched_getaffinity(0))) + 1)
+FILES = {
+    "csv": ("CSV", "data.csv", 2.0),
+    "dates": ("CSV with dates", "dates.csv", 2.0),
+    "digits": ("CSV of 17 digits", "digits.csv", 1.25),
+    "parquet": ("Parquet", "data.parquet", 2.0),
+}
+"""Each source's name, its file and its target."""
 
 
-@dataclass(frozen=True, order=True)
-class Result:
-    seconds: float
-    events: int
+def verdict(is_met: bool, target: str) -> str:
+    return f"target {target}: {'met' if is_met else 'NOT MET'}"
 
 
-def output(command: Sequence[object], cores: int) -> bytes:
-    """What a command prints when it may use only so many cores."""
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
-    pinned = ["taskset", "--cpu-list", ",".join(map(str, allowed)), *map(str, command)]
-    done = subprocess.run(
-        pinned, capture_output=True, env=environment | {"POLARS_MAX_THREADS": str(cores)}, check=False
+def agree(title: str, ours: Result, others: Mapping[str, Result]) -> None:
+    if ours.events == 0 or any(other.events != ours.events for other in others.values()):
+        sys.exit(f"{title}: the events differ, or there are none: {ours} against {others}")
+
+
+def against(title: str, frames: int, ours: Result, peers: Mapping[str, Result], target: float | None) -> None:
+    agree(title, ours, peers)
+    times = ", ".join(
+        f"{name} {it.seconds / frames * 1e9:,.0f}" for name, it in sorted(peers.items(), key=lambda it: it[1])
     )
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(pinned)} failed:\n{done.stderr.decode()}")
-    return done.stdout
+    ratio = min(peers.values()).seconds / ours.seconds
+    judged = "" if target is None else verdict(ratio >= target, f"{target:g}x")
+    print(f"{title:46}{ours.seconds / frames * 1e9:8.1f} ns{ratio:8.2f}x  {judged:22}{times}", flush=True)
 
 
-def reported(command: Sequence[object], cores: int = 1) -> Result:
-    return Result(**json.loads(output(command, cores)))
+def alone(title: str, figure: float, unit: str, most: float | None = None) -> None:
+    judged = "" if most is None else verdict(figure <= most, f"{most:g}")
+    print(f"{title:46}{figure:8.1f} {unit:12} {judged}", flush=True)
 
 
-def whole_process(adpc: Path, folder: Path, cores: int, *data: object) -> Result:
-    """Start-up, compiling, reading and writing every event are all timed."""
-    start = time.perf_counter()
-    events = output([adpc, "run", folder / "policy.adp", *data, "--format", "jsonl"], cores)
-    return Result(time.perf_counter() - start, events.count(b"\n"))
+@dataclass(frozen=True)
+class Bench:
+    binaries: Path
+    frames: int
+    has_monitors: bool
 
+    def own(self, mode: str, workload: str, channels: int, frames: int | None = None) -> Result:
+        return reported([self.binaries / "adp-bench", mode, workload, channels, frames or self.frames])
 
-def row(title: str, frames: int, ours: Result, peers: Sequence[Result]) -> None:
-    if ours.events == 0 or any(peer.events != ours.events for peer in peers):
-        sys.exit(f"{title}: the events differ, or there are none: {ours} against {peers}")
-    cells = "".join(f"{result.seconds / frames * 1e9:9.0f}" for result in [ours, *peers])
-    ratio = f"{min(peers).seconds / ours.seconds:8.1f}x" if peers else ""
-    print(f"{title:36}{ours.events:9}{cells}{ratio}", flush=True)
+    def replay(self, folder: Path, cores: int, *data: object) -> Result:
+        """Start-up, compiling, reading and writing every event are all timed."""
+        return whole_process([self.binaries / "adpc", "run", folder / "policy.adp", *data, "--format=jsonl"], cores)
 
+    @contextmanager
+    def data(self, workload: str, channels: int, frames: int | None = None) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as folder:
+            finish([self.binaries / "adp-bench", "write", workload, channels, frames or self.frames, folder])
+            yield Path(folder)
 
-def compare(binaries: Path, workload: str, channels: int, frames: int) -> None:
-    def bench(mode: str, *rest: object) -> list[object]:
-        return [binaries / "adp-bench", mode, workload, channels, frames, *rest]
+    def in_memory(self, workload: str, channels: int, folder: Path) -> Result:
+        title, ours = f"{workload} x{channels}", self.own("columns", workload, channels)
+        peers = {
+            name: reported(python("peers.py", name, "memory", workload, channels, folder))
+            for name in ("NumPy", "Polars")
+        }
+        if self.has_monitors:
+            peers["Copilot"] = monitors.copilot(workload, channels, folder)
+        against(f"{title}, in memory", self.frames, ours, peers, 2)
+        if self.has_monitors:
+            hand = {"Rust by hand": monitors.native("hand", workload, channels, folder)}
+            against(f"{title}, in memory, against the limit", self.frames, ours, hand, None)
+        return ours
 
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    def from_files(self, workload: str, channels: int, folder: Path) -> None:
+        for source, (words, file, target) in FILES.items():
+            finish(python("peers.py", "write", source, workload, channels, folder), max(CORES))
+            for cores in CORES:
+                title = f"{workload} x{channels}, {words}, {cores} core{'s' * (cores - 1)}"
+                ours = self.replay(folder, cores, folder / file)
+                peer = reported(python("peers.py", "Polars", source, workload, channels, folder), cores)
+                against(title, self.frames, ours, {"Polars": peer}, target)
+            if (workload, source) == ("limits", "csv"):
+                alone(f"{workload} x{channels}, CSV, memory", ours.peak_bytes / 1e6, "MB", 200)
+            (folder / file).unlink()
 
-        def peers(source: str, cores: int) -> list[Result]:
-            arguments = [source, workload, channels, folder]
-            return [reported([sys.executable, PEERS, peer, *arguments], cores) for peer in ("numpy", "polars")]
+    def by_frame(self, workload: str, channels: int) -> None:
+        """The interpreters are slow, so they get a fiftieth of the frames."""
+        title, is_limits, frames = f"{workload} x{channels}", workload == "limits", max(self.frames // 50, 20_000)
+        live, table = self.own("live", workload, channels), self.own("table", workload, channels)
+        agree(title, self.own("columns", workload, channels), {"frame by frame": live, "table": table})
+        alone(
+            f"{title}, frame by frame",
+            live.seconds / self.frames * 1e9,
+            "ns",
+            150 if (workload, channels) == ("limits", 64) else None,
+        )
+        checks = self.frames * channels * (1 if is_limits else 3)
+        alone(f"{title}, table engine", table.seconds / checks * 1e9, "ns a check", 10 if is_limits else None)
+        if not self.has_monitors:
+            return
+        with self.data(workload, channels, frames) as folder:
+            peers = {"RTLola": monitors.native("rtlola", workload, channels, folder)}
+            against(f"{title}, frame by frame", frames, self.own("live", workload, channels, frames), peers, None)
+            if is_limits:
+                peers = {"R2U2": monitors.r2u2(channels, folder)}
+                against(f"{title}, table engine", frames, self.own("table", workload, channels, frames), peers, 20)
 
-        output(bench("write", folder), 1)
-        title, in_memory = f"{workload} x{channels}", reported(bench("columns"))
-        row(f"{title}, in memory", frames, in_memory, peers("memory", 1))
-        for cores in range(1, min(2, len(os.sched_getaffinity(0))) + 1):
-            ours = min(whole_process(binaries / "adpc", folder, cores, folder / "data.csv") for _ in range(3))
-            row(f"{title}, CSV, {cores} core{'s' * (cores - 1)}", frames, ours, peers("csv", cores))
-    for mode, words in (("live", "frame by frame"), ("table", "table engine")):
-        result = reported(bench(mode))
-        if result.events != in_memory.events:
-            sys.exit(f"{title}, {words}: {result.events} events, not {in_memory.events}")
-        row(f"{title}, {words}", frames, result, [])
+    def rules(self, workload: str, channels: int) -> None:
+        with self.data(workload, channels) as folder:
+            calm = self.in_memory(workload, channels, folder)
+            self.from_files(workload, channels, folder)
+            self.by_frame(workload, channels)
+            if workload != "limits":
+                return
+            storm = self.own("columns", "storm", channels)
+            alone(
+                f"storm x{channels}",
+                (storm.seconds - calm.seconds) / (storm.events - calm.events) * 1e9,
+                "ns an event",
+                100,
+            )
+            peers = {"ccsdspy": reported(python("packets_peer.py", channels, folder))}
+            ours = self.replay(folder, 1, folder / "packets.bin", "--xtce", folder / "packets.xml")
+            against(f"limits x{channels}, packets, 1 core", self.frames, ours, peers, 2)
+            for command, *options in (["check"], ["build", "-o", folder / "built"]):
+                taken = whole_process([self.binaries / "adpc", command, folder / "policy.adp", *options], max(CORES))
+                alone(f"limits x{channels}, adpc {command}", taken.seconds * 1e3, "ms", 50)
 
-
-def capture(binaries: Path, channels: int, frames: int) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        output([binaries / "adp-bench", "write", "limits", channels, frames, folder], 1)
-        peer = reported([sys.executable, "-B", PEERS.with_name("packets_peer.py"), channels, folder])
-        data = [folder / "packets.bin", "--xtce", folder / "packets.xml"]
-        ours = min(whole_process(binaries / "adpc", folder, 1, *data) for _ in range(3))
-        print(f"{'ns a packet':36}{'events':>9}{'ADP':>9}{'ccsdspy':>9}{'ratio':>9}")
-        row(f"packets x{channels}, 1 core", frames, ours, [peer])
-
-
-def mission(binaries: Path, packets: int, frames: int) -> None:
-    result = json.loads(output([binaries / "adp-bench", "mission", packets, frames], 1))
-    row(f"mission x{100 * packets}, frame by frame", frames, Result(result["seconds"], result["events"]), [])
-    print(f"  check {result['check']:.2f} s; build, load and JIT {result['build']:.2f} s")
+    def mission(self) -> None:
+        for packets in (20, 200):
+            title, frames = f"mission x{100 * packets}", self.frames // 10
+            result = json.loads(finish([self.binaries / "adp-bench", "mission", packets, frames], max(CORES))[0])
+            alone(f"{title}, a packet", result["seconds"] / frames * 1e9, "ns")
+        alone(f"{title}, check", result["check"] * 1e3, "ms", 1000)
+        alone(f"{title}, build, load and JIT", result["build"] * 1e3, "ms", 3000)
 
 
 def main() -> None:
+    groups = ["limits", "windows", "mission", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder with adpc and adp-bench")
     parser.add_argument("--frames", type=int, default=1_000_000)
     parser.add_argument("--channels", type=int, help="instead of 64 for limits and 16 for windows")
+    parser.add_argument("--only", nargs="+", choices=groups, default=groups)
+    parser.add_argument("--python-peers", action="store_true", help="leave out the peers that must be compiled")
     arguments = parser.parse_args()
-    frames = arguments.frames
+    bench = Bench(arguments.bin.resolve(), arguments.frames, not arguments.python_peers)
 
-    print(f"{'ns a frame':36}{'events':>9}{'ADP':>9}{'NumPy':>9}{'Polars':>9}{'ratio':>9}")
-    compare(arguments.bin, "limits", arguments.channels or 64, frames)
-    compare(arguments.bin, "windows", arguments.channels or 16, frames)
-    row("storm x64, in memory", frames, reported([arguments.bin / "adp-bench", "columns", "storm", 64, frames]), [])
-    for packets in (20, 200):
-        mission(arguments.bin, packets, frames // 10)
-    capture(arguments.bin, arguments.channels or 64, frames)
+    print(f"{'':46}{'ADP, a frame':>11}{'ratio':>8}  {'':22}the peers' nanoseconds")
+    for workload, channels in (("limits", 64), ("windows", 16)):
+        if workload in arguments.only:
+            bench.rules(workload, arguments.channels or channels)
+    if "mission" in arguments.only:
+        bench.mission()
+    if "commands" in arguments.only:
+        commands.main(bench.binaries)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The workloads in NumPy and Polars, each in its fastest form that we know.
 
-Usage: peers.py numpy|polars memory|csv WORKLOAD CHANNELS FOLDER. Prints seconds and the number of events as JSON.
+Usage: peers.py NumPy|Polars SOURCE WORKLOAD CHANNELS FOLDER. Prints seconds and the number of events as JSON. The source
+is `memory`, or for Polars a file that `peers.py write SOURCE ...` has made: csv, dates, digits or parquet.
 Imports are not timed. The peers only count changes of state: they know nothing of time, staleness or unknown values,
 and NumPy's windows are running sums, which drift.
 """
@@ -114,20 +115,35 @@ def read_columns(folder: Path, channels: int) -> Floats:
     return np.fromfile(folder / "columns.f64").reshape(channels, -1)
 
 
-def forms(peer: str, source: str, workload: str, channels: int, folder: Path) -> list[Callable[[], int]]:
-    """The ways in which a peer can do the job; the fastest counts."""
-    names = [f"c{c}" for c in range(channels)]
-    count = numpy_windows if workload == "windows" else numpy_limits
-    if source == "csv":
-        if peer == "numpy":
-            return [lambda: count(np.loadtxt(folder / "data.csv", delimiter=",", skiprows=1).T[1:].copy())]
-        frame = pl.scan_csv(folder / "data.csv", schema=dict.fromkeys(["time", *names], pl.Float64))
+def write(source: str, names: list[str], folder: Path) -> None:
+    """The workload's own file is data.csv."""
+    columns = read_columns(folder, len(names))
+    dates = np.datetime64("2027-01-02", "ms") + 100 * np.arange(columns.shape[1])
+    # A sample that is on a limit stays inside it.
+    columns = (
+        columns - 1e-13 * np.sign(columns - 20 - np.arange(len(names))[:, None]) if source == "digits" else columns
+    )
+    frame = pl.DataFrame({"time": dates} | dict(zip(names, columns, strict=True)))
+    if source == "dates":
+        frame.write_csv(folder / "dates.csv", datetime_format="%Y-%m-%dT%H:%M:%S%.3fZ")
+    elif source == "digits":
+        frame.with_columns(time=np.arange(len(dates)) / 10).write_csv(folder / "digits.csv")
+    elif source == "parquet":
+        frame.write_parquet(folder / "data.parquet")
+
+
+def forms(peer: str, source: str, workload: str, names: list[str], folder: Path) -> list[Callable[[], int]]:
+    """The ways in which a peer can do the job; the fastest counts. Polars does not read the times."""
+    if peer == "NumPy":
+        return [partial(numpy_windows if workload == "windows" else numpy_limits, read_columns(folder, len(names)))]
+    if source == "memory":
+        frame = pl.DataFrame(dict(zip(names, read_columns(folder, len(names)), strict=True))).lazy()
+    elif source == "parquet":
+        frame = pl.scan_parquet(folder / "data.parquet")
     else:
-        columns = read_columns(folder, channels)
-        if peer == "numpy":
-            return [partial(count, columns)]
-        frame = pl.DataFrame(dict(zip(names, columns, strict=True))).lazy()
-    return [partial(polars_count, polars_query(frame, workload, channels), engine) for engine in ENGINES]
+        schema = pl.Schema([("time", pl.String), *((name, pl.Float64) for name in names)])
+        frame = pl.scan_csv(folder / f"{'data' if source == 'csv' else source}.csv", schema=schema)
+    return [partial(polars_count, polars_query(frame, workload, len(names)), engine) for engine in ENGINES]
 
 
 def timed(run: Callable[[], int]) -> tuple[float, int]:
@@ -138,7 +154,10 @@ def timed(run: Callable[[], int]) -> tuple[float, int]:
 
 def main() -> None:
     peer, source, workload, channels, folder = sys.argv[1:]
-    runs = forms(peer, source, workload, int(channels), Path(folder))
+    names = [f"c{c}" for c in range(int(channels))]
+    if peer == "write":
+        return write(source, names, Path(folder))
+    runs = forms(peer, source, workload, names, Path(folder))
     seconds, events = min(timed(run) for run in runs for _ in range(5 if source == "memory" else 2))
     print(json.dumps({"seconds": seconds, "events": events}))
 

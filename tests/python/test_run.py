@@ -250,8 +250,8 @@ def test_diagnostics_are_exceptions(policy_file):
     assert [(it["code"][0], it["line"]) for it in caught.value.diagnostics] == [("E", 2)]
     with pytest.raises(adp.PolicyError, match=r"absent\.adp"):
         adp.compile("absent.adp")
-    with pytest.warns(adp.PolicyWarning, match="spare"):
-        adp.compile(policy_file(HIGH + "channel spare: V\n"))
+    with pytest.warns(adp.PolicyWarning, match="W0102"):
+        adp.compile(policy_file("channel spare: V\n"))
     with pytest.raises(adp.Error, match="nothing"):
         adp.compile(policy_file(HIGH)).trace(RECORDING, "nothing")
 
