@@ -29,7 +29,7 @@ def policy(channels: int, bound: int) -> str:
         text += f"    otherwise {{ critical > {c + (9 if c % 10 else bound)} V }}\n    persist 3 samples\n}}\n"
     for c in range(0, channels, 10):
         text += f"rule r{c} {{\n    warning when held(c{c} - c{c + 1} > 2 V, 5 s)\n    on warning do note({c})\n}}\n"
-        text += f'test "t{c}" {{\n    from 0 s to 9 s: c{c} = 3 V, c{c + 1} = 0 V\n    expect r{c} warning at 5 s\n}}\n'
+        text += f'test "t{c}" {{\n    from 0 s to 9 s: c{c} = 3 V, c{c + 1} = 0 V\n    expect note({c}) at 5 s\n}}\n'
     return text
 
 

@@ -11,6 +11,9 @@ use adp_testing::{Coverage, Outcome};
 use crate::args::Test;
 use crate::{Failure, complain, each, files, print_part, warn};
 
+/// More would bury the tests that have failed.
+const MAX_GAPS: usize = 20;
+
 pub fn run(args: &Test) -> Result<(), Failure> {
     let mut outcomes = Vec::new();
     let mut done = BTreeSet::new();
@@ -76,9 +79,13 @@ fn policy(path: &Path, sources: &Sources, args: &Test, outcomes: &mut Vec<Outcom
     if args.filter.is_none() {
         let [severities, responses] = coverage.totals().map(|(reached, all)| format!("{reached} of {all}"));
         _ = writeln!(text, "  coverage: {severities} severities, {responses} responses");
-        for gap in coverage.gaps() {
+        let listed = if args.require_coverage { usize::MAX } else { MAX_GAPS };
+        for gap in coverage.gaps().take(listed) {
             let file = if gap.file.is_empty() { path.display().to_string() } else { gap.file };
             _ = writeln!(text, "    {file}:{}: {}", gap.line, gap.text);
+        }
+        if let more @ 1.. = coverage.gaps().count().saturating_sub(listed) {
+            _ = writeln!(text, "    and {more} more, which --require-coverage lists");
         }
     }
     print_part(&text)?;
