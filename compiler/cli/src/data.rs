@@ -78,6 +78,7 @@ impl Reading {
             columns: self.column_names.clone(),
             allow_missing: self.allow_missing,
             packets: self.packets.load()?,
+            tick: Some(crate::progress::count),
             ..Options::default()
         })
     }

@@ -20,6 +20,7 @@ mod input;
 mod journal;
 mod output;
 mod packets;
+mod progress;
 mod report;
 mod run;
 mod serve;
@@ -30,7 +31,7 @@ mod why;
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use adp_jobs::{Failure, Voice};
@@ -58,9 +59,7 @@ impl Voice for Stderr {
     }
 
     fn progress(&self, what: &str, share: f64) {
-        if io::stderr().is_terminal() {
-            say(format_args!("{what}: {} %\r", (100.0 * share) as u32));
-        }
+        progress::task(what, share);
     }
 }
 
@@ -106,6 +105,12 @@ pub fn main_with(args: Vec<OsString>) -> u8 {
 }
 
 fn perform(command: Command) -> Result<(), Failure> {
+    // These wait for something else than their own work, or show how far they are themselves.
+    let waits = matches!(command, Command::Serve(_) | Command::Board(_) | Command::Lsp { .. } | Command::Fmt(_));
+    if waits { dispatch(command) } else { progress::during(|| dispatch(command)) }
+}
+
+fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
         Command::Check(args) => check::run(&args),
         Command::Build(args) => build::run(&args),
@@ -137,8 +142,8 @@ fn perform(command: Command) -> Result<(), Failure> {
 
 /// Writes results to standard output.
 fn print(text: &str) -> Result<(), Failure> {
-    let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush()).map_err(Failure::writing)
+    progress::aside(|| io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
+        .map_err(Failure::writing)
 }
 
 /// Whether results should have colours.
@@ -148,7 +153,7 @@ fn prints_colour() -> bool {
 
 /// Writes to standard error, which drops colours where they are not wanted. There is nowhere to report a failure.
 fn say(text: impl Display) {
-    _ = write!(anstream::stderr(), "{text}");
+    _ = progress::aside(|| write!(anstream::stderr(), "{text}"));
 }
 
 fn complain(message: &str) {

@@ -4,7 +4,7 @@ use std::io::{self, Seek, Write};
 
 use tempfile::SpooledTempFile;
 
-use crate::Failure;
+use crate::{Failure, progress};
 
 /// More than this goes to a temporary file.
 const IN_MEMORY: usize = 16 << 20;
@@ -30,8 +30,12 @@ impl Spool {
         })
     }
 
-    /// Writes all that it has taken.
-    pub fn release(mut self, out: &mut impl Write) -> Result<(), Failure> {
-        self.0.rewind().and_then(|()| io::copy(&mut self.0, out)).and_then(|_| out.flush()).map_err(Failure::writing)
+    /// Writes all that it has taken to standard output.
+    pub fn release(mut self) -> Result<(), Failure> {
+        let copy = || {
+            let mut out = io::stdout().lock();
+            self.0.rewind().and_then(|()| io::copy(&mut self.0, &mut out)).and_then(|_| out.flush())
+        };
+        progress::aside(copy).map_err(Failure::writing)
     }
 }

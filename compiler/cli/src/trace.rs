@@ -53,5 +53,5 @@ pub fn run(args: &Trace) -> Result<(), Failure> {
     if tracing.playback.standing().is_some() {
         say(tracing.writer.standing(start));
     }
-    tracing.spool.release(&mut std::io::stdout().lock())
+    tracing.spool.release()
 }

@@ -38,6 +38,8 @@ pub struct Options {
     pub must_name_spacecraft: bool,
     /// The most threads that read a file, if that is not one for each core.
     pub threads: Option<usize>,
+    /// Is told of each number of rows that is read, to show progress.
+    pub tick: Option<fn(u64)>,
 }
 
 /// A unit of time, in nanoseconds. It is written as `ms` or as `100ms`.

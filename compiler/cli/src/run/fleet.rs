@@ -8,8 +8,9 @@ use adp_lang::{Diagnostic, Sources};
 use adp_runtime::report::{Format, Labelled, printable};
 use adp_runtime::telemetry::{Fleet, Input, Options, Orders, Telemetry};
 
-use super::replay::Common;
 use crate::args::EventsFormat;
+use crate::args::Run;
+use crate::progress;
 use crate::spool::Spool;
 use crate::{Failure, complain, data, print, say, warn};
 
@@ -73,8 +74,8 @@ struct Done {
 }
 
 /// `key` is what the output calls a recording's name.
-pub fn run(common: &Common, key: &str, fleet: &Fleet, policies: &Policies) -> Result<(), Failure> {
-    let (args, count) = (common.args, fleet.names().len());
+pub fn run(args: &Run, key: &str, fleet: &Fleet, policies: &Policies) -> Result<(), Failure> {
+    let count = fleet.names().len();
     let commands = args.commands.as_deref().map(data::open).transpose()?;
     if let Some(commands) = commands.as_ref().filter(|_| args.spacecraft.is_none()) {
         let names: HashSet<_> = fleet.names().collect();
@@ -98,7 +99,8 @@ pub fn run(common: &Common, key: &str, fleet: &Fleet, policies: &Policies) -> Re
             })
         };
         let data = (Telemetry { inputs: &inputs, options: &options }, commands.as_ref());
-        let (replay, recording, standing) = common.replay(&policy, data, format, |warning| heard.warn(warning))?;
+        let (replay, recording, standing) =
+            super::replay::replay(args, &policy, data, format, |warning| heard.warn(warning))?;
         standing.iter().for_each(|text| heard.say(text));
         let statuses = replay.runner.statuses();
         Ok(Done {
@@ -111,7 +113,7 @@ pub fn run(common: &Common, key: &str, fleet: &Fleet, policies: &Policies) -> Re
     let work = |name| {
         let heard = Heard::default();
         let outcome: Result<Done, Failure> = one(name, &heard);
-        common.progress.end_recording();
+        progress::end_recording();
         (name, heard, outcome)
     };
 
@@ -131,17 +133,16 @@ pub fn run(common: &Common, key: &str, fleet: &Fleet, policies: &Policies) -> Re
         };
         let is_first = !heading.is_empty() && !std::mem::replace(&mut has_heading, true);
         let written = if is_first { print(&format!("{key},{heading}")) } else { Ok(()) };
-        let written = written.and_then(|()| spool.release(&mut std::io::stdout().lock()));
+        let written = written.and_then(|()| spool.release());
         // The exit status of --fail-on is a result even if nobody reads the events.
         if args.fail_on.is_some() { written.or_else(Failure::unless_closed) } else { written }?;
         say(about(name, &summary));
         has_breach |= breach.inspect(|breach| complain(&about(name, breach))).is_some();
         Ok(())
     };
-    common.progress.expect(count);
-    let take = |(name, heard, outcome)| common.progress.aside(|| tell(name, heard, outcome));
+    progress::expect(count);
+    let take = |(name, heard, outcome)| tell(name, heard, outcome);
     let outcome = in_order(fleet.names(), cores.min(count), work, take);
-    common.progress.end();
     outcome.or_else(Failure::unless_closed)?;
     match failures {
         0 if has_breach => Err(Failure::Check),

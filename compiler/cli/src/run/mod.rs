@@ -1,7 +1,6 @@
 //! `adpc run`
 
 mod fleet;
-mod progress;
 mod replay;
 
 use adp_jobs::{Loaded, Named, Policies};
@@ -12,8 +11,6 @@ use adp_runtime::telemetry::archive::SPACECRAFT;
 use adp_runtime::telemetry::{Files, Fleet, Options, Telemetry};
 
 use self::fleet::Heard;
-use self::progress::Progress;
-use self::replay::Common;
 use crate::args::{Engine, EventsFormat, Run};
 use crate::input::chosen;
 use crate::report::{Page, policy};
@@ -37,15 +34,14 @@ pub fn run(args: &Run) -> Result<(), Failure> {
     }
     let (named, options) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
     let options = Options { threads: args.jobs.map(usize::from), ..options };
-    let common = Common { args, progress: Progress::new() };
-    let warn = |warning: &str| common.progress.aside(|| warn(warning));
+    let warn = |warning: &str| warn(warning);
     if args.each {
         let policies = Policies::one(named, needs_table(args), &Stderr)?;
-        return fleet::run(&common, "recording", &Fleet::each(&args.data, &options), &policies);
+        return fleet::run(args, "recording", &Fleet::each(&args.data, &options), &policies);
     }
     let files = Files::list(&args.data, &options, warn)?;
     let (fleet, policies) = match (files.partitioned(args.by.as_deref())?, &args.by) {
-        (None, None) => return alone(&common, &named, &files, &options),
+        (None, None) => return alone(args, &named, &files, &options),
         (Some(_), _) if args.report.is_some() || args.checkpoint.is_some() => {
             return Err(Failure::Input(
                 "--report and --checkpoint are for one spacecraft; give only its folders".into(),
@@ -56,25 +52,24 @@ pub fn run(args: &Run) -> Result<(), Failure> {
             let (policies, heard) = (Policies::new(named, needs_table(args), &Stderr)?, Heard::default());
             // If it compiles, each spacecraft will say what there is to say of it.
             let any = policies.any(&heard).inspect_err(|_| heard.tell("", &mut Default::default()))?;
-            (files.by(by, any.artefact.shared(), |rows| common.progress.count(rows), warn)?, policies)
+            (files.by(by, any.artefact.shared(), warn)?, policies)
         }
     };
-    fleet::run(&common, SPACECRAFT, &fleet, &policies)
+    fleet::run(args, SPACECRAFT, &fleet, &policies)
 }
 
 /// All the files as one recording.
-fn alone(common: &Common, named: &Named, files: &Files, options: &Options) -> Result<(), Failure> {
-    let (args, warn) = (common.args, |warning: &str| common.progress.aside(|| warn(warning)));
+fn alone(args: &Run, named: &Named, files: &Files, options: &Options) -> Result<(), Failure> {
+    let warn = |warning: &str| warn(warning);
     let inputs = files.paths().chain(&args.commands).chain(&args.firmware).chain(args.reading.database());
     let page = Page::new(args.report.as_deref(), inputs.chain([&args.policy]))?;
     let (artefact, sources) = named.load(needs_table(args), &Stderr)?;
     let (loaded, commands) = (Loaded::new(artefact), data::commands(args.commands.as_deref(), options)?);
     let telemetry = Telemetry { inputs: &files.open(warn)?, options };
     let format = || format(args.format, loaded.artefact.program());
-    let (replay, recording, standing) = common.replay(&loaded, (telemetry, commands.as_ref()), format, warn)?;
-    common.progress.end();
+    let (replay, recording, standing) = replay::replay(args, &loaded, (telemetry, commands.as_ref()), format, warn)?;
     say(standing.unwrap_or_default());
-    let written = replay.spool.release(&mut std::io::stdout().lock());
+    let written = replay.spool.release();
     // The exit status of --fail-on and a report are results even if nobody reads the events.
     if args.fail_on.is_some() || page.is_some() { written.or_else(Failure::unless_closed) } else { written }?;
     let statuses = replay.runner.statuses();

@@ -6,7 +6,6 @@ use adp_runtime::report::{Format, Standing, Summary, counted};
 use adp_runtime::telemetry::{Clock, Input, Orders, Part, Playback, Recording, Telemetry};
 use adp_runtime::{Batch, Events, Runner};
 
-use super::progress::Progress;
 use crate::Failure;
 use crate::args::{Engine, Run};
 use crate::spool::Spool;
@@ -24,62 +23,48 @@ pub struct Replay<'p> {
     pub spool: Spool,
 }
 
-/// What all the recordings of a run have in common.
-pub struct Common<'a> {
-    pub args: &'a Run,
-    pub progress: Progress,
+fn runner<'p>(args: &Run, policy: &'p Loaded) -> Result<Box<dyn Runner + 'p>, Failure> {
+    let artefact = &policy.artefact;
+    if let (Some(Engine::Emulator), Some(table)) = (args.engine, artefact.table()) {
+        let engine = Emulator::find(args.qemu.clone(), args.firmware.clone())
+            .and_then(|emulator| EmulatorEngine::start(&emulator, artefact.program(), table.words()));
+        return Ok(Box::new(engine.map_err(|error| Failure::Input(error.to_string()))?));
+    }
+    Ok(match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
+        Some(table) => match &args.checkpoint {
+            Some(path) => Box::new(adp_operate::log::resume(artefact, path).map_err(crate::board::failed)?),
+            None => Box::new(table),
+        },
+        None => Box::new(policy.jit().map_err(|error| Failure::Input(format!("{error}; try --engine table")))?.start()),
+    })
 }
 
-impl Common<'_> {
-    fn runner<'p>(&self, policy: &'p Loaded) -> Result<Box<dyn Runner + 'p>, Failure> {
-        let (args, artefact) = (self.args, &policy.artefact);
-        if let (Some(Engine::Emulator), Some(table)) = (args.engine, artefact.table()) {
-            let engine = Emulator::find(args.qemu.clone(), args.firmware.clone())
-                .and_then(|emulator| EmulatorEngine::start(&emulator, artefact.program(), table.words()));
-            return Ok(Box::new(engine.map_err(|error| Failure::Input(error.to_string()))?));
-        }
-        Ok(match artefact.table_engine().filter(|_| args.engine != Some(Engine::Jit)) {
-            Some(table) => match &args.checkpoint {
-                Some(path) => Box::new(adp_operate::log::resume(artefact, path).map_err(crate::board::failed)?),
-                None => Box::new(table),
-            },
-            None => {
-                Box::new(policy.jit().map_err(|error| Failure::Input(format!("{error}; try --engine table")))?.start())
-            }
-        })
+/// Replays a recording to its end. Also tells what stood at the start of the period, if that is not the recording's.
+pub fn replay<'p>(
+    args: &Run,
+    policy: &'p Loaded,
+    (telemetry, commands): (Telemetry, Option<&Input>),
+    format: impl Fn() -> Box<dyn Format + 'p>,
+    mut warn: impl FnMut(&str),
+) -> Result<(Replay<'p>, Recording<'p>, Option<String>), Failure> {
+    let program = policy.artefact.program();
+    let start = |clock| {
+        let (runner, format) = (runner(args, policy)?, format());
+        let playback = Playback::new(clock, args.period.get(), Orders::read_if(commands, program, clock)?)?;
+        let (summary, text) = (Summary::new(program), format.heading().into());
+        let (standing, events, spool) = (Standing::new(program), Events::default(), Spool::default());
+        Ok(Replay { runner, format, summary, clock, playback, standing, events, text, spool })
+    };
+    let (mut replay, recording) = telemetry.replay(program, start, Replay::deliver, &mut warn)?;
+    let (start, _) = replay.playback.end(&recording)?;
+    let standing = replay.playback.standing().map(|statuses| {
+        replay.standing.alarms().for_each(|alarm| replay.summary.inherit(&alarm));
+        replay.standing.render(replay.clock, start, statuses)
+    });
+    if let left @ 1.. = replay.playback.orders_left() {
+        warn(&format!("{} came after the last frame, and had no effect", counted(left as u64, "command")));
     }
-
-    /// Replays a recording to its end. Also tells what stood at the start of the period, if that is not the recording's.
-    pub fn replay<'p>(
-        &self,
-        policy: &'p Loaded,
-        (telemetry, commands): (Telemetry, Option<&Input>),
-        format: impl Fn() -> Box<dyn Format + 'p>,
-        mut warn: impl FnMut(&str),
-    ) -> Result<(Replay<'p>, Recording<'p>, Option<String>), Failure> {
-        let program = policy.artefact.program();
-        let start = |clock| {
-            let (runner, format) = (self.runner(policy)?, format());
-            let playback = Playback::new(clock, self.args.period.get(), Orders::read_if(commands, program, clock)?)?;
-            let (summary, text) = (Summary::new(program), format.heading().into());
-            let (standing, events, spool) = (Standing::new(program), Events::default(), Spool::default());
-            Ok(Replay { runner, format, summary, clock, playback, standing, events, text, spool })
-        };
-        let deliver = |replay: &mut Replay, batch: &Batch| {
-            self.progress.count(batch.times.len() as u64);
-            replay.deliver(batch)
-        };
-        let (mut replay, recording) = telemetry.replay(program, start, deliver, &mut warn)?;
-        let (start, _) = replay.playback.end(&recording)?;
-        let standing = replay.playback.standing().map(|statuses| {
-            replay.standing.alarms().for_each(|alarm| replay.summary.inherit(&alarm));
-            replay.standing.render(replay.clock, start, statuses)
-        });
-        if let left @ 1.. = replay.playback.orders_left() {
-            warn(&format!("{} came after the last frame, and had no effect", counted(left as u64, "command")));
-        }
-        Ok((replay, recording, standing))
-    }
+    Ok((replay, recording, standing))
 }
 
 impl Replay<'_> {

@@ -76,14 +76,7 @@ impl<'a> Files<'a> {
     }
 
     /// A recording for each value of the column `by`, which is read for `program`, or else for each subfolder.
-    /// `tick` is told of each number of rows that is read.
-    pub fn by(
-        &self,
-        by: &str,
-        program: Arc<Program>,
-        tick: impl Fn(u64),
-        mut warn: impl FnMut(&str),
-    ) -> Result<Fleet, ReadError> {
+    pub fn by(&self, by: &str, program: Arc<Program>, mut warn: impl FnMut(&str)) -> Result<Fleet, ReadError> {
         let options = Options { by: Some(by.into()), ..self.options.clone() };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         let in_subfolders = self.all().try_for_each(|file| {
@@ -107,7 +100,7 @@ impl<'a> Files<'a> {
         // The rows of a file that cannot be opened could be any spacecraft's.
         opened?;
         warnings.iter().for_each(|warning| warn(warning));
-        let split = Arc::new(Split::new(&inputs, program, &options, &tick, &mut warn)?);
+        let split = Arc::new(Split::new(&inputs, program, &options, &mut warn)?);
         let groups = self.chosen(split.names.iter().map(|(name, &key)| (name.clone(), Group::Rows(key))).collect())?;
         Ok(Fleet { groups, options, split: Some((split, inputs)), lacks: None })
     }

@@ -69,7 +69,7 @@ impl Dealer<'_> {
         self.guards[key as usize].as_mut().map_or(Ok(()), |own| own.admit(guard)).map(|()| key)
     }
 
-    fn file(&mut self, file: usize, source: Box<dyn Source + '_>, tick: &dyn Fn(u64)) -> Result<Quality, ReadError> {
+    fn file(&mut self, file: usize, source: Box<dyn Source + '_>, tick: Option<fn(u64)>) -> Result<Quality, ReadError> {
         let is_numbered = source.is_numbered();
         let quality = source.read(&mut |rows| {
             let keys = Owners::keys(rows, |name, guard| self.key(name, guard))?;
@@ -78,7 +78,7 @@ impl Dealer<'_> {
                 return Err(unnumbered());
             }
             self.run.append(rows, 0..rows.times.len());
-            tick(rows.times.len() as u64);
+            tick.inspect(|tick| tick(rows.times.len() as u64));
             if self.run.words() > RUN_WORDS { self.write(file).map_err(no_room) } else { Ok(()) }
         })?;
         self.write(file).map(|()| quality).map_err(no_room)
@@ -131,12 +131,11 @@ pub fn check_absent(by: &str, inputs: &[Input], program: &Program, options: &Opt
 }
 
 impl Split {
-    /// Reads the files, which must all have the column `options.by`. `tick` is told of each number of rows.
+    /// Reads the files, which must all have the column `options.by`.
     pub fn new(
         inputs: &[Input],
         program: Arc<Program>,
         options: &Options,
-        tick: &dyn Fn(u64),
         warn: &mut dyn FnMut(&str),
     ) -> Result<Self, ReadError> {
         check_partitions(inputs)?;
@@ -152,7 +151,7 @@ impl Split {
                 let missing = source.missing().to_vec();
                 let quality = match source.naming().by {
                     _ if !is_used(&*source, &program) => Quality::default(),
-                    Some(_) => dealer.file(index, source, tick)?,
+                    Some(_) => dealer.file(index, source, options.tick)?,
                     None => {
                         let by = quoted(options.by.as_deref().unwrap_or_default());
                         return Err(ReadError::Other(format!("it has no column {by}, though other files have")));
