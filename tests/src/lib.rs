@@ -2,6 +2,7 @@
 //! simulator.
 
 pub mod attitude;
+pub mod autoencoders;
 pub mod command;
 pub mod daemon;
 pub mod drive;

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use fastrand::Rng;
 
+use crate::autoencoders;
+
 /// Nanoseconds between frames.
 pub const PERIOD: i64 = 100_000_000;
 
@@ -19,13 +21,14 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// `limits`, `storm` or `windows`, at any size.
+    /// `limits`, `storm`, `windows`, or one of the [`autoencoders`], at any size.
     pub fn new(name: &str, channels: usize, frames: usize) -> Self {
         let mut policy = String::new();
         for c in 0..channels {
             let (centre, next) = (20 + c, (c + 1) % channels);
             _ = writeln!(policy, "channel c{c}: number every 100 ms");
             _ = match name {
+                _ if let Some(model) = autoencoders::declarations(name, c) => writeln!(policy, "{model}"),
                 "windows" => writeln!(
                     policy,
                     "rule outlier{c} {{ warning when abs(c{c} - mean(c{c}, 64 samples)) > 4 * std(c{c}, 64 samples) }}

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use adp_compiler::Target;
 use adp_runtime::{Batch, Events, Runner, Sample};
+use adp_tests::autoencoders;
 use adp_tests::drive::{self, Frame};
 use adp_tests::workload::{self, PERIOD, Workload};
 use serde_json::json;
@@ -21,10 +22,13 @@ fn main() -> std::io::Result<()> {
         return Ok(());
     }
     let workload = Workload::new(&args[1], number(2), number(3));
-    let artefact = drive::artefact(&workload.policy, Target::Table);
+    let (artefact, models) = autoencoders::fit(&workload);
     let jit = artefact.jit().expect("native code");
     let (seconds, events) = match args[0].as_str() {
-        "write" => return write(&workload, Path::new(&args[4])),
+        "write" => {
+            autoencoders::save(models, &Path::new(&args[4]).join("policy.adp"))?;
+            return write(&workload, Path::new(&args[4]));
+        }
         "columns" => {
             let batch = Batch::dense(&workload.times, (0..).zip(workload.columns.iter().map(Vec::as_slice)));
             best(|events| jit.start().batch(&batch, events).expect("a valid batch"))
