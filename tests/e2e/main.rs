@@ -26,6 +26,7 @@ mod language;
 mod library;
 mod lowered;
 mod lysis;
+mod model_batches;
 mod models;
 mod onnx;
 mod order;

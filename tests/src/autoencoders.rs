@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use adp_compiler::{Target, compile};
+use adp_compiler::Target;
 use adp_lang::Sources;
 use adp_lang::model::Fitted;
 use adp_models::Pinned;
 use adp_project::ModelFolder;
-use adp_runtime::{Artefact, Rows};
+use adp_runtime::Artefact;
 
+use crate::model::fitted;
 use crate::workload::Workload;
 
 /// How well a model fits makes no difference to its speed.
@@ -31,21 +32,10 @@ pub fn declarations(workload: &str, c: usize) -> Option<String> {
 /// A workload's artefact, and its models by name. It may have none.
 pub fn fit(workload: &Workload) -> (Artefact, Vec<(String, Fitted)>) {
     let mut sources = Sources::single("policy.adp", workload.policy.as_str());
-    let build = |sources: &Sources| {
-        let compiled = compile(sources, Target::Table, &Default::default());
-        compiled.build.unwrap_or_else(|| panic!("{:?}", compiled.diagnostics))
-    };
-    sources.models_mut().is_fitting = true;
-    let fit = |(model, column): (adp_lang::model::Model, &Vec<f64>)| {
-        let mut rows = Rows::default();
-        (0..).zip(column).take(FITTED_SAMPLES).for_each(|(time, &x)| rows.push(time, time == 0, [x].into_iter()));
-        let fitted = adp_fit::fit(&model, &rows, 0, &mut |_| {}).expect("enough frames").fitted;
-        (model.name, fitted)
-    };
-    let models: Vec<_> = build(&sources).models.into_iter().zip(&workload.columns).map(fit).collect();
-    sources.models_mut().fitted.extend(models.iter().map(|(name, fitted)| (name.clone(), Ok(fitted.clone()))));
-    sources.models_mut().is_fitting = false;
-    (Artefact::from_bytes(&build(&sources).artefact()).expect("a sound artefact"), models)
+    let first = |c: usize, _| workload.columns[c].iter().copied().take(FITTED_SAMPLES).collect();
+    let artefact = fitted::on_samples(&mut sources, Target::Table, first);
+    let models = sources.models().fitted.iter().map(|(name, fitted)| (name.clone(), fitted.clone().expect("a model")));
+    (artefact, models.collect())
 }
 
 /// Writes models beside their policy, as `adpc fit` would.

@@ -2,6 +2,7 @@
 
 use adp_compiler::{Target, compile};
 use adp_lang::Sources;
+use adp_lang::model::Family;
 use adp_runtime::{Artefact, Rows};
 use fastrand::Rng;
 
@@ -36,19 +37,36 @@ pub fn with_models(policy: &str, target: Target, random: &mut Rng) -> (String, A
             "\nrule {name} {{ watch when delta({name}.score) > 0 critical when {name}.score > {name}.threshold }}"
         );
     }
-    let mut sources = Sources::single("policy.adp", &text);
+    let artefact = on_noise(&mut Sources::single("policy.adp", &text), target, random);
+    (text, artefact)
+}
+
+/// The artefact of a policy whose models are fitted on noise.
+pub fn on_noise(sources: &mut Sources, target: Target, random: &mut Rng) -> Artefact {
+    on_samples(sources, target, |_, inputs| (0..100 * inputs).map(|_| 3.0 * random.f64()).collect())
+}
+
+/// The same on other samples, row after row, by a model's place and its number of inputs. The sources keep the models.
+pub fn on_samples(
+    sources: &mut Sources,
+    target: Target,
+    mut samples: impl FnMut(usize, usize) -> Vec<f64>,
+) -> Artefact {
     let build = |sources: &Sources| {
         let compiled = compile(sources, target, &Default::default());
-        compiled.build.unwrap_or_else(|| panic!("{text}\n{:?}", compiled.diagnostics))
+        let errors = || compiled.diagnostics.iter().map(|it| it.render(sources, false)).collect::<String>();
+        compiled.build.unwrap_or_else(|| panic!("{}", errors()))
     };
     sources.models_mut().is_fitting = true;
-    for model in build(&sources).models {
-        let mut rows = Rows::default();
-        (0..100).for_each(|time| rows.push(time, time == 0, model.inputs.iter().map(|_| 3.0 * random.f64())));
+    let models = build(sources).models.into_iter().filter(|model| !matches!(model.recipe.family, Family::Onnx(_)));
+    for (place, model) in models.enumerate() {
+        let (mut rows, values) = (Rows::default(), samples(place, model.inputs.len()));
+        (0..)
+            .zip(values.chunks(model.inputs.len()))
+            .for_each(|(time, row)| rows.push(time, time == 0, row.iter().copied()));
         let fitted = adp_fit::fit(&model, &rows, 0, &mut |_| {}).unwrap().fitted;
         sources.models_mut().fitted.insert(model.name, Ok(fitted));
     }
     sources.models_mut().is_fitting = false;
-    let artefact = Artefact::from_bytes(&build(&sources).artefact()).unwrap();
-    (text, artefact)
+    Artefact::from_bytes(&build(sources).artefact()).unwrap()
 }

@@ -4,6 +4,7 @@
 //! other lanes. A kernel that treats each value alike is the shared one, run on all lanes as one long vector; one that
 //! has no loop here is the shared one, run on each lane in turn.
 
+mod block;
 mod integer;
 mod products;
 mod real;
@@ -13,12 +14,12 @@ mod windows;
 
 use adp_embedded::model::Network;
 use adp_embedded::model::kernel::{Kernel, Layer};
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable};
 use pulp::Arch;
 
-use self::products::{OUTPUTS, Panels, Term};
+use self::block::{Block, Fork};
+use self::products::Panels;
 pub(crate) use self::windows::Windows;
-use crate::simd::wide;
 
 /// The windows in a block: two vectors of AVX-512.
 const LANES: usize = 32;
@@ -30,163 +31,72 @@ const FEW: usize = 4;
 #[repr(C, align(64))]
 struct Row([u32; LANES]);
 
-/// By layer: the weights of a network, in the order in which a block reads them.
+/// A network's weights, in the order in which a block reads them.
 #[derive(Debug)]
-pub(crate) struct Weights(Vec<Panels>);
+pub(crate) struct Weights {
+    /// By layer.
+    panels: Vec<Panels>,
+    /// How many of its first layers are those of the network before it, as they are when both are values of one model.
+    /// It is 0 unless there are products among them.
+    pub common: usize,
+}
 
 impl Weights {
-    pub fn new(words: &[u32]) -> Self {
-        Self(Network::new(words).iter().flat_map(Network::layers).map(|layer| Panels::new(&layer)).collect())
+    /// For each of some networks' words.
+    pub fn all<'a>(networks: impl Iterator<Item = &'a [u32]>) -> Vec<Self> {
+        let mut last = None;
+        let one = |words| {
+            let network = Network::new(words);
+            let panels: Vec<_> = network.iter().flat_map(Network::layers).map(|layer| Panels::new(&layer)).collect();
+            let common = std::mem::replace(&mut last, network).zip(network).map_or(0, |(a, b)| common_layers(&a, &b));
+            Self { common: if panels[..common].iter().all(Panels::is_empty) { 0 } else { common }, panels }
+        };
+        networks.map(one).collect()
     }
 }
 
-/// The score of each window, or NaN.
-pub(crate) fn scores(arch: Arch, network: &Network, weights: &Weights, windows: &Windows) -> Vec<f32> {
-    let (layers, count) = (network.layers().collect::<Vec<_>>(), windows.ends.len());
-    if layers.is_empty() {
-        return vec![f32::NAN; count];
+fn common_layers(a: &Network, b: &Network) -> usize {
+    // The data of a graph's first layer is only the room that it needs.
+    let is_same = |(a, b): &(Layer, Layer)| {
+        (a.kernel, a.inputs, a.outputs) == (b.kernel, b.inputs, b.outputs)
+            && (a.kernel == Kernel::Graph || a.data == b.data)
+    };
+    let is_alike = (a.window, a.inputs) == (b.window, b.inputs);
+    if is_alike { a.layers().zip(b.layers()).take_while(is_same).count() } else { 0 }
+}
+
+/// By network: the score of each window, or NaN. The layers that they all have in common are run once.
+pub(crate) fn scores(arch: Arch, networks: &[Network], weights: &[Weights], windows: &Windows) -> Vec<Vec<f32>> {
+    let layers: Vec<Vec<_>> = networks.iter().map(|network| network.layers().collect()).collect();
+    if layers[0].is_empty() {
+        return vec![vec![f32::NAN; windows.ends.len()]];
     }
-    let (mut scores, mut block) = (Vec::with_capacity(count), None);
+    let common = weights[1..].iter().map(|weights| weights.common).fold(layers[0].len(), usize::min);
+    let mut scores: Vec<_> = networks.iter().map(|_| Vec::with_capacity(windows.ends.len())).collect();
+    let (mut block, mut fork) = (None, Fork::default());
     for ends in windows.ends.chunks(LANES) {
         if ends.len() < FEW {
-            let mut scratch = vec![0; network.scratch()];
-            scores
-                .extend(ends.iter().map(|&end| windows.score(network, end, &mut scratch).map_or(f32::NAN, |it| it.0)));
+            for (network, scores) in networks.iter().zip(&mut scores) {
+                let mut scratch = vec![0; network.scratch()];
+                let score = |&end: &u32| windows.score(network, end, &mut scratch).map_or(f32::NAN, |it| it.0);
+                scores.extend(ends.iter().map(score));
+            }
             continue;
         }
-        let block = block.get_or_insert_with(|| Block::new(arch, network));
+        let block = block.get_or_insert_with(|| Block::new(arch, networks));
         block.start(windows, ends);
-        block.run(&layers, &weights.0);
-        let own = block.from[0].0.iter().zip(block.has_failed).take(ends.len());
-        scores.extend(own.map(|(&bits, has_failed)| if has_failed { f32::NAN } else { f32::from_bits(bits) }));
+        block.run(&layers[0][..common], &weights[0].panels);
+        for (index, scores) in scores.iter_mut().enumerate() {
+            match index {
+                0 if networks.len() == 1 => {}
+                0 => block.save(layers[0][common - 1].outputs, &mut fork),
+                _ => block.restore(&fork),
+            }
+            block.run(&layers[index][common..], &weights[index].panels[common..]);
+            scores.extend(block.scores());
+        }
     }
     scores
-}
-
-/// Some windows on their way through a network.
-struct Block {
-    arch: Arch,
-    /// The lanes that are in use.
-    count: usize,
-    window: Vec<Row>,
-    /// Whether no layer has run, so that the next reads the window and not `from`.
-    is_fresh: bool,
-    from: Vec<Row>,
-    to: Vec<Row>,
-    /// A layer's inputs in another form.
-    spare: Vec<Row>,
-    held: Vec<Row>,
-    exponents: [u32; LANES],
-    has_failed: [bool; LANES],
-}
-
-impl Block {
-    fn new(arch: Arch, network: &Network) -> Self {
-        let widest = network.layers().map(|layer| layer.outputs).fold(network.values(), usize::max);
-        // Products are written a whole panel at a time.
-        let [from, to, spare] = [(); 3].map(|()| vec![Row::zeroed(); widest + OUTPUTS]);
-        let [window, held] = [network.values(), network.held().unwrap_or(0)].map(|rows| vec![Row::zeroed(); rows]);
-        let (exponents, has_failed) = ([0; LANES], [false; LANES]);
-        Self { arch, count: 0, window, is_fresh: true, from, to, spare, held, exponents, has_failed }
-    }
-
-    fn start(&mut self, windows: &Windows, ends: &[u32]) {
-        windows.load(ends, &mut self.window);
-        (self.count, self.is_fresh, self.exponents, self.has_failed) = (ends.len(), true, [0; LANES], [false; LANES]);
-    }
-
-    /// Leaves the results of some layers in `from`.
-    fn run(&mut self, layers: &[Layer], panels: &[Panels]) {
-        let mut done = 0;
-        while done < layers.len() {
-            done += self.in_lanes(&layers[done..], &panels[done]).unwrap_or_else(|| {
-                self.shared(&layers[done]);
-                1
-            });
-            std::mem::swap(&mut self.from, &mut self.to);
-            self.is_fresh = false;
-        }
-    }
-
-    /// Takes the first layer if it has a loop here, with any that the same pass serves. Gives their number.
-    fn in_lanes(&mut self, layers: &[Layer], panels: &Panels) -> Option<usize> {
-        use Kernel::*;
-        let (layer, kernel) = (&layers[0], |index: usize| layers.get(index).map(|layer| layer.kernel));
-        let from = &(if self.is_fresh { &self.window } else { &self.from })[..layer.inputs];
-        let seen = &self.window[self.window.len().saturating_sub(layer.inputs)..];
-        match (layer.kernel, kernel(1), kernel(2)) {
-            (Dense | Convolution, next, _) => {
-                let term = Term::Product { is_rectified: next == Some(Relu) };
-                match layer.kernel {
-                    Dense => panels.add_up(self.arch, term, 0, from, &mut self.to),
-                    _ => panels.convolve(self.arch, term, layer, from, &mut self.spare, &mut self.to),
-                }
-                return Some(1 + usize::from(next == Some(Relu)));
-            }
-            (Distances, ..) => panels.add_up(self.arch, Term::SquaredDifference, 0, from, &mut self.to),
-            (Residual, Some(size @ (Abs | Square)), Some(Mean | Sum)) => {
-                real::error(size, &layers[2], from, seen, &mut self.to[0]);
-                return Some(3);
-            }
-            (Int8 | Int8Relu, ..) => {
-                let (pairs, shifts) = integer::narrow(layer, from, &mut self.spare, &mut self.exponents);
-                panels.add_up(self.arch, Term::Pairs, 0, pairs, &mut self.to);
-                integer::rescale(layer, &mut self.to[..layer.outputs], shifts, self.exponents);
-            }
-            (MeanError | SquaredError | SquaredLength, ..) => {
-                self.to[0] = integer::error(layer, from, seen, self.exponents);
-            }
-            _ => real::apply(layer, from, &mut self.spare, &mut self.to[..layer.outputs])?,
-        }
-        Some(1)
-    }
-
-    /// Takes a layer by the shared kernel.
-    fn shared(&mut self, layer: &Layer) {
-        use Kernel::*;
-        if self.is_fresh {
-            self.from[..layer.inputs].copy_from_slice(&self.window[..layer.inputs]);
-        }
-        let (from, to) = (&mut self.from[..layer.inputs], &mut self.to[..layer.outputs]);
-        let is_alike = matches!(layer.kernel, Residual | Relu | Abs | Square | Exp | Ln | Sigmoid | Tanh)
-            || matches!(
-                layer.kernel,
-                Add | Multiply | Divide | Greatest | Exceeds | Graph | Hold | Recall | ToIntegers
-            );
-        if is_alike {
-            // Where these have data, it is a place among the held values.
-            let place = [layer.data.first().map_or(0, |place| place * LANES as u32)];
-            let (all, held) = (Layer { data: &place, ..*layer }, cast_slice_mut(&mut self.held));
-            if apply(&all, cast_slice(&self.window), held, cast_slice_mut(from), cast_slice_mut(to), &mut 0).is_some() {
-                return;
-            }
-        }
-        // A layer that fails as a whole comes here too, to learn in which lanes.
-        if layer.kernel == Graph {
-            self.held.fill(Row::zeroed());
-        }
-        let (inputs, outputs) = cast_slice_mut(&mut self.spare)[..from.len() + to.len()].split_at_mut(from.len());
-        for lane in 0..self.count {
-            inputs.iter_mut().zip(&*from).for_each(|(input, row)| *input = row.0[lane]);
-            self.has_failed[lane] |= apply(layer, &[], &mut [], inputs, outputs, &mut self.exponents[lane]).is_none();
-            to.iter_mut().zip(&*outputs).for_each(|(row, output)| row.0[lane] = *output);
-        }
-    }
-}
-
-#[inline(never)]
-fn apply(
-    layer: &Layer,
-    window: &[u32],
-    held: &mut [u32],
-    from: &mut [u32],
-    to: &mut [u32],
-    exponent: &mut u32,
-) -> Option<()> {
-    wide(
-        #[inline(always)]
-        || layer.apply(window, held, from, to, exponent),
-    )
 }
 
 /// Sets each lane of `own` from its value and the same lane of `row`.

@@ -1,5 +1,7 @@
 //! The layers in which every output adds up a term for each input. Nearly all of a network's time is spent here.
 
+use std::ops::Range;
+
 use adp_embedded::model::convolution::Convolution;
 use adp_embedded::model::integer::{BLOCK, GROUP, SUM_SHIFT, WEIGHT_ZERO};
 use adp_embedded::model::kernel::{Kernel, Layer};
@@ -10,9 +12,10 @@ use super::Row;
 #[cfg(target_arch = "x86_64")]
 use crate::simd::within;
 
-/// The outputs whose sums are in registers together, each as [`VECTORS`] vectors. Eight sums hide the latency of an
-/// addition, and leave room for the operands in sixteen registers.
-pub(super) const OUTPUTS: usize = 4;
+/// The outputs of a panel, whose sums are in registers together, each as [`VECTORS`] vectors. A wide panel's sums and
+/// operands just fill sixteen registers. A narrow one's are still enough to hide the latency of an addition.
+const WIDE: usize = 6;
+pub(super) const NARROW: usize = 4;
 const VECTORS: usize = 2;
 
 /// What an input and a weight add to a sum.
@@ -26,11 +29,13 @@ pub(super) enum Term {
     Pairs,
 }
 
-/// For each [`OUTPUTS`] of a layer's outputs: what their sums start from, and then their weights for each input.
+/// A layer's outputs, a few at a time. A panel has what their sums start from, and then their weights for each input.
 #[derive(Debug, Default)]
 pub(super) struct Panels {
     inputs: usize,
-    words: Vec<[u32; OUTPUTS]>,
+    wide: Vec<[u32; WIDE]>,
+    /// Up to two, for the last outputs. They are filled up with zeros.
+    narrow: Vec<[u32; NARROW]>,
 }
 
 impl Panels {
@@ -62,17 +67,31 @@ impl Panels {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.inputs == 0
+    }
+
     /// `word` gives an output's start in row 0, and its weights in those after.
     fn of(inputs: usize, outputs: usize, word: impl Fn(usize, usize) -> u32) -> Self {
-        let mut words = vec![[0; OUTPUTS]; outputs.div_ceil(OUTPUTS) * (1 + inputs)];
-        for output in 0..outputs {
-            let panel = &mut words[output / OUTPUTS * (1 + inputs)..][..=inputs];
-            panel.iter_mut().enumerate().for_each(|(row, own)| own[output % OUTPUTS] = word(row, output));
+        fn cut<const N: usize>(
+            outputs: Range<usize>,
+            inputs: usize,
+            word: impl Fn(usize, usize) -> u32,
+        ) -> Vec<[u32; N]> {
+            let rows = outputs.step_by(N).flat_map(|first| (0..=inputs).map(move |row| (row, first)));
+            rows.map(|(row, first)| std::array::from_fn(|place| word(row, first + place))).collect()
         }
-        Self { inputs, words }
+        // Two narrow panels serve a wide one's outputs and one or two more.
+        let wide = match outputs % WIDE {
+            1 | 2 => (outputs / WIDE).saturating_sub(1),
+            _ => (outputs + 1) / WIDE,
+        };
+        let word = |row, output| if output < outputs { word(row, output) } else { 0 };
+        Self { inputs, wide: cut(0..wide * WIDE, inputs, word), narrow: cut(wide * WIDE..outputs, inputs, word) }
     }
 
     /// Gives each output the sum of its terms for some inputs, from number `first` on.
+    #[inline(never)]
     #[rustfmt::skip]
     pub fn add_up(&self, arch: Arch, term: Term, first: usize, from: &[Row], to: &mut [Row]) {
         let mut sums = Sums { panels: self, term, first, from, to };
@@ -132,31 +151,49 @@ impl Sums<'_> {
     /// `add` takes a sum, an input and a weight, as vectors.
     #[inline(always)]
     fn run<V: Pod>(&mut self, splat: impl Fn(u32) -> V, add: impl Fn(V, V, V) -> V, finish: impl Fn(V) -> V) {
-        let (panels, first, from, to) = (self.panels, self.first, self.from, &mut *self.to);
-        for (panel, to) in panels.words.chunks_exact(1 + panels.inputs).zip(to.as_chunks_mut::<OUTPUTS>().0) {
+        let Panels { wide, narrow, .. } = self.panels;
+        let done = self.through(wide, 0, &splat, &add, &finish);
+        self.through(narrow, done, &splat, &add, &finish);
+    }
+
+    /// Takes some panels, whose outputs start at `done`. Gives where they end.
+    #[inline(always)]
+    fn through<V: Pod, const OUTPUTS: usize>(
+        &mut self,
+        mut words: &[[u32; OUTPUTS]],
+        mut done: usize,
+        splat: &impl Fn(u32) -> V,
+        add: &impl Fn(V, V, V) -> V,
+        finish: &impl Fn(V) -> V,
+    ) -> usize {
+        let (first, from) = (self.first, self.from);
+        while let Some(panel) = words.split_off(..1 + self.panels.inputs) {
+            let to = &mut self.to[done..][..OUTPUTS];
+            done += OUTPUTS;
             let weights = &panel[1 + first..][..from.len()];
             for part in 0..size_of::<Row>() / size_of::<[V; VECTORS]>() {
                 let mut sums = [[V::zeroed(); VECTORS]; OUTPUTS];
-                for output in 0..OUTPUTS {
-                    sums[output] = [splat(panel[0][output]); VECTORS];
+                for (sums, start) in sums.iter_mut().zip(&panel[0]) {
+                    *sums = [splat(*start); VECTORS];
                 }
                 for (row, weights) in from.iter().zip(weights) {
                     let inputs: [V; VECTORS] = cast_slice(&row.0)[part];
-                    for output in 0..OUTPUTS {
-                        let weight = splat(weights[output]);
-                        for (sum, input) in sums[output].iter_mut().zip(inputs) {
-                            *sum = add(*sum, input, weight);
+                    for (sums, weight) in sums.iter_mut().zip(weights) {
+                        let weight = splat(*weight);
+                        for (sum, input) in sums.iter_mut().zip(&inputs) {
+                            *sum = add(*sum, *input, weight);
                         }
                     }
                 }
-                for (row, sums) in to.iter_mut().zip(sums) {
+                for (row, sums) in to.iter_mut().zip(&sums) {
                     let own: &mut [V; VECTORS] = &mut cast_slice_mut(&mut row.0)[part];
-                    for vector in 0..VECTORS {
-                        own[vector] = finish(sums[vector]);
+                    for (own, sum) in own.iter_mut().zip(sums) {
+                        *own = finish(*sum);
                     }
                 }
             }
         }
+        done
     }
 }
 

@@ -53,28 +53,39 @@ fn layer(random: &mut Rng, kernel: Kernel, inputs: usize, channels: usize) -> (u
     }
 }
 
-/// A network that starts with a kernel, and may not be well formed.
-fn words(random: &mut Rng, first: Kernel) -> Vec<u32> {
-    use Kernel::*;
+/// The start of a network, and its first layer.
+fn start(random: &mut Rng, first: Kernel) -> Vec<u32> {
     let (channels, window, mut words) = (random.usize(1..4), random.usize(1..14), Vec::new());
     put_head(&mut words, window, 1, &vec![0; channels], &vec![[0.0, 1.0]; channels]);
-    let mut kernels = vec![first];
-    for _ in 0..random.usize(..4) {
-        let is_integer = kernels[kernels.len() - 1].writes_integers();
-        kernels.extend(
-            random.choice(Kernel::ALL.iter().filter(|it| it.reads_integers() == is_integer).collect::<Vec<_>>()),
-        );
+    append(random, &mut words, first);
+    words
+}
+
+fn append(random: &mut Rng, words: &mut Vec<u32>, kernel: Kernel) {
+    let network = Network::new(words).unwrap();
+    let width = network.layers().last().map_or(network.values(), |layer| layer.outputs);
+    let inputs = if random.u8(..5) == 0 { random.usize(1..=width) } else { width };
+    let (outputs, data) = layer(random, kernel, inputs, network.inputs.len());
+    put_layer(words, &Layer { kernel, inputs, outputs, data: &data });
+}
+
+/// Appends up to two layers that read what the last one writes.
+fn grow(random: &mut Rng, words: &mut Vec<u32>) {
+    for _ in 0..random.usize(..3) {
+        let is_integer = Network::new(words).unwrap().layers().last().unwrap().kernel.writes_integers();
+        let fitting: Vec<_> = Kernel::ALL.into_iter().filter(|it| it.reads_integers() == is_integer).collect();
+        let kernel = fitting[random.usize(..fitting.len())];
+        append(random, words, kernel);
     }
+}
+
+/// One of the networks that start with some words. It may not be well formed.
+fn finished(random: &mut Rng, mut words: Vec<u32>) -> Vec<u32> {
+    use Kernel::*;
+    grow(random, &mut words);
     let endings: [&[_]; 6] =
         [&[], &[Sum], &[Dense, Relu, Sum], &[Residual, Abs, Mean], &[Residual, Square, Sum], &[ToReals, Sum]];
-    kernels.extend(endings[random.usize(..endings.len())]);
-    let mut width = window * channels;
-    for kernel in kernels {
-        let inputs = if random.u8(..5) == 0 { random.usize(1..=width) } else { width };
-        let (outputs, data) = layer(random, kernel, inputs, channels);
-        put_layer(&mut words, &Layer { kernel, inputs, outputs, data: &data });
-        width = outputs;
-    }
+    endings[random.usize(..endings.len())].iter().for_each(|&kernel| append(random, &mut words, kernel));
     words
 }
 
@@ -97,26 +108,43 @@ fn instruction_sets() -> Vec<Arch> {
     all
 }
 
-#[test]
-fn every_kernel_has_the_shared_bits_with_every_instruction_set() {
-    let (random, mut met) = (&mut Rng::with_seed(1), BTreeSet::new());
-    let known = |score: f32| (!score.is_nan()).then_some(score.to_bits());
-    for first in Kernel::ALL.into_iter().chain([Kernel::Graph, Kernel::Int8].repeat(15)).cycle().take(5_000) {
-        let words = words(random, first);
-        let Some(network) = Network::new(&words).filter(Network::is_well_formed) else { continue };
-        let (windows, mut scratch) = (windows(random, &network), vec![0; network.scratch()]);
-        let shared = |&end: &u32| known(windows.score(&network, end, &mut scratch)?.0);
+/// Scores some networks together, and gives the kernels of those whose scores differ from window to window.
+fn check(random: &mut Rng, all: &[Vec<u32>], weights: &[Weights]) -> Vec<usize> {
+    let networks: Vec<_> = all.iter().map(|words| Network::new(words).unwrap()).collect();
+    let (windows, known) = (windows(random, &networks[0]), |score: f32| (!score.is_nan()).then_some(score.to_bits()));
+    let found: Vec<_> =
+        instruction_sets().into_iter().map(|arch| (arch, scores(arch, &networks, weights, &windows))).collect();
+    let mut met = Vec::new();
+    for (index, network) in networks.iter().enumerate() {
+        let shared = |&end: &u32| known(windows.score(network, end, &mut vec![0; network.scratch()])?.0);
         let expected: Vec<_> = windows.ends.iter().map(shared).collect();
         let kernels: Vec<_> = network.layers().map(|layer| layer.kernel).collect();
-        for arch in instruction_sets() {
-            let found: Vec<_> =
-                scores(arch, &network, &Weights::new(&words), &windows).into_iter().map(known).collect();
-            assert_eq!(found, expected, "{arch:?} {kernels:?}");
+        for (arch, scores) in &found {
+            assert_eq!(scores[index].iter().copied().map(known).collect::<Vec<_>>(), expected, "{arch:?} {kernels:?}");
         }
         // Scores that are all alike would agree whatever a kernel did.
         if expected.len() >= FEW && expected.iter().flatten().collect::<BTreeSet<_>>().len() > 1 {
             met.extend(kernels.into_iter().map(|kernel| kernel as usize));
         }
     }
+    met
+}
+
+#[test]
+fn every_kernel_has_the_shared_bits_with_every_instruction_set() {
+    let (random, mut met, mut forks) = (&mut Rng::with_seed(1), BTreeSet::new(), 0);
+    for first in Kernel::ALL.into_iter().chain([Kernel::Graph, Kernel::Int8].repeat(15)).cycle().take(2_500) {
+        let mut words = start(random, first);
+        grow(random, &mut words);
+        let mut all: Vec<_> = (0..3).map(|_| finished(random, words.clone())).collect();
+        all.retain(|words| Network::new(words).is_some_and(|network| network.is_well_formed()));
+        let weights = Weights::all(all.iter().map(Vec::as_slice));
+        let mut done = 0;
+        for group in weights.chunk_by(|_, next| next.common > 0) {
+            met.extend(check(random, &all[done..done + group.len()], group));
+            (done, forks) = (done + group.len(), forks + group.len() - 1);
+        }
+    }
     assert_eq!(met, (0..Kernel::ALL.len()).collect());
+    assert!(forks > 100, "{forks}");
 }

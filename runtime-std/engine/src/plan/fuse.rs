@@ -131,7 +131,12 @@ pub(super) fn uses(formula: &Formula) -> Vec<(NodeId, Option<f64>)> {
     for instruction in &formula.code {
         let Instruction::Apply(op, args) = *instruction else { continue };
         for (index, &arg) in args.iter().enumerate().take(op.info().operands.len()) {
-            let against = matches!(op, Op::Lt | Op::Le | Op::Eq).then(|| constant(args[1 - index])).flatten();
+            let against = match op {
+                Op::Lt | Op::Le | Op::Eq => constant(args[1 - index]),
+                // Like a comparison with NaN, it tells no two known values apart.
+                Op::Known => Some(f64::NAN),
+                _ => None,
+            };
             uses.extend(input(arg).map(|node| (node, against)));
         }
     }

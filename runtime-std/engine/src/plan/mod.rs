@@ -194,7 +194,7 @@ impl Plan {
         let (cohorts, cohort_of) = cohorts(&program);
         Ok(Self {
             kernels: compile(&formulas)?,
-            weights: program.networks.iter().map(|network| Weights::new(&network.words)).collect(),
+            weights: Weights::all(program.networks.iter().map(|network| &network.words[..])),
             is_int: nodes.iter().map(|node| node.op.info().result == Kind::Int).collect(),
             readers: Lists::new(nodes.len(), wiring.readers),
             cuts: Lists::new(nodes.len(), wiring.cuts),

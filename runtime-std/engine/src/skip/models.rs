@@ -21,6 +21,8 @@ use crate::stepper::Stepper;
 
 /// The most nodes that are looked at to learn that one stays as it is. That all of 64 inputs are known takes 127.
 const MAX_VISITS: usize = 512;
+/// The most later networks that are scored with one. The work is lost if their windows turn out to differ.
+const MAX_SHARING: usize = 32;
 /// In [`Scored::shown`]: no score, and the score from before the segment. The windows' follow.
 const NOTHING: u32 = 0;
 const EARLIER: u32 = 1;
@@ -33,6 +35,8 @@ pub(super) struct Scored {
     windows: Windows,
     /// By row: whose score it has.
     shown: Vec<u32>,
+    /// The scores of the same windows by the networks after its own that share its first layers, the last first.
+    later: Vec<Vec<f32>>,
     /// The blames that need no search: from before the segment, and those that were last found.
     found: [(u32, Value); 3],
 }
@@ -75,12 +79,29 @@ pub(super) fn advance(
         }
     }
     let mut scores = vec![f32::NAN, earlier[0].as_real() as f32];
-    scores.extend(lanes::scores(*ARCH, &network, &plan.weights[node.imm as usize], &windows));
+    let mut later = score_with_later(plan, node.imm as usize, &windows, columns.models.last_mut());
+    scores.extend(later.pop().unwrap_or_default());
     out.iter_mut().zip(&shown).for_each(|(out, &shown)| *out = scores[shown as usize].into());
 
     columns.sources[id as usize + 1] = None;
-    columns.models.push(Scored { node: id, lane, windows, shown, found: [last, (EARLIER, earlier[1]), last] });
+    columns.models.push(Scored { node: id, lane, windows, shown, later, found: [last, (EARLIER, earlier[1]), last] });
     true
+}
+
+/// The scores by a network, after those by the later ones that share its first layers. The model before may have them.
+fn score_with_later(plan: &Plan, index: usize, windows: &Windows, before: Option<&mut Scored>) -> Vec<Vec<f32>> {
+    if let Some(before) = before
+        && !before.later.is_empty()
+        && plan.program.nodes[before.node as usize].imm as usize + 1 == index
+        && before.windows == *windows
+    {
+        return std::mem::take(&mut before.later);
+    }
+    let sharing = plan.weights[index + 1..].iter().take(MAX_SHARING).take_while(|weights| weights.common > 0).count();
+    let group = index..=index + sharing;
+    let networks: Vec<_> =
+        plan.program.networks[group.clone()].iter().filter_map(|it| Network::new(&it.words)).collect();
+    lanes::scores(*ARCH, &networks, &plan.weights[group], windows).into_iter().rev().collect()
 }
 
 /// If a node is the blame of a covered model, brings its slot up to the first `frames` frames.
