@@ -9,7 +9,7 @@ use adp_embedded::table::{Event, Interpreter, StepError, Table, TableError, View
 use adp_engine::{Batch, Cause, Events, InputError, Runner, Sample};
 use adp_program::{Program, Type};
 
-/// Runs a table with the very code that a board runs.
+/// Runs a table with the code that a board runs, which on a host also passes over nominal limits that are not raw.
 #[derive(Clone, Debug)]
 pub struct TableEngine {
     program: Arc<Program>,

@@ -42,6 +42,7 @@ mod reuse;
 mod review;
 mod serve;
 mod spreadsheets;
+mod storms;
 mod tables;
 mod testing;
 mod thresholds;

@@ -16,7 +16,7 @@ pub use machine::{outputs, step};
 pub use parts::{Controls, Level, Line, Order, Range, Response, Severity, Subject, Test, Trigger, Wait};
 pub use report::{Change, Reason, report};
 pub(crate) use state::{Phase, Request, request};
-pub use state::{Status, has_news, is_claiming, is_settled, latches, order, state_words, status};
+pub use state::{Status, copy_live, has_news, is_claiming, is_settled, latches, order, state_words, status};
 
 use crate::op::NodeId;
 use crate::value::Value;

@@ -48,6 +48,9 @@ impl Severity {
     /// The highest severity in a set of bits.
     #[inline]
     pub(crate) fn highest(bits: u8) -> Option<Self> {
+        if cfg!(not(target_os = "none")) {
+            return Self::numbered((bits & 0x1f).checked_ilog2()?);
+        }
         // A loop is shorter than counting zeros on the board, which has no instruction for that.
         Self::ALL.into_iter().rev().find(|severity| bits & severity.bit() != 0)
     }

@@ -125,6 +125,17 @@ pub fn state_words(spec: &impl Spec) -> usize {
     1 + spec.response_count().div_ceil(8) + spec.levels().count() + spec.responses().filter(|it| it.delay > 0).count()
 }
 
+/// Copies all of a monitor's state that a later step can read. That leaves out the words of runs that are not under way.
+pub fn copy_live(spec: &impl Spec, from: &[u64], to: &mut [u64]) {
+    let (running, head) = (Flags::of(from).running, 1 + spec.response_count().div_ceil(8));
+    let mut runs = spec.levels().map(|level| running & level.severity.bit() != 0);
+    for (index, (from, to)) in from.iter().zip(to).enumerate().take(state_words(spec)) {
+        if index < head || runs.next().unwrap_or(true) {
+            *to = *from;
+        }
+    }
+}
+
 /// Gives a monitor an order, which takes effect in its next step.
 pub fn order(state: &mut [u64], order: Order) {
     let mut flags = Flags::of(state);

@@ -73,25 +73,27 @@ pub struct Stepped {
 pub fn step(node: &Node, state: &mut [u64], operands: &[Operand; 3], now: Time) -> Stepped {
     let (value, wake, stale) = match node.op.class() {
         Class::Sampled => {
-            let [operand, ..] = operands;
-            if operand.lapsed {
-                state.iter_mut().take(state_words(node, 0)).for_each(|word| *word = 0);
-            }
-            if let Some(sample) = operand.sample() {
-                let outputs = push(node, state, sample, now);
-                hold(state, outputs);
-            }
-            return Stepped {
-                outputs: if operand.value.is_known() { held(state) } else { UNKNOWN },
-                wake: Wake::ON_SAMPLE,
-                stale: false,
-            };
+            let outputs = step_sampled(node, state, &operands[0], now);
+            return Stepped { outputs, wake: Wake::ON_SAMPLE, stale: false };
         }
         Class::Resampled => resampled::step(node, state, operands, now),
         _ => clocked::step(node, state, operands, now).map(|(value, wake)| (value, wake, false)),
     }
     .unwrap_or((Value::UNKNOWN, Wake::IDLE, false));
     Stepped { outputs: [value, Value::UNKNOWN], wake, stale }
+}
+
+/// The same for a [`Class::Sampled`] node, which always asks for its next sample. [`Operand::stale`] is not read.
+#[inline(always)]
+pub fn step_sampled(node: &Node, state: &mut [u64], operand: &Operand, now: Time) -> Outputs {
+    if operand.lapsed {
+        state.iter_mut().take(state_words(node, 0)).for_each(|word| *word = 0);
+    }
+    if let Some(sample) = operand.sample() {
+        let outputs = push(node, state, sample, now);
+        hold(state, outputs);
+    }
+    if operand.value.is_known() { held(state) } else { UNKNOWN }
 }
 
 /// Gives a [`Class::Sampled`] node a known sample. The caller must [`hold`] the outputs of the last one.

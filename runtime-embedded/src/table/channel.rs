@@ -88,9 +88,42 @@ impl Channels<'_> {
         }
     }
 
-    /// Takes any sample.
+    /// Takes any samples.
+    #[inline(always)]
+    pub fn samples(&mut self, view: &mut View, mut samples: impl Iterator<Item = (u32, Value)>, now: Time) {
+        if cfg!(target_os = "none") {
+            return samples.for_each(|(channel, value)| self.sample(view, channel, value, now));
+        }
+        while let Some((channel, value)) = self.until_narrow(view, &mut samples, now) {
+            self.sample(view, channel, value, now);
+        }
+    }
+
+    /// Takes samples up to a narrow channel's, which it gives. A loop without calls keeps its slices in registers.
+    #[inline(never)]
+    fn until_narrow(
+        &mut self,
+        view: &mut View,
+        samples: &mut impl Iterator<Item = (u32, Value)>,
+        now: Time,
+    ) -> Option<(u32, Value)> {
+        let count = self.bands.len();
+        let view = &mut View { values: view.values.get_mut(..count)?, flags: view.flags.get_mut(..count)? };
+        let mut own = Channels { lasts: self.lasts, ..*self };
+        let mut narrow = None;
+        for (channel, value) in samples {
+            if view.flags(channel) & NARROW != 0 {
+                narrow = Some((channel, value));
+                break;
+            }
+            own.stir(view, channel, value, now);
+        }
+        (self.unrenewed, self.calmed, self.expiry) = (own.unrenewed, own.calmed, own.expiry);
+        narrow
+    }
+
     #[inline]
-    pub fn sample(&mut self, view: &mut View, channel: u32, value: Value, now: Time) {
+    fn sample(&mut self, view: &mut View, channel: u32, value: Value, now: Time) {
         let flags = view.flags(channel);
         match value.as_int() {
             _ if flags & NARROW == 0 => _ = self.stir(view, channel, value, now),

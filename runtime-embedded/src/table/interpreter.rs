@@ -126,7 +126,7 @@ impl<W: AsRef<[u32]>, M: AsRef<[u64]> + AsMut<[u64]>> Interpreter<W, M> {
         let Some(machine) = &mut self.machine() else { return Ok(()) };
         arrive(machine, time, true, &mut report)?;
         let unknown = machine.channels.counts(&mut machine.view, counts, time);
-        samples.for_each(|(channel, value)| machine.channels.sample(&mut machine.view, channel, value, time));
+        machine.channels.samples(&mut machine.view, samples, time);
         machine.channels.age(&mut machine.view, time);
         machine.step(&mut report);
         machine.catch_up(time, true, &mut report);

@@ -209,7 +209,7 @@ impl<'a> Machine<'a> {
         let [first, last] = if self.channels.calmed == self.layout.watched { self.layout.unwatched } else { [0, end] };
         let mut rest = self.entries.get(self.done.max(first)..end.min(last)).unwrap_or_default();
         self.done = self.done.max(end);
-        while let [entry, others @ ..] = after_calm(rest, self.view.flags) {
+        while let [entry, others @ ..] = self.after_nominal(after_calm(rest, self.view.flags)) {
             if entry.state & Entry::PACKED == 0 {
                 self.visit(entry, None);
             } else {
@@ -217,6 +217,30 @@ impl<'a> Machine<'a> {
             }
             rest = others;
         }
+    }
+
+    /// The monitors from the first that is not a settled limit inside all its bounds, whose step would change nothing.
+    /// A board has no flash for this shortcut.
+    #[cfg_attr(not(target_os = "none"), inline(never))]
+    #[cfg_attr(target_os = "none", inline(always))]
+    fn after_nominal(&self, mut entries: &'a [Entry]) -> &'a [Entry] {
+        while cfg!(not(target_os = "none"))
+            && let [first, ..] = entries
+            && let Some(plain) = Monitor::new(first, self.pool).and_then(|spec| spec.plain())
+        {
+            while let [entry, others @ ..] = entries
+                && entry.shape == first.shape
+            {
+                let is_nominal = entry.state & (Entry::WATCHED | Entry::PACKED) == 0
+                    && monitor::is_settled(self.monitors.get(entry.place()..).unwrap_or_default())
+                    && plain.has_inside(entry, self.pool, self.view.value(entry.subject.into()));
+                if !is_nominal {
+                    return entries;
+                }
+                entries = others;
+            }
+        }
+        entries
     }
 
     /// Steps a monitor, or has it report under its number. One that is packed does both at once.

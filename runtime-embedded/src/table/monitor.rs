@@ -4,6 +4,7 @@ use core::iter::from_fn;
 
 use super::record::{Reader, halves, long, long_words};
 use crate::monitor::{self, Controls, Level, Line, Range, Response, Severity, Spec, Subject, Test, Trigger, Wait};
+use crate::value::Value;
 
 /// Where a monitor's parts are.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
@@ -199,6 +200,19 @@ impl<'a> Monitor<'a> {
         self.lines().count() == self.lines.len() && LEVEL_WORDS * self.levels().count() == self.levels.len()
     }
 
+    /// Its shape, if that is [`Plain`].
+    #[inline(always)]
+    pub fn plain(&self) -> Option<Plain> {
+        if self.flags & (LIMIT | INHIBIT | NARROW) != LIMIT || !self.guards.is_empty() {
+            return None;
+        }
+        let words = self.lines.iter().map(|[head, _]| match head & (BOUND | INSIDE) {
+            BOUND => Some(if head & HYSTERESIS == 0 { 4 } else { 8 }),
+            _ => None,
+        });
+        Some(Plain { words: words.sum::<Option<_>>()?, int: self.flags & INT != 0 })
+    }
+
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn range(&self, bounds: &mut Reader) -> Option<Range> {
         if self.flags & NARROW == 0 {
@@ -229,6 +243,24 @@ impl<'a> Monitor<'a> {
 
     pub fn command(&self, response: u16) -> Option<Command<'a>> {
         self.commands().nth(response.into()).map(|(_, command)| command)
+    }
+}
+
+/// The shape of a limit that has nothing but wide ranges to stay inside.
+#[derive(Clone, Copy)]
+pub(super) struct Plain {
+    /// The words of those ranges, with the ones for hysteresis.
+    words: usize,
+    int: bool,
+}
+
+impl Plain {
+    /// Whether a value is known, and inside every range of a monitor with this shape.
+    #[inline(always)]
+    pub fn has_inside(self, entry: &Entry, pool: &[u32], value: Value) -> bool {
+        let ranges = pool.get(entry.bounds as usize..).and_then(|bounds| bounds.get(..self.words));
+        let (Some(key), Some(ranges)) = (value.key(self.int), ranges) else { return false };
+        ranges.as_chunks().0.iter().all(|&[a, b, c, d]| long([a, b]) <= key && key <= long([c, d]))
     }
 }
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 use adp_embedded::{NEVER, Raw, Time, Value};
 use adp_program::{Program, Type};
 
+use crate::formula::Slot;
+
 /// One sample, in its channel's unit.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Sample {
@@ -25,7 +27,25 @@ impl Sample {
         self == other || self.value() == other.value()
     }
 
+    #[inline(always)]
+    pub(crate) fn slot(self) -> Slot {
+        match self {
+            Self::Real(real) => Slot { real, int: 0 },
+            Self::Int(int) => Slot { real: int as f64, int },
+        }
+    }
+
+    /// Its 64 bits, whichever kind it is.
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u64 {
+        match self {
+            Self::Real(real) => real.to_bits(),
+            Self::Int(int) => int as u64,
+        }
+    }
+
     /// As the shared logic holds it.
+    #[inline]
     pub fn value(self) -> Value {
         match self {
             Self::Real(x) => Value::real(x),
@@ -123,7 +143,7 @@ pub enum InputError {
 }
 
 #[inline]
-fn check_time(last: Option<Time>, time: Time) -> Result<(), InputError> {
+pub(crate) fn check_time(last: Option<Time>, time: Time) -> Result<(), InputError> {
     if time == NEVER || last.is_some_and(|last| time < last) { Err(InputError::Time(time)) } else { Ok(()) }
 }
 
@@ -140,6 +160,26 @@ pub fn check_order(program: &Program, last: Option<Time>, time: Time, monitor: u
     check_time(last, time)
 }
 
+/// Whether some samples are reals of consecutive channels that take reals, as a row's or a packet's mostly are. Such
+/// samples need no other check.
+#[inline]
+pub(crate) fn is_run(is_int: &[bool], samples: &[(u32, Sample)]) -> bool {
+    let (Some(&(first, _)), Some(&(last, _))) = (samples.first(), samples.last()) else { return false };
+    let Some(ints) = is_int.get(first as usize..=last as usize).filter(|ints| ints.len() == samples.len()) else {
+        return false;
+    };
+    let mut due = first.wrapping_sub(1);
+    let mut follows = |&(channel, sample): &(u32, Sample)| {
+        due = due.wrapping_add(1);
+        channel == due && matches!(sample, Sample::Real(_))
+    };
+    // Four at a time, so that the loop itself costs little.
+    let (fours, rest) = samples.as_chunks::<4>();
+    !ints.iter().fold(false, |any, int| any | int)
+        && fours.iter().all(|four| four.iter().all(&mut follows))
+        && rest.iter().all(follows)
+}
+
 /// Checks a frame against the time of the last one. `is_int` has an entry for each channel.
 #[inline]
 pub fn check_frame(
@@ -150,6 +190,9 @@ pub fn check_frame(
     samples: &[(u32, Sample)],
 ) -> Result<(), InputError> {
     check_time(last, time)?;
+    if is_run(is_int, samples) {
+        return Ok(());
+    }
     let (mut least, mut rising) = (0, true);
     for &(channel, sample) in samples {
         match is_int.get(channel as usize) {

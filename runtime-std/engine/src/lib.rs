@@ -138,9 +138,15 @@ impl Runner for Engine {
     }
 
     fn frame(&mut self, time: Time, samples: &[(u32, Sample)], events: &mut Events) -> Result<(), InputError> {
-        let Plan { program, is_int, .. } = &*self.plan;
-        check_frame(program, &is_int[..program.channels.len()], self.stepper.now, time, samples)?;
-        self.stepper.frame(&self.plan, time, samples, &mut Live, events);
+        let (plan, stepper) = (&*self.plan, &mut self.stepper);
+        let is_int = &plan.is_int[..plan.program.channels.len()];
+        if input::is_run(is_int, samples) {
+            input::check_time(stepper.now, time)?;
+            stepper.frame_of(plan, time, &mut Live, events, |stepper| stepper.run_of_samples(plan, samples, time));
+        } else {
+            check_frame(&plan.program, is_int, stepper.now, time, samples)?;
+            stepper.frame(plan, time, samples, &mut Live, events);
+        }
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 mod fuse;
 mod lists;
+mod solo;
+mod wakes;
 mod wiring;
 
 use std::sync::Arc;
@@ -12,6 +14,9 @@ use adp_embedded::{Node, NodeId, Time};
 use adp_program::{Program, Walker};
 
 use self::lists::Lists;
+use self::solo::{Read, Solo};
+use self::wakes::Wakes;
+pub(crate) use self::wakes::Word;
 use self::wiring::Wiring;
 use crate::formula::{EXACT, Formula, Kernels};
 use crate::lanes::Weights;
@@ -96,8 +101,14 @@ pub struct Plan {
     pub(crate) is_int: Vec<bool>,
     /// By node: the tasks that read it.
     pub(crate) readers: Lists<Reader>,
+    /// The same, and the tasks that may ask for a channel's samples, as they are woken.
+    pub(crate) wakes: Wakes,
+    /// The monitors that a batch may take down its columns on their own, in order.
+    pub(crate) solos: Vec<Solo>,
+    /// By monitor, for those: what it reads.
+    pub(crate) solo_reads: Lists<Read>,
     /// By node: the reals at which some comparison with it changes its answer. A cut belongs to the side above it.
-    cuts: Lists<f64>,
+    pub(crate) cuts: Lists<f64>,
     /// By node, for the operands of monitors, traces and functions of the past: the channels whose samples it has.
     pub(crate) clocks: Lists<NodeId>,
     /// For the same nodes: the channels and gates whose staleness it has.
@@ -106,8 +117,6 @@ pub struct Plan {
     pub(crate) counted: Lists<NodeId>,
     /// By task: the inputs that may be behind, and its counted channels.
     pub(crate) pulls: Lists<NodeId>,
-    /// By channel: the reverse of `counted`.
-    pub(crate) counters: Lists<TaskId>,
     /// By channel or gate: the tasks to which its staleness matters.
     pub(crate) watchers: Lists<TaskId>,
     pub(crate) cohorts: Vec<Cohort>,
@@ -192,14 +201,18 @@ impl Plan {
             wiring.readers.iter().filter(|(_, reader)| !reader.any_change).map(|(node, reader)| (reader.task, *node));
         let pulls = inputs.chain(counted.iter().copied()).collect();
         let (cohorts, cohort_of) = cohorts(&program);
+        let readers = Lists::new(nodes.len(), wiring.readers);
+        let (solos, solo_reads) = solo::find(&program, &tasks, &readers);
         Ok(Self {
             kernels: compile(&formulas)?,
             weights: Weights::all(program.networks.iter().map(|network| &network.words[..])),
             is_int: nodes.iter().map(|node| node.op.info().result == Kind::Int).collect(),
-            readers: Lists::new(nodes.len(), wiring.readers),
+            wakes: Wakes::new(nodes.len(), &tasks, &readers, &counted),
+            readers,
+            solos,
+            solo_reads,
             cuts: Lists::new(nodes.len(), wiring.cuts),
             pulls: Lists::new(tasks.len(), pulls),
-            counters: Lists::new(channels, reversed(&counted)),
             watchers: Lists::new(nodes.len(), reversed(&through(&wiring.watches, &stalers))),
             counted: Lists::new(tasks.len(), counted),
             clocks,

@@ -1,18 +1,25 @@
 //! Runs a batch by skipping the frames in which nothing can happen.
 //!
 //! The batch is cut into segments that fit the cache. In each, `columns` computes ahead whatever depends on one group
-//! of channels alone, and `segment` scans those columns for the frames that the stepper must see.
+//! of channels alone, `solo` takes the monitors that need nothing else down those columns, and `segment` scans them for
+//! the frames that the stepper must see.
 
 pub(crate) mod ahead;
 mod columns;
+mod exits;
+mod memo;
 mod models;
 mod past;
+mod pending;
 mod queue;
 mod scan;
 mod segment;
+mod solo;
+mod still;
 
 use std::ops::Range;
 
+use self::pending::Pending;
 use self::queue::Queue;
 use crate::event::Events;
 use crate::input::Batch;
@@ -30,6 +37,7 @@ const SEGMENT_FRAMES: Range<usize> = 256..16_384;
 pub(crate) struct Scratch {
     words: Vec<f64>,
     queue: Queue,
+    pending: Pending,
 }
 
 fn run(

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use adp_embedded::{NodeId, Time};
 
-use super::Scratch;
 use super::columns::Columns;
+use super::pending::Pending;
 use super::queue::Queue;
-use super::scan::{self, Until};
+use super::{Scratch, exits, solo};
 use crate::event::Events;
-use crate::formula::EXACT;
 use crate::input::Batch;
-use crate::plan::{Band, Plan, TaskId};
+use crate::plan::{Plan, TaskId};
 use crate::stepper::{Feed, Stepper};
 
 /// The queue's entries are the nodes (a column leaves its band), then the tasks (the sample that one asked for), then
@@ -19,7 +18,12 @@ use crate::stepper::{Feed, Stepper};
 struct Segment<'a> {
     plan: &'a Plan,
     columns: Columns<'a>,
+    times: &'a [Time],
     queue: &'a mut Queue,
+    /// By task: whether it has been taken through the segment already.
+    done: Vec<bool>,
+    /// The events of those tasks.
+    pending: &'a mut Pending,
     /// How many frames have been taken or skipped.
     passed: usize,
     /// Whether the present step is that of the last of them, and not a deadline after it.
@@ -38,7 +42,12 @@ pub(super) fn run(
     let Some(&end) = times.last() else { return };
     let columns = Columns::new(plan, stepper, &mut scratch.words, batch, frames);
     scratch.queue.reset(times.len(), plan.program.nodes.len() + plan.tasks.len() + batch.groups.len());
-    let mut segment = Segment { plan, columns, queue: &mut scratch.queue, passed: 0, in_frame: false };
+    let (queue, pending) = (&mut scratch.queue, &mut scratch.pending);
+    let mut done: Vec<_> = columns.covered.iter().map(Option::is_some).collect();
+    pending.clear();
+    solo::run(plan, stepper, &columns, times, &mut done, pending);
+    pending.sort(times.len());
+    let mut segment = Segment { plan, columns, times, queue, done, pending, passed: 0, in_frame: false };
     segment.start(stepper);
     loop {
         let (mut frame, deadline) = (segment.queue.next(), stepper.timers.next());
@@ -57,6 +66,7 @@ pub(super) fn run(
         stepper.take_step(plan, times[frame], &mut segment, events);
     }
     (segment.passed, segment.in_frame, stepper.now) = (times.len(), false, Some(end));
+    segment.report_before(0, events);
     (0..plan.program.nodes.len()).for_each(|node| segment.pull(stepper, node as NodeId));
     segment.columns.timers.iter().for_each(|&(task, time)| stepper.timers.arm(task, time));
 }
@@ -71,9 +81,13 @@ impl Segment<'_> {
     }
 
     fn start(&mut self, stepper: &Stepper) {
-        (0..self.task_entries()).for_each(|node| self.watch(stepper, node, 0));
+        for node in 0..self.task_entries() {
+            if self.plan.readers[node].iter().any(|reader| !self.covers(reader.task)) {
+                self.watch(stepper, node, 0);
+            }
+        }
         for task in 0..self.plan.tasks.len() as TaskId {
-            if stepper.hungry[task as usize] && !self.covers(task) {
+            if stepper.hungry.contains(task) && !self.covers(task) {
                 self.wake_on_sample(task, &self.plan.counted[task]);
             }
         }
@@ -92,17 +106,9 @@ impl Segment<'_> {
             *next += 1;
             self.columns.exits[*next - 1] as usize
         } else {
-            let stepped =
-                self.plan.readers[node].iter().filter(|reader| self.columns.covered[reader.task as usize].is_none());
-            let Some(any_change) = stepped.map(|reader| reader.any_change).max() else { return };
+            let any_change = self.plan.readers[node].iter().any(|it| it.any_change && !self.done[it.task as usize]);
             let value = stepper.slots[node as usize].real;
-            let until = match any_change {
-                _ if value.is_nan() => Until::Known,
-                false => Until::Outside(self.plan.band(node, value)),
-                true if value.abs() > EXACT && self.plan.is_int[node as usize] => Until::Outside(Band::EMPTY),
-                true => Until::OtherBits(value.to_bits()),
-            };
-            row + scan::find(&source.column.real[row..], until)
+            row + exits::search(self.plan, node, any_change, value, &source.column.real[row..])
         };
         if let Some(frame) = self.columns.lanes[source.lane].frame(exit) {
             self.queue.push(frame, node);
@@ -118,7 +124,7 @@ impl Segment<'_> {
                 let lane = &mut self.columns.lanes[lane as usize];
                 let rows = lane.rows_in(frame + 1);
                 for (channel, samples) in &lane.ragged {
-                    stepper.sample(self.plan, *channel, samples.get(lane.rows.start + rows - 1), time);
+                    stepper.samples(self.plan, &[(*channel, samples.get(lane.rows.start + rows - 1))], time);
                 }
                 if let Some(next) = lane.frame(rows) {
                     self.queue.push(next, entry);
@@ -136,9 +142,17 @@ impl Segment<'_> {
 }
 
 impl Feed for Segment<'_> {
+    const HAS_COLUMNS: bool = true;
+
     #[inline]
     fn covers(&self, task: TaskId) -> bool {
-        self.columns.covered[task as usize].is_some()
+        self.done[task as usize]
+    }
+
+    #[inline]
+    fn report_before(&mut self, monitor: u32, events: &mut Events) {
+        let turn = if self.in_frame { (self.passed - 1, monitor) } else { (self.passed, 0) };
+        self.pending.give(turn, self.times, events);
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use adp_embedded::{NEVER, Time};
 #[derive(Clone, Debug)]
 pub(crate) struct Woken {
     bits: Vec<u64>,
-    /// A bit for each word of `bits` that is not zero.
+    /// A bit for each word of `bits` that is not zero, unless it is being emptied.
     summary: Vec<u64>,
     /// No word of `summary` before this one has a bit.
     first: usize,
@@ -22,24 +22,70 @@ impl Woken {
 
     #[inline]
     pub fn insert(&mut self, id: u32) {
-        let word = id as usize / 64;
-        self.bits[word] |= 1 << (id % 64);
+        self.insert_word(id / 64, 1 << (id % 64));
+    }
+
+    /// Inserts any of the 64 numbers of a word.
+    #[inline(always)]
+    pub fn insert_word(&mut self, word: u32, bits: u64) {
+        let own = &mut self.bits[word as usize];
+        if std::mem::replace(own, *own | bits) == 0 && bits != 0 {
+            self.note(word as usize);
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, word: usize) {
         self.summary[word / 64] |= 1 << (word % 64);
         self.first = self.first.min(word / 64);
     }
 
+    /// The first word that may have numbers, which must then be emptied with [`Self::pop`].
     #[inline]
-    pub fn pop(&mut self) -> Option<u32> {
+    pub fn next_word(&mut self) -> Option<u32> {
         while *self.summary.get(self.first)? == 0 {
             self.first += 1;
         }
         let summary = &mut self.summary[self.first];
-        let word = self.first * 64 + summary.trailing_zeros() as usize;
-        let bits = &mut self.bits[word];
-        let id = word as u32 * 64 + bits.trailing_zeros();
+        let word = self.first as u32 * 64 + summary.trailing_zeros();
+        *summary &= *summary - 1;
+        Some(word)
+    }
+
+    /// Takes out the least number of a word.
+    #[inline]
+    pub fn pop(&mut self, word: u32) -> Option<u32> {
+        let bits = Some(&mut self.bits[word as usize]).filter(|bits| **bits != 0)?;
+        let id = word * 64 + bits.trailing_zeros();
         *bits &= *bits - 1;
-        *summary &= *summary - u64::from(*bits == 0);
         Some(id)
+    }
+}
+
+/// A set of numbers.
+#[derive(Clone, Debug)]
+pub(crate) struct Bits(Vec<u64>);
+
+impl Bits {
+    pub fn new(size: usize) -> Self {
+        Self(vec![0; size.div_ceil(64)])
+    }
+
+    /// Its 64 numbers from 64 times `index`.
+    #[inline]
+    pub fn word(&self, index: u32) -> u64 {
+        self.0[index as usize]
+    }
+
+    #[inline]
+    pub fn contains(&self, id: u32) -> bool {
+        self.word(id / 64) >> (id % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, id: u32, is_in: bool) {
+        let word = &mut self.0[id as usize / 64];
+        *word = *word & !(1 << (id % 64)) | u64::from(is_in) << (id % 64);
     }
 }
 
@@ -67,6 +113,10 @@ impl Timers {
                     self.armed.iter().copied().zip(0..).filter(|(time, _)| *time != NEVER).map(Reverse).collect();
             }
         }
+    }
+
+    pub fn is_armed(&self, id: u32) -> bool {
+        self.armed[id as usize] != NEVER
     }
 
     #[inline]

@@ -8,15 +8,16 @@ mod monitors;
 pub(crate) mod rings;
 pub(crate) mod saved;
 mod traces;
+mod waking;
 
 use std::collections::BTreeSet;
 
 use adp_embedded::monitor::Signals;
 use adp_embedded::op::Class;
-use adp_embedded::past::{self, Operand, Outputs};
-use adp_embedded::{NodeId, Time, Value, Wake, model};
+use adp_embedded::past::{self, Operand};
+use adp_embedded::{NEVER, NodeId, Time, Value, Wake, model};
 
-use self::agenda::{Timers, Woken};
+use self::agenda::{Bits, Timers, Woken};
 pub(crate) use self::channels::{Age, Channel};
 use crate::event::Events;
 use crate::formula::Slot;
@@ -28,8 +29,13 @@ use crate::trace::Traces;
 
 /// What knows the frames ahead, if anything does. The slots of nodes that it holds as columns are behind until pulled.
 pub(crate) trait Feed {
+    /// Whether there is anything to pull, or any sample that the stepper is not given.
+    const HAS_COLUMNS: bool;
+
     /// Whether a task's results have been computed ahead, so that it must not run.
     fn covers(&self, task: TaskId) -> bool;
+    /// Appends the events of such tasks that come before a monitor's in the present step.
+    fn report_before(&mut self, monitor: u32, events: &mut Events);
     /// Brings a node's slot up to the present step.
     fn pull(&mut self, stepper: &mut Stepper, node: NodeId);
     /// Undertakes to wake a task at the next sample of any of these channels that it holds.
@@ -40,10 +46,15 @@ pub(crate) trait Feed {
 pub(crate) struct Live;
 
 impl Feed for Live {
+    const HAS_COLUMNS: bool = false;
+
     #[inline]
     fn covers(&self, _: TaskId) -> bool {
         false
     }
+
+    #[inline]
+    fn report_before(&mut self, _: u32, _: &mut Events) {}
 
     #[inline]
     fn pull(&mut self, _: &mut Stepper, _: NodeId) {}
@@ -64,6 +75,8 @@ pub(crate) struct Stepper {
     pub has_had_invalid: bool,
     /// The number of the step that is being prepared or taken.
     pub step: u64,
+    /// The last step in which anything went stale.
+    lapsed_in: u64,
     pub slots: Vec<Slot>,
     pub channels: Vec<Channel>,
     /// By node; only those of channels and gates are used.
@@ -72,8 +85,10 @@ pub(crate) struct Stepper {
     pub pasts: Vec<Vec<u64>>,
     monitors: Vec<u64>,
     commands: Vec<u64>,
-    /// By task: whether it has asked for the next sample.
-    pub hungry: Vec<bool>,
+    /// By node: the last of its bands that was looked up. This is no state: it changes no result.
+    bands: Vec<Band>,
+    /// The tasks that have asked for the next sample.
+    pub hungry: Bits,
     pub woken: Woken,
     /// One for each task, then one for each cohort.
     pub timers: Timers,
@@ -108,12 +123,14 @@ impl Stepper {
             has_had_invalid: false,
             ages: vec![Age::default(); nodes.len()],
             step: 1,
+            lapsed_in: 0,
             slots: slots.collect(),
             channels: vec![Channel::NEW; plan.program.channels.len()],
             pasts: pasts.collect(),
             monitors: vec![0; plan.monitor_places[plan.program.monitors.len()]],
             commands: vec![0; plan.command_places[plan.program.commands.len()]],
-            hungry: vec![false; plan.tasks.len()],
+            bands: vec![Band::EMPTY; nodes.len()],
+            hungry: Bits::new(plan.tasks.len()),
             woken: Woken::new(plan.tasks.len()),
             timers: Timers::new(plan.tasks.len() + plan.cohorts.len()),
             rows: Vec::new(),
@@ -135,13 +152,26 @@ impl Stepper {
         feed: &mut impl Feed,
         events: &mut Events,
     ) {
+        self.frame_of(plan, time, feed, events, |this| this.samples(plan, samples, time));
+    }
+
+    /// The same, where `apply` gives the frame's samples.
+    #[inline]
+    pub fn frame_of(
+        &mut self,
+        plan: &Plan,
+        time: Time,
+        feed: &mut impl Feed,
+        events: &mut Events,
+        apply: impl FnOnce(&mut Self),
+    ) {
         if !std::mem::replace(&mut self.started, true) {
             self.channels.iter_mut().for_each(|channel| channel.last_valid = time);
             self.wake_all(plan, time);
         }
         self.advance(plan, time, feed, events);
         self.is_settled = true;
-        samples.iter().for_each(|&(channel, sample)| self.sample(plan, channel, sample, time));
+        apply(self);
         self.take_step(plan, time, feed, events);
         while self.timers.next() == time {
             self.take_step(plan, time, feed, events);
@@ -164,7 +194,7 @@ impl Stepper {
     }
 
     /// One step, whose samples have been applied.
-    #[inline]
+    #[inline(never)]
     pub fn take_step(&mut self, plan: &Plan, now: Time, feed: &mut impl Feed, events: &mut Events) {
         while let Some(timer) = self.timers.pop(now) {
             match (timer as usize).checked_sub(plan.tasks.len()) {
@@ -172,9 +202,12 @@ impl Stepper {
                 None => self.woken.insert(timer),
             }
         }
-        while let Some(task) = self.woken.pop() {
-            if !feed.covers(task) {
-                self.run(plan, task, now, feed);
+        // A task wakes only later ones.
+        while let Some(word) = self.woken.next_word() {
+            while let Some(task) = self.woken.pop(word) {
+                if !feed.covers(task) {
+                    self.run(plan, task, now, feed);
+                }
             }
         }
         if !self.news.is_empty() {
@@ -183,21 +216,19 @@ impl Stepper {
         self.step += 1;
     }
 
-    #[inline]
-    pub fn wake_readers(&mut self, plan: &Plan, node: NodeId) {
-        plan.readers[node].iter().for_each(|reader| self.woken.insert(reader.task));
-    }
-
-    fn run(&mut self, plan: &Plan, task: TaskId, now: Time, feed: &mut impl Feed) {
-        plan.pulls[task].iter().for_each(|&node| feed.pull(self, node));
+    #[inline(always)]
+    fn run<F: Feed>(&mut self, plan: &Plan, task: TaskId, now: Time, feed: &mut F) {
+        if F::HAS_COLUMNS {
+            plan.pulls[task].iter().for_each(|&node| feed.pull(self, node));
+        }
         let wake = match plan.tasks[task as usize] {
             Task::Formula { index, output } => {
                 let before = self.slots[output as usize];
                 plan.kernels.point(index as usize, &mut self.slots);
-                if !before.is_same(self.slots[output as usize]) {
-                    self.wake_readers(plan, output);
-                }
-                return;
+                return self.wake_changed(plan, output, before, self.slots[output as usize]);
+            }
+            Task::Past { node, state } if plan.program.nodes[node as usize].op.class() == Class::Sampled => {
+                self.run_sampled(plan, node, state as usize, now)
             }
             Task::Past { node, state } => self.run_past(plan, node, state as usize, now),
             Task::Call { node: id } => {
@@ -209,21 +240,41 @@ impl Stepper {
             Task::Trace { index } => self.run_trace(plan, index as usize, now),
             Task::Arbiter => self.arbitrate(plan, now),
         };
-        self.timers.arm(task, wake.at);
-        self.hungry[task as usize] = wake.on_sample;
-        if wake.on_sample {
-            let counted = &plan.counted[task];
-            counted.iter().for_each(|&channel| self.channels[channel as usize].quiet = Band::EMPTY);
-            feed.wake_on_sample(task, counted);
+        if wake.at != NEVER {
+            self.timers.arm(task, wake.at);
+        }
+        // The channels of a task that was hungry already have no quiet band.
+        if self.hungry.contains(task) != wake.on_sample {
+            self.hungry.set(task, wake.on_sample);
+            if wake.on_sample {
+                plan.counted[task].iter().for_each(|&channel| self.channels[channel as usize].quiet = Band::EMPTY);
+            }
+        }
+        if F::HAS_COLUMNS && wake.on_sample {
+            feed.wake_on_sample(task, &plan.counted[task]);
         }
     }
 
-    #[inline]
+    /// Most functions of the past are of this class, which has one operand and cares only when that goes stale.
+    #[inline(always)]
+    fn run_sampled(&mut self, plan: &Plan, id: NodeId, state: usize, now: Time) -> Wake {
+        let (node, any_lapsed) = (&plan.program.nodes[id as usize], self.lapsed_in == self.step);
+        let ((view, memory), input) = (self.parts(plan), node.args[0]);
+        let lapsed = any_lapsed && view.lapsed(input);
+        let operand = Operand { value: view.value(input), sampled: view.sampled(input), stale: false, lapsed };
+        let state = &mut memory.pasts[state];
+        rings::make_room(node, state);
+        let outputs = past::step_sampled(node, state, &operand, now);
+        self.publish(plan, id, outputs);
+        Wake::ON_SAMPLE
+    }
+
+    #[inline(never)]
     fn run_past(&mut self, plan: &Plan, id: NodeId, state: usize, now: Time) -> Wake {
         let (node, (view, memory)) = (&plan.program.nodes[id as usize], self.parts(plan));
         let mut operands = [Operand::NONE; 3];
         for (operand, &input) in operands.iter_mut().zip(node.operands()) {
-            let lapsed = view.any_age(input, |age| age.lapsed_in == view.step);
+            let lapsed = view.lapsed(input);
             *operand =
                 Operand { value: view.value(input), sampled: view.sampled(input), stale: view.stale(input), lapsed };
         }
@@ -257,17 +308,6 @@ impl Stepper {
         stepped.wake
     }
 
-    /// Stores a node's outputs, and wakes the readers of those that have changed.
-    #[inline]
-    fn publish(&mut self, plan: &Plan, id: NodeId, outputs: Outputs) {
-        for (id, value) in (id..).zip(outputs).take(plan.program.nodes[id as usize].op.info().outputs.into()) {
-            let slot = Slot::new(value, plan.is_int[id as usize]);
-            if !slot.is_same(std::mem::replace(&mut self.slots[id as usize], slot)) {
-                self.wake_readers(plan, id);
-            }
-        }
-    }
-
     /// What the shared logic reads, and what it writes.
     #[inline]
     fn parts<'a>(&'a mut self, plan: &'a Plan) -> (View<'a>, Memory<'a>) {
@@ -285,7 +325,7 @@ struct Memory<'a> {
 }
 
 /// The graph as the shared logic asks about it.
-struct View<'a> {
+pub(crate) struct View<'a> {
     plan: &'a Plan,
     slots: &'a [Slot],
     channels: &'a [Channel],
@@ -294,6 +334,17 @@ struct View<'a> {
 }
 
 impl View<'_> {
+    /// Whether the node is a channel or a gate, and stale.
+    #[inline]
+    pub fn is_stale_itself(&self, node: NodeId) -> bool {
+        self.ages[node as usize].stale
+    }
+
+    #[inline]
+    fn lapsed(&self, node: NodeId) -> bool {
+        self.any_age(node, |age| age.lapsed_in == self.step)
+    }
+
     #[inline]
     fn any_age(&self, node: NodeId, test: impl Fn(&Age) -> bool) -> bool {
         self.plan.stalers[node].iter().any(|&staler| test(&self.ages[staler as usize]))

@@ -3,7 +3,7 @@
 use adp_embedded::monitor::{self, Order, Signals, Status};
 use adp_embedded::{NEVER, NodeId, Time, Wake, arbiter};
 
-use super::{Feed, Live, Stepper};
+use super::{Feed, Live, Stepper, View};
 use crate::event::{Cause, Events};
 use crate::plan::Plan;
 
@@ -21,10 +21,16 @@ impl Stepper {
         }
     }
 
+    /// What a monitor reads, and its state.
     #[inline]
-    pub(super) fn run_monitor(&mut self, plan: &Plan, index: u32, output: Option<NodeId>, now: Time) -> Wake {
+    pub fn monitor<'a>(&'a mut self, plan: &'a Plan, index: u32) -> (View<'a>, &'a mut [u64]) {
         let (view, memory) = self.parts(plan);
-        let state = &mut memory.monitors[plan.monitor_places[index as usize]..];
+        (view, &mut memory.monitors[plan.monitor_places[index as usize]..])
+    }
+
+    #[inline(never)]
+    pub(super) fn run_monitor(&mut self, plan: &Plan, index: u32, output: Option<NodeId>, now: Time) -> Wake {
+        let (view, state) = self.monitor(plan, index);
         let wake = monitor::step(&plan.program.monitors[index as usize], state, &view, now);
         let (has_news, is_claiming) = (monitor::has_news(state), monitor::is_claiming(state));
         if let Some(output) = output {
@@ -73,12 +79,13 @@ impl Stepper {
             let index = self.news[next];
             let spec = &plan.program.monitors[index as usize];
             spec.causes.iter().for_each(|&node| feed.pull(self, node));
-            let (view, memory) = self.parts(plan);
-            monitor::report(&mut memory.monitors[plan.monitor_places[index as usize]..], spec.calls.len(), |change| {
+            feed.report_before(index, events);
+            let (view, state) = self.monitor(plan, index);
+            monitor::report(state, spec.calls.len(), |change| {
                 let causes = spec
                     .causes
                     .iter()
-                    .map(|&node| Cause { value: view.value(node), stale: view.ages[node as usize].stale });
+                    .map(|&node| Cause { value: view.value(node), stale: view.is_stale_itself(node) });
                 events.push(now, index, change, causes);
             });
         }

@@ -18,10 +18,15 @@ pub(crate) fn fits(node: &Node, words: usize) -> bool {
 }
 
 /// Makes sure that the next sample pushes none out of the window before its time.
-#[inline]
+#[inline(always)]
 pub(crate) fn make_room(node: &Node, state: &mut Vec<u64>) {
-    if node.imm != 0
-        && let Some((header, planes)) = window::parts(node, state)
+    if node.imm != 0 {
+        grow_if_full(node, state);
+    }
+}
+
+fn grow_if_full(node: &Node, state: &mut Vec<u64>) {
+    if let Some((header, planes)) = window::parts(node, state)
         && header.len < node.count
         && header.len as usize * window::planes(node) == planes.len()
     {
