@@ -89,7 +89,6 @@ pub(super) fn error(layer: &Layer, from: &[Row], seen: &[Row], exponents: Counts
     wide(
         #[inline(always)]
         || {
-            let exponents = exponents;
             let size =
                 |x: u32, seen: u32, lane: usize| (x as i32).wrapping_sub(seen as i32 >> exponents[lane]).unsigned_abs();
             if layer.kernel == Kernel::MeanError {

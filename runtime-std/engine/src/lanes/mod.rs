@@ -101,11 +101,9 @@ pub(crate) fn scores(arch: Arch, networks: &[Network], weights: &[Weights], wind
 
 /// Sets each lane of `own` from its value and the same lane of `row`.
 #[inline(always)]
-fn join<A: Copy, B: Pod>(own: &mut [A; LANES], row: &Row, join: impl Fn(A, B) -> A) {
+fn join<A: Pod, B: Pod>(own: &mut [A; LANES], row: &Row, join: impl Fn(A, B) -> A) {
     let row: [B; LANES] = bytemuck::cast(*row);
-    for lane in 0..LANES {
-        own[lane] = join(own[lane], row[lane]);
-    }
+    *own = each(|lane| join(own[lane], row[lane]));
 }
 
 /// A row from the value of each lane. Unlike `array::from_fn`, it is always inlined, and so has the caller's vectors.

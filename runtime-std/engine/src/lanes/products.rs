@@ -129,7 +129,10 @@ impl Panels {
                 Some(first) if it.dilation == 1 => &from[step(first) * channels..][..taps.count() * channels],
                 _ => {
                     let rows = taps.flat_map(|tap| &from[step(tap) * channels..][..channels]);
-                    let count = spare.iter_mut().zip(rows).map(|(to, row)| *to = *row).count();
+                    let mut count = 0;
+                    for row in rows {
+                        (spare[count], count) = (*row, count + 1);
+                    }
                     &spare[..count]
                 }
             };

@@ -90,8 +90,9 @@ fn finished(random: &mut Rng, mut words: Vec<u32>) -> Vec<u32> {
 }
 
 fn windows(random: &mut Rng, network: &Network) -> Windows {
-    let (count, gap, mut end) = (random.usize(1..70), random.u32(1..3), network.window as u32);
-    let ends: Vec<_> = (0..count).map(|_| (end += random.u32(1..=gap), end).1).collect();
+    let (count, gap, first) = (random.usize(1..70), random.u32(1..3), network.window as u32);
+    let ends: Vec<_> = std::iter::successors(Some(first), |end| Some(end + random.u32(1..=gap))).take(count).collect();
+    let end = ends[count - 1];
     let mut sample = |_| match random.usize(..150) {
         odd @ ..6 => [0.0, -0.0, 1e-42, 5e3, f64::from(-network::MAX_DEVIATIONS), f64::INFINITY][odd],
         _ => 4.0 * random.f64() - 1.5,
