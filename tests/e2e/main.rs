@@ -24,6 +24,7 @@ mod import;
 mod jobs;
 mod language;
 mod library;
+mod long_batches;
 mod lowered;
 mod lysis;
 mod model_batches;

@@ -106,6 +106,13 @@ fn followed(state: &mut State, trigger: Operand, answer: Operand, duration: Time
     }
 }
 
+/// Takes an [`Op::Integral`] through one step, as [`super::step`] would.
+#[inline(always)]
+pub fn integrate(state: &mut [u64], operand: Operand, reset: Operand, now: Time) -> Value {
+    view(state).map_or(Value::UNKNOWN, |(state, _)| integral(state, operand, reset, now))
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
 fn integral(state: &mut Integral, operand: Operand, reset: Operand, now: Time) -> Value {
     if operand.stale && state.phase != 0 {
         (state.phase, state.lost) = (2, 1);

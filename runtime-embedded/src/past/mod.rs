@@ -2,13 +2,14 @@
 
 mod clocked;
 pub mod fold;
-mod recent;
+pub mod recent;
 mod resampled;
 pub mod threshold;
 pub mod window;
 
 use bytemuck::Pod;
 
+pub use self::clocked::integrate;
 use crate::op::{Class, Node, Op};
 use crate::time::{Time, Wake};
 use crate::value::Value;

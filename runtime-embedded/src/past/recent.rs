@@ -31,11 +31,13 @@ pub(super) struct Point {
 }
 
 impl Point {
+    #[cfg_attr(not(target_os = "none"), inline)]
     fn seconds_since(self, earlier: Self) -> f64 {
         self.time.abs_diff(earlier.time) as f64 / 1e9
     }
 
     /// The trapezium between two samples.
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn area_since(self, earlier: Self) -> f64 {
         (f64::from_bits(self.sample) + f64::from_bits(earlier.sample)) / 2.0 * self.seconds_since(earlier)
     }
@@ -49,6 +51,9 @@ struct Running {
     last: Point,
 }
 
+/// The most words of state that one of these has.
+pub const MAX_WORDS: usize = words::<Slope>();
+
 pub(super) fn state_words(op: Op) -> usize {
     match op {
         Op::Rate | Op::IntRate => words::<Slope>(),
@@ -57,8 +62,10 @@ pub(super) fn state_words(op: Op) -> usize {
     }
 }
 
-#[inline]
-pub(super) fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Option<Value> {
+/// Takes a known sample. `state` is what follows the words that hold the outputs.
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline)]
+pub fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Option<Value> {
     let op = node.op;
     match op {
         Op::Rate | Op::IntRate => return rate(op, view(state)?.0, sample, now),
@@ -75,7 +82,8 @@ pub(super) fn push(node: &Node, state: &mut [u64], sample: u64, now: Time) -> Op
     })
 }
 
-#[inline]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline)]
 fn rate(op: Op, slope: &mut Slope, sample: u64, now: Time) -> Option<Value> {
     if slope.times == 0 || slope.latest.time != now {
         slope.earlier = slope.latest;
@@ -92,7 +100,14 @@ fn rate(op: Op, slope: &mut Slope, sample: u64, now: Time) -> Option<Value> {
     Some(Value::real(change / slope.latest.seconds_since(slope.earlier)))
 }
 
-#[inline]
+/// How far an `ewma` with a time constant moves towards a sample that comes `elapsed` after the one before.
+#[inline(always)]
+pub fn weight(elapsed: u64, time_constant: Time) -> f64 {
+    1.0 - libm::exp(-(elapsed as f64) / time_constant as f64)
+}
+
+#[cfg_attr(not(target_os = "none"), inline(always))]
+#[cfg_attr(target_os = "none", inline)]
 fn running(node: &Node, state: &mut Running, point: Point) -> Option<Value> {
     let (x, before) = (f64::from_bits(point.sample), (state.seen != 0).then_some(state.last));
     if node.op == Op::Area {
@@ -104,8 +119,7 @@ fn running(node: &Node, state: &mut Running, point: Point) -> Option<Value> {
         (_, None) => x,
         (Op::Ewma, _) if !Features::BUILT.transcendental => return None,
         (Op::Ewma, Some((before, average))) => {
-            let weight = 1.0 - libm::exp(-(point.time.abs_diff(before.time) as f64) / node.imm as f64);
-            average + weight * (x - average)
+            average + weight(point.time.abs_diff(before.time), node.imm) * (x - average)
         }
         (_, Some((_, average))) => average + f64::from_bits(node.imm as u64) * (x - average),
     };

@@ -32,6 +32,14 @@ pub struct Header {
     pub back: [u64; 2],
 }
 
+impl Header {
+    /// When a window of a duration becomes known; [`NEVER`] before its first sample.
+    #[inline]
+    pub fn known_from(&self) -> Time {
+        unpack(self.known_from)
+    }
+}
+
 /// Words a sample: those of the statistic, and its time if that is needed. Zero for no window.
 #[inline]
 pub fn planes(node: &Node) -> usize {
@@ -272,10 +280,15 @@ impl<'a> Ring<'a> {
         let place = sorted.split_last()?.1.partition_point(|&other| (other as i64) < key);
         shift_up(sorted.get_mut(place..)?);
         *sorted.get_mut(place)? = key as u64;
-        let middle = |index: usize| sorted.get(index).map(|&key| key_real(key as i64));
-        let median = if len % 2 == 1 { middle(len / 2)? } else { middle(len / 2 - 1)?.midpoint(middle(len / 2)?) };
+        let median = middle(len, |index| sorted.get(index).map(|&key| key_real(key as i64)))?;
         Some([Value::real(median), Value::UNKNOWN])
     }
+}
+
+/// The median of `len` samples, which `sorted` gives in rising order.
+#[inline(always)]
+pub fn middle(len: usize, sorted: impl Fn(usize) -> Option<f64>) -> Option<f64> {
+    Some(if len % 2 == 1 { sorted(len / 2)? } else { sorted(len / 2 - 1)?.midpoint(sorted(len / 2)?) })
 }
 
 #[inline]

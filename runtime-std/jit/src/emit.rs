@@ -16,6 +16,8 @@ enum Held {
     Truth {
         yes: Value,
         no: Value,
+        /// For a comparison: a flag for neither, which takes only one instruction.
+        unknown: Option<Value>,
     },
     Int {
         value: Value,
@@ -79,6 +81,11 @@ impl Emitter<'_, '_> {
                 let a = self.real(a);
                 Held::Real(match op {
                     Op::Neg => self.builder.ins().fneg(a),
+                    // Cranelift's own makes its mask again for every vector.
+                    Op::Abs if self.vector => {
+                        let size = self.constant(f64::from_bits(u64::MAX >> 1));
+                        self.builder.ins().band(a, size)
+                    }
                     Op::Abs => self.builder.ins().fabs(a),
                     Op::Sqrt => self.builder.ins().sqrt(a),
                     _ => a,
@@ -94,21 +101,27 @@ impl Emitter<'_, '_> {
                     Op::And => Held::Truth {
                         yes: self.builder.ins().band(a_yes, b_yes),
                         no: self.builder.ins().bor(a_no, b_no),
+                        unknown: None,
                     },
                     _ => Held::Truth {
                         yes: self.builder.ins().bor(a_yes, b_yes),
                         no: self.builder.ins().band(a_no, b_no),
+                        unknown: None,
                     },
                 }
             }
             Op::Not => {
                 let (no, yes) = self.truth(a);
-                Held::Truth { yes, no }
+                Held::Truth { yes, no, unknown: if let Held::Truth { unknown, .. } = a { unknown } else { None } }
             }
             Op::Select | Op::IntSelect | Op::TruthSelect => self.select(a, b, c),
             Op::Known => {
                 let a = self.real(a);
-                Held::Truth { yes: self.is_known(a), no: self.builder.ins().fcmp(FloatCC::Unordered, a, a) }
+                Held::Truth {
+                    yes: self.is_known(a),
+                    no: self.builder.ins().fcmp(FloatCC::Unordered, a, a),
+                    unknown: None,
+                }
             }
             _ => self.integer(op, a, if op.info().operands.len() > 1 { b } else { a }),
         }
@@ -138,12 +151,13 @@ impl Emitter<'_, '_> {
     /// Both flags are ordered comparisons, so a NaN sets neither.
     fn compare(&mut self, op: Op, a: Value, b: Value) -> Held {
         let mut test = |condition| self.builder.ins().fcmp(condition, a, b);
+        let unknown = Some(test(FloatCC::Unordered));
         match op {
-            Op::Lt => Held::Truth { yes: test(FloatCC::LessThan), no: test(FloatCC::GreaterThanOrEqual) },
-            Op::Le => Held::Truth { yes: test(FloatCC::LessThanOrEqual), no: test(FloatCC::GreaterThan) },
+            Op::Lt => Held::Truth { yes: test(FloatCC::LessThan), no: test(FloatCC::GreaterThanOrEqual), unknown },
+            Op::Le => Held::Truth { yes: test(FloatCC::LessThanOrEqual), no: test(FloatCC::GreaterThan), unknown },
             _ => {
                 let (yes, less, greater) = (test(FloatCC::Equal), test(FloatCC::LessThan), test(FloatCC::GreaterThan));
-                Held::Truth { yes, no: self.builder.ins().bor(less, greater) }
+                Held::Truth { yes, no: self.builder.ins().bor(less, greater), unknown }
             }
         }
     }
@@ -169,6 +183,7 @@ impl Emitter<'_, '_> {
                 return Held::Truth {
                     yes: self.builder.ins().band(known, holds),
                     no: self.builder.ins().band_not(known, holds),
+                    unknown: None,
                 };
             }
             _ => unreachable!("{op:?} is not a pure operator"),
@@ -188,15 +203,19 @@ impl Emitter<'_, '_> {
     fn real(&mut self, held: Held) -> Value {
         match held {
             Held::Real(real) => real,
-            Held::Truth { yes, no } if self.vector => {
+            Held::Truth { yes, no, unknown } if self.vector => {
+                let unknown = unknown.unwrap_or_else(|| {
+                    let known = self.builder.ins().bor(yes, no);
+                    self.builder.ins().bnot(known)
+                });
                 // A lane of ones is a NaN.
-                let [yes, no] =
-                    [yes, no].map(|mask| self.builder.ins().bitcast(types::F64X2, MemFlagsData::new(), mask));
-                let (one, known) = (self.constant(1.0), self.builder.ins().bor(yes, no));
-                let (value, unknown) = (self.builder.ins().band(yes, one), self.builder.ins().bnot(known));
+                let [yes, unknown] =
+                    [yes, unknown].map(|mask| self.builder.ins().bitcast(types::F64X2, MemFlagsData::new(), mask));
+                let one = self.constant(1.0);
+                let value = self.builder.ins().band(yes, one);
                 self.builder.ins().bor(value, unknown)
             }
-            Held::Truth { yes, no } => {
+            Held::Truth { yes, no, .. } => {
                 // Chosen among integers, which needs no branch.
                 let [one, zero, nan] =
                     [1.0, 0.0, f64::NAN].map(|x: f64| self.builder.ins().iconst(types::I64, x.to_bits() as i64));
@@ -213,7 +232,7 @@ impl Emitter<'_, '_> {
 
     /// The flags for true and for false.
     fn truth(&mut self, held: Held) -> (Value, Value) {
-        if let Held::Truth { yes, no } = held {
+        if let Held::Truth { yes, no, .. } = held {
             return (yes, no);
         }
         let (real, zero) = (self.real(held), self.constant(0.0));

@@ -127,9 +127,19 @@ pub(super) fn uses(formula: &Formula) -> Vec<(NodeId, Option<f64>)> {
         Instruction::Constant(index, Kind::Real | Kind::Truth) => Some(Value(Some(formula.constants[index])).as_real()),
         _ => None,
     };
-    let mut uses: Vec<_> = input(formula.code.len() - 1).map(|node| (node, None)).into_iter().collect();
-    for instruction in &formula.code {
+    // By instruction: the input of which it is the `abs`. Comparing that is comparing the input with both signs.
+    let mut size_of = vec![None; formula.code.len()];
+    let mut uses = Vec::new();
+    let mut note = |at: usize, against: Option<f64>, size_of: &[Option<NodeId>]| {
+        uses.extend(input(at).or(size_of[at]).map(|node| (node, against)));
+        uses.extend(size_of[at].zip(against).map(|(node, against)| (node, Some(-against))));
+    };
+    for (at, instruction) in formula.code.iter().enumerate() {
         let Instruction::Apply(op, args) = *instruction else { continue };
+        if op == Op::Abs && input(args[0]).is_some() {
+            size_of[at] = input(args[0]);
+            continue;
+        }
         for (index, &arg) in args.iter().enumerate().take(op.info().operands.len()) {
             let against = match op {
                 Op::Lt | Op::Le | Op::Eq => constant(args[1 - index]),
@@ -137,8 +147,9 @@ pub(super) fn uses(formula: &Formula) -> Vec<(NodeId, Option<f64>)> {
                 Op::Known => Some(f64::NAN),
                 _ => None,
             };
-            uses.extend(input(arg).map(|node| (node, against)));
+            note(arg, against, &size_of);
         }
     }
+    note(formula.code.len() - 1, None, &size_of);
     uses
 }

@@ -1,5 +1,7 @@
 //! A program cut into tasks, with the lists that say what wakes what.
 
+mod band;
+mod flow;
 mod fuse;
 mod lists;
 mod solo;
@@ -13,12 +15,13 @@ use adp_embedded::value::Kind;
 use adp_embedded::{Node, NodeId, Time};
 use adp_program::{Program, Walker};
 
+pub(crate) use self::band::{Band, Cut};
 use self::lists::Lists;
 use self::solo::{Read, Solo};
 use self::wakes::Wakes;
 pub(crate) use self::wakes::Word;
 use self::wiring::Wiring;
-use crate::formula::{EXACT, Formula, Kernels};
+use crate::formula::{Formula, Kernels};
 use crate::lanes::Weights;
 
 /// A task's place in [`Plan::tasks`]. A task reads only what earlier ones write.
@@ -109,6 +112,18 @@ pub struct Plan {
     pub(crate) solo_reads: Lists<Read>,
     /// By node: the reals at which some comparison with it changes its answer. A cut belongs to the side above it.
     pub(crate) cuts: Lists<f64>,
+    /// The same, with where each comes from.
+    pub(crate) owned_cuts: Lists<Cut>,
+    /// The nodes that have a cut from a limit's block.
+    pub(crate) guarded: Vec<NodeId>,
+    /// By node: whether a monitor reads it, and only its cuts matter to any reader.
+    pub(crate) is_limited: Vec<bool>,
+    /// By formula: whether only the cuts of its inputs matter to it.
+    pub(crate) only_compares: Vec<bool>,
+    /// By task: whether the stepper would run it, or a task that it feeds, at nearly every sample.
+    pub(crate) is_busy: Vec<bool>,
+    /// The most samples in a window of a fixed count.
+    pub(crate) longest_window: usize,
     /// By node, for the operands of monitors, traces and functions of the past: the channels whose samples it has.
     pub(crate) clocks: Lists<NodeId>,
     /// For the same nodes: the channels and gates whose staleness it has.
@@ -138,7 +153,7 @@ impl Plan {
         let mut add_monitors = |tasks: &mut Vec<Task>, wiring: &mut Wiring, end: usize, output: Option<NodeId>| {
             for index in monitor_tasks.len()..end {
                 monitor_tasks.push(tasks.len() as TaskId);
-                wiring.monitor(tasks.len() as TaskId, &program.monitors[index]);
+                wiring.monitor(tasks.len() as TaskId, index as u32, &program.monitors[index]);
                 tasks.push(Task::Monitor { index: index as u32, output: output.filter(|_| index + 1 == end) });
             }
         };
@@ -203,7 +218,7 @@ impl Plan {
         let (cohorts, cohort_of) = cohorts(&program);
         let readers = Lists::new(nodes.len(), wiring.readers);
         let (solos, solo_reads) = solo::find(&program, &tasks, &readers);
-        Ok(Self {
+        let mut plan = Self {
             kernels: compile(&formulas)?,
             weights: Weights::all(program.networks.iter().map(|network| &network.words[..])),
             is_int: nodes.iter().map(|node| node.op.info().result == Kind::Int).collect(),
@@ -211,7 +226,13 @@ impl Plan {
             readers,
             solos,
             solo_reads,
-            cuts: Lists::new(nodes.len(), wiring.cuts),
+            cuts: Lists::new(nodes.len(), wiring.cuts.iter().map(|(node, cut)| (*node, cut.at)).collect()),
+            owned_cuts: Lists::new(nodes.len(), wiring.cuts),
+            guarded: Vec::new(),
+            is_limited: Vec::new(),
+            only_compares: Vec::new(),
+            is_busy: Vec::new(),
+            longest_window: 0,
             pulls: Lists::new(tasks.len(), pulls),
             watchers: Lists::new(nodes.len(), reversed(&through(&wiring.watches, &stalers))),
             counted: Lists::new(tasks.len(), counted),
@@ -230,7 +251,9 @@ impl Plan {
             runners,
             tasks,
             program,
-        })
+        };
+        plan.survey();
+        Ok(plan)
     }
 
     #[inline]
@@ -246,33 +269,7 @@ impl Plan {
     /// The reals around a node's `value` that no comparison with a constant tells from it.
     #[inline]
     pub(crate) fn band(&self, node: NodeId, value: f64) -> Band {
-        let cuts = &self.cuts[node];
-        let above = cuts.partition_point(|&cut| cut <= value);
-        let low = above.checked_sub(1).map_or(f64::NEG_INFINITY, |below| cuts[below]);
-        let high = cuts.get(above).map_or(f64::INFINITY, |cut| cut.next_down());
-        let band = if self.is_int[node as usize] {
-            Band { low: low.max(-EXACT), high: high.min(EXACT) }
-        } else {
-            Band { low, high }
-        };
-        if band.contains(value) { band } else { Band::EMPTY }
-    }
-}
-
-/// Reals from `low` to `high`, both included. NaN is in no band.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Band {
-    pub low: f64,
-    pub high: f64,
-}
-
-impl Band {
-    pub const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
-    pub const KNOWN: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
-
-    #[inline(always)]
-    pub fn contains(self, value: f64) -> bool {
-        (self.low <= value) & (value <= self.high)
+        Band::around(&self.cuts[node], self.is_int[node as usize], value)
     }
 }
 

@@ -5,13 +5,13 @@ use adp_embedded::value::{key_real, real_key};
 use adp_embedded::{Node, NodeId};
 use adp_program::Monitor;
 
-use super::{Reader, TaskId, fuse};
+use super::{Cut, Reader, TaskId, fuse};
 use crate::formula::Formula;
 
 #[derive(Default)]
 pub(super) struct Wiring {
     pub readers: Vec<(NodeId, Reader)>,
-    pub cuts: Vec<(NodeId, f64)>,
+    pub cuts: Vec<(NodeId, Cut)>,
     /// A task, and an operand whose staleness matters to it.
     pub watches: Vec<(TaskId, NodeId)>,
     /// A task, and an operand whose samples it may ask for.
@@ -24,16 +24,16 @@ impl Wiring {
     }
 
     /// A real's key or an integer, from which on an answer differs. Those that no value reaches are dropped.
-    fn cut(&mut self, node: NodeId, key: i64, int: bool) {
+    fn cut(&mut self, node: NodeId, key: i64, int: bool, block: Option<(u32, u8)>) {
         let real = if int { key as f64 } else { key_real(key) };
-        self.cuts.extend((key != i64::MIN && !real.is_nan()).then_some((node, real)));
+        self.cuts.extend((key != i64::MIN && !real.is_nan()).then_some((node, Cut { at: real, block })));
     }
 
     pub fn formula(&mut self, task: TaskId, formula: &Formula) {
         for (node, against) in fuse::uses(formula) {
             self.read(task, node, against.is_none());
             for key in against.map(real_key).into_iter().flat_map(|key| [key, key + 1]) {
-                self.cut(node, key, false);
+                self.cut(node, key, false, None);
             }
         }
     }
@@ -53,7 +53,7 @@ impl Wiring {
         self.counts.push((task, node));
     }
 
-    pub fn monitor(&mut self, task: TaskId, monitor: &Monitor) {
+    pub fn monitor(&mut self, task: TaskId, index: u32, monitor: &Monitor) {
         for node in monitor::operands(monitor) {
             self.read(task, node, false);
             self.watches.push((task, node));
@@ -66,7 +66,7 @@ impl Wiring {
                 (Test::Bound { normal, raised, .. }, Some(subject)) => {
                     for key in [normal, raised].into_iter().flat_map(|range| [range.low, range.high.saturating_add(1)])
                     {
-                        self.cut(subject.node, key, subject.int);
+                        self.cut(subject.node, key, subject.int, (line.block != 0).then_some((index, line.block)));
                     }
                 }
                 (Test::Bound { .. }, None) => {}

@@ -8,14 +8,14 @@ use std::borrow::Cow;
 
 use adp_embedded::model::{self, Blame, Head, Network};
 use adp_embedded::op::Class;
-use adp_embedded::{NodeId, Op, Time, Value};
+use adp_embedded::{NodeId, Op, Value};
 use bytemuck::Zeroable;
 
 use super::columns::Columns;
 use super::scan::{self, Until};
-use crate::formula::Slot;
+use crate::formula::{ColumnMut, Slot};
 use crate::lanes::{self, Windows};
-use crate::plan::{Band, Plan};
+use crate::plan::Plan;
 use crate::simd::{ARCH, wide};
 use crate::stepper::Stepper;
 
@@ -47,10 +47,10 @@ pub(super) fn advance(
     plan: &Plan,
     stepper: &mut Stepper,
     (id, state): (NodeId, u32),
-    (lane, times): (usize, &[Time]),
+    lane: usize,
     out: &mut [f64],
 ) -> bool {
-    let (node, reader) = (&plan.program.nodes[id as usize], Reader { columns, plan, stepper, lane, times });
+    let (node, reader) = (&plan.program.nodes[id as usize], Reader { columns, plan, stepper, lane });
     let Some(network) = network(plan, id).filter(|_| plan.readers[id + 1].is_empty()) else { return false };
     let inputs: Option<Vec<_>> = network.inputs.iter().map(|&input| reader.latest(input)).collect();
     let (Some(inputs), Some(known), Some(active)) = (inputs, reader.own(node.args[0]), reader.own(node.args[2])) else {
@@ -63,7 +63,11 @@ pub(super) fn advance(
     let mut kept = stepper.rows.get_mut(node.imm as usize);
     let Walk { taken, ends, shown, holds } = Walk::new(&network, head, &known, &active, |row, is_first| {
         if let Some(kept) = &mut kept {
-            kept.push(columns.lanes[lane].time(times, row), is_first, inputs.iter().map(|input| input[row]));
+            kept.push(
+                columns.lanes[lane].time(columns.clock.times, row),
+                is_first,
+                inputs.iter().map(|input| input[row]),
+            );
         }
     });
     let windows = Windows { series: series(&network, window, &inputs, &taken), ends };
@@ -83,7 +87,6 @@ pub(super) fn advance(
     scores.extend(later.pop().unwrap_or_default());
     out.iter_mut().zip(&shown).for_each(|(out, &shown)| *out = scores[shown as usize].into());
 
-    columns.sources[id as usize + 1] = None;
     columns.models.push(Scored { node: id, lane, windows, shown, later, found: [last, (EARLIER, earlier[1]), last] });
     true
 }
@@ -213,7 +216,6 @@ struct Reader<'a, 'c> {
     plan: &'a Plan,
     stepper: &'a Stepper,
     lane: usize,
-    times: &'a [Time],
 }
 
 impl<'c> Reader<'_, 'c> {
@@ -232,15 +234,11 @@ impl<'c> Reader<'_, 'c> {
         let Some(source) = self.columns.sources[node as usize].filter(|source| source.lane != self.lane) else {
             return self.own(node);
         };
-        let (own, other) = (&self.columns.lanes[self.lane], &self.columns.lanes[source.lane]);
-        let (mut next, mut value) = (0, self.stepper.slots[node as usize].real);
-        let values = (0..own.rows.len()).map(|row| {
-            while other.frame(next).is_some_and(|frame| Some(frame) <= own.frame(row)) {
-                (value, next) = (source.column.real[next], next + 1);
-            }
-            value
-        });
-        Some(values.collect())
+        let Columns { lanes, clock, .. } = self.columns;
+        let (mut values, before) = (vec![0.0; lanes[self.lane].rows.len()], self.stepper.slots[node as usize]);
+        let mut output = ColumnMut { real: &mut values, int: &mut [] };
+        lanes[source.lane].hold((source.column, before), &lanes[self.lane], clock.times.len(), &mut output);
+        Some(values.into())
     }
 
     /// Whether a node is sure to keep its value throughout the segment.
@@ -249,25 +247,19 @@ impl<'c> Reader<'_, 'c> {
         *visits = left;
         let (node, slot) = (&self.plan.program.nodes[id as usize], self.stepper.slots[id as usize]);
         if let Some(source) = self.columns.sources[id as usize] {
-            let until = if slot.real.is_nan() { Until::Known } else { Until::OtherBits(slot.real.to_bits()) };
-            return scan::find(source.column.real, until) == source.column.real.len()
+            return scan::find(source.column.real, Until::other_than(slot.real)) == source.column.real.len()
                 && source.column.int.iter().all(|&int| int == slot.int);
         }
         match node.op.class() {
-            Class::Constant => true,
+            _ if self.columns.still[id as usize] => true,
             Class::Pure if node.op == Op::Known && self.stays_known(node.args[0]) => true,
             Class::Pure => node.operands().iter().all(|&operand| self.stays(operand, visits)),
-            Class::Input => {
-                let expiry = self.stepper.channels[id as usize].last_valid.saturating_add(node.imm);
-                let lasts = node.imm == 0 || self.stepper.ages[id as usize].stale || self.times.last() < Some(&expiry);
-                lasts && !self.columns.lanes.iter().any(|lane| lane.ragged.iter().any(|(ragged, _)| *ragged == id))
-            }
             _ => false,
         }
     }
 
     fn stays_known(&self, node: NodeId) -> bool {
-        let is_known = |values: &[f64]| scan::find(values, Until::Outside(Band::KNOWN)) == values.len();
+        let is_known = |values: &[f64]| scan::find(values, Until::UNKNOWN) == values.len();
         self.columns.sources[node as usize].is_some_and(|source| is_known(source.column.real))
             && !self.stepper.slots[node as usize].real.is_nan()
     }

@@ -1,190 +1,166 @@
-//! Functions of the past over a whole column. Only the loops are this file's: state and arithmetic are shared.
+//! Sampled functions over a whole column. Only the loops are this file's: state and arithmetic are shared.
 
-use adp_embedded::past::fold::{self, Extreme, Fold, Moments, Sum};
-use adp_embedded::past::{self, window};
-use adp_embedded::value::key_real;
+use adp_embedded::past::{self, HOLD_WORDS, Outputs, recent};
 use adp_embedded::{Node, Op, Time, Value};
 
-use super::scan::{self, Until};
-use crate::formula::{Column, ColumnMut};
-use crate::plan::Band;
+use super::{scan, slide};
+use crate::formula::{Column, ColumnMut, Slot};
 use crate::simd::wide;
 use crate::stepper::rings;
 
-/// Rows that are folded before they are finished, so that both loops work in the first-level cache.
-const CHUNK: usize = 512;
+/// Compiles a loop once for each of some operators, so that it does not choose among them in every row.
+macro_rules! for_each_op {
+    ($op:ident in [$($name:ident),*] $body:block) => {
+        match $op {
+            $(Op::$name => { let $op = Op::$name; $body })*
+            _ => $body,
+        }
+    };
+}
+pub(super) use for_each_op;
 
-/// Gives a sampled node every row of `input`. No channel under it may go stale meanwhile.
+#[derive(Debug, Default)]
+pub(super) struct Buffers {
+    /// The known rows of a column that has others.
+    samples: Vec<u64>,
+    times: Vec<Time>,
+    slide: slide::Buffers,
+}
+
+/// Known samples, and room for their results.
+pub(super) struct Run<'a> {
+    pub samples: &'a [u64],
+    pub times: &'a [Time],
+    /// The reals; then nothing, the second output's reals, or the bits of the integers.
+    pub outputs: [&'a mut [f64]; 2],
+    is_int: bool,
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    fn set(&mut self, row: usize, [first, second]: Outputs) {
+        let slot = Slot::new(first, self.is_int);
+        self.outputs[0][row] = slot.real;
+        if let Some(word) = self.outputs[1].get_mut(row) {
+            *word = if self.is_int { f64::from_bits(slot.int as u64) } else { second.as_real() };
+        }
+    }
+
+    fn get(&self, row: usize) -> Outputs {
+        let (real, word) = (self.outputs[0][row], self.outputs[1].get(row).map_or(f64::NAN, |word| *word));
+        let first = Slot { real, int: word.to_bits() as i64 }.value(self.is_int);
+        [first, if self.is_int { Value::UNKNOWN } else { Value::real(word) }]
+    }
+
+    /// Takes a row as the stepper would.
+    fn push(&mut self, node: &Node, state: &mut Vec<u64>, row: usize) {
+        rings::make_room(node, state);
+        self.set(row, past::push(node, state, self.samples[row], self.times[row]));
+    }
+}
+
+/// Gives a sampled node every row of `input`, which may be known to be all known. No channel under it may go stale
+/// meanwhile.
 pub(super) fn advance(
     node: &Node,
     state: &mut Vec<u64>,
-    input: Column,
-    time: impl Fn(usize) -> Time,
-    outputs: &mut [ColumnMut; 2],
+    (input, is_known): (Column, bool),
+    times: &[Time],
+    [first, second]: &mut [ColumnMut; 2],
+    buffers: &mut Buffers,
 ) {
-    let (rows, int) = (input.real.len(), !input.int.is_empty());
-    let (mut row, mut known_until) = (0, 0);
-    while row < rows {
-        let sample = input.slot(row).value(int).0;
-        rings::make_room(node, state);
-        let values = sample.map_or([Value::UNKNOWN; 2], |sample| past::push(node, state, sample, time(row)));
-        outputs.iter_mut().zip(values).for_each(|(output, value)| output.set(row, value));
-        row += 1;
-        if sample.is_none() {
-            continue;
+    let words = if input.int.is_empty() { bytemuck::cast_slice(input.real) } else { bytemuck::cast_slice(input.int) };
+    let is_int = !first.int.is_empty();
+    let outputs = [&mut *first.real, if is_int { bytemuck::cast_slice_mut(first.int) } else { &mut *second.real }];
+    let stretches: Vec<_> = scan::known(input.real, is_known).collect();
+    if stretches.first() == Some(&(0..words.len())) {
+        return take(node, state, &mut Run { samples: words, times, outputs, is_int }, &mut buffers.slide);
+    }
+
+    // An unknown row is no sample. So the known ones are taken as one run, whose results are then spread out.
+    buffers.samples.clear();
+    buffers.times.clear();
+    for rows in &stretches {
+        buffers.samples.extend(&words[rows.clone()]);
+        buffers.times.extend(&times[rows.clone()]);
+    }
+    let mut run = Run { samples: &buffers.samples, times: &buffers.times, outputs, is_int };
+    take(node, state, &mut run, &mut buffers.slide);
+    for output in run.outputs.into_iter().filter(|output| !output.is_empty()) {
+        let (mut known, mut end) = (run.samples.len(), output.len());
+        for rows in stretches.iter().rev() {
+            output.copy_within(known - rows.len()..known, rows.start);
+            output[rows.end..end].fill(f64::NAN);
+            (known, end) = (known - rows.len(), rows.start);
         }
-        past::hold(state, values);
-        if row > known_until {
-            known_until = row + scan::find(&input.real[row..], Until::Outside(Band::KNOWN));
-        }
-        // The last row of a known stretch goes the ordinary way, which leaves the state as that way would.
-        if known_until > row + 4 && in_bulk(node, state, input.real, row..known_until - 1, outputs).is_some() {
-            row = known_until - 1;
-        }
+        output[..end].fill(f64::NAN);
     }
 }
 
-/// Takes known rows that follow a known row, if there is a fast loop for the node in its present state.
-fn in_bulk(
-    node: &Node,
-    state: &mut [u64],
-    input: &[f64],
-    rows: std::ops::Range<usize>,
-    outputs: &mut [ColumnMut; 2],
-) -> Option<()> {
-    let [first, second] = outputs;
-    let (samples, before) = (&input[rows.clone()], &input[rows.start - 1..rows.end - 1]);
-    let (first, second) = (&mut first.real[rows.clone()], second.real.get_mut(rows).unwrap_or_default());
-    match node.op {
-        Op::Prev | Op::TruthPrev => first.copy_from_slice(before),
-        Op::Delta => wide(
-            #[inline(always)]
-            || first.iter_mut().zip(samples.iter().zip(before)).for_each(|(delta, (x, before))| *delta = x - before),
-        ),
-        _ if node.imm != 0 => return None,
-        Op::Sum => return slide::<Sum<false>>(node, state, samples, first, second, |sum, _, _| [sum, 0.0]),
-        Op::Mean => {
-            return slide::<Sum<true>>(node, state, samples, first, second, |sum, shift, count| {
-                [fold::mean(sum, shift, count), 0.0]
-            });
-        }
-        Op::Min => {
-            return slide::<Extreme<false, false>>(node, state, samples, first, second, |key, _, _| {
-                [key_real(key), 0.0]
-            });
-        }
-        Op::Max => {
-            return slide::<Extreme<true, false>>(node, state, samples, first, second, |key, _, _| {
-                [key_real(key), 0.0]
-            });
-        }
-        // Every IEEE 754 square root is correctly rounded, so this one has the bits of the board's.
-        Op::Std => {
-            return slide::<Moments>(node, state, samples, first, second, |[sum, squares], shift, count| {
-                [fold::variance(sum, squares, count).sqrt(), fold::mean(sum, shift, count)]
-            });
-        }
-        _ => return None,
+fn take(node: &Node, state: &mut Vec<u64>, run: &mut Run, buffers: &mut slide::Buffers) {
+    let Some(last) = run.samples.len().checked_sub(1) else { return };
+    let mut row = 0;
+    while row <= last {
+        run.push(node, state, row);
+        row = in_bulk(node, state, run, row + 1, buffers).unwrap_or(row + 1);
     }
-    past::push(node, state, samples.last()?.to_bits(), 0);
-    Some(())
+    past::hold(state, run.get(last));
 }
 
-/// A full window of a fixed count: folds a chunk of rows, and then finishes it with vectors.
+/// Takes rows from `start` on, as far as there is a fast loop for the node in its present state. Gives the next row.
+fn in_bulk(node: &Node, state: &mut [u64], run: &mut Run, start: usize, buffers: &mut slide::Buffers) -> Option<usize> {
+    let (op, end) = (node.op, run.samples.len());
+    match op {
+        Op::Prev | Op::TruthPrev | Op::Delta => {
+            let reals: &[f64] = bytemuck::cast_slice(run.samples);
+            let (output, own, before) = (&mut run.outputs[0][start..end], &reals[start..], &reals[start - 1..end - 1]);
+            match op {
+                Op::Delta => wide(
+                    #[inline(always)]
+                    || {
+                        output
+                            .iter_mut()
+                            .zip(own.iter().zip(before))
+                            .for_each(|(delta, (x, before))| *delta = x - before)
+                    },
+                ),
+                _ => output.copy_from_slice(before),
+            }
+            past::push(node, state, run.samples[end - 1], 0);
+        }
+        Op::Ewma => {
+            // The weight depends only on the time since the sample before, which is mostly the same.
+            let (mut known, times) = (None, run.times);
+            each_recent(state, run, start, |row| {
+                let elapsed = times[row].abs_diff(times[row - 1]);
+                let same = known.filter(|(own, _)| *own == elapsed);
+                let (_, weight) = *known.insert(same.unwrap_or_else(|| (elapsed, recent::weight(elapsed, node.imm))));
+                Node { op: Op::WeightedEwma, imm: weight.to_bits() as i64, ..*node }
+            });
+        }
+        Op::IntPrev | Op::IntDelta | Op::Rate | Op::IntRate | Op::WeightedEwma | Op::Cusum | Op::Area => {
+            for_each_op!(op in [IntDelta, Rate, IntRate, WeightedEwma, Cusum, Area] {
+                each_recent(state, run, start, |_| Node { op, ..*node });
+            });
+        }
+        _ => return slide::run(node, state, run, start, buffers),
+    }
+    Some(end)
+}
+
+/// Takes the rows from `start` on through a function whose state is small enough for registers.
 #[inline(always)]
-fn slide<F: Fold>(
-    node: &Node,
-    state: &mut [u64],
-    samples: &[f64],
-    first: &mut [f64],
-    second: &mut [f64],
-    finish: impl Fn(F::Part, f64, f64) -> [f64; 2],
-) -> Option<()> {
-    let (header, ring) =
-        window::parts(node, state).filter(|(header, _)| header.len == node.count && header.head < node.count)?;
-    let words = size_of::<F::Part>() / 8;
-    let back = bytemuck::cast_slice(&header.back[..words])[0];
-    let (next, samples) = (header.head as usize, bytemuck::cast_slice(samples));
-    let mut ring = Ring::<F> { slots: bytemuck::cast_slice_mut(ring), next, shift: header.shift, back };
-    let (mut parts, mut shifts, mut unused) = ([F::EMPTY; CHUNK], [0.0; CHUNK], [0.0; CHUNK]);
-    let count = f64::from(node.count);
-    wide(
-        #[inline(always)]
-        || {
-            for (start, first) in (0..).step_by(CHUNK).zip(first.chunks_mut(CHUNK)) {
-                ring.fold(&samples[..start + first.len()], &mut parts[..first.len()], &mut shifts);
-                let second = second.get_mut(start..).filter(|it| !it.is_empty()).unwrap_or(&mut unused);
-                for ((first, second), (part, shift)) in first.iter_mut().zip(second).zip(parts.iter().zip(&shifts)) {
-                    [*first, *second] = finish(*part, *shift, count);
-                }
-            }
-        },
-    );
-    ring.store_back(samples);
-    (header.head, header.shift) = (ring.next as u32, ring.shift);
-    header.front = if ring.next == 0 { 1 } else { node.count + 1 - ring.next as u32 };
-    header.back[..words].copy_from_slice(bytemuck::cast_slice(&[ring.back]));
-    Some(())
-}
-
-/// Sample number n is in slot n modulo the count, so the ring flips at slot 0. Raw samples are read from the column,
-/// and stored only when they are needed after it.
-struct Ring<'a, F: Fold> {
-    slots: &'a mut [F::Part],
-    next: usize,
-    shift: f64,
-    back: F::Part,
-}
-
-impl<F: Fold> Ring<'_, F> {
-    /// Gives each of the last `parts.len()` samples its window and its shift. The others have been folded.
-    #[inline(always)]
-    fn fold(&mut self, samples: &[u64], parts: &mut [F::Part], shifts: &mut [f64]) {
-        let (count, origin, mut done) = (self.slots.len(), samples.len() - parts.len(), 0);
-        while done < parts.len() {
-            let (start, end) = (done, parts.len().min(done + count - self.next));
-            if self.next == 0 {
-                self.flip(&samples[..=origin + done]);
-                parts[done] = F::join(self.slots[usize::from(count > 1)], self.back);
-                (done, self.next) = (done + 1, 1);
-            }
-            let (mut back, shift) = (self.back, self.shift);
-            let mut fold = |part: &mut F::Part, sample: u64, front: F::Part| {
-                back = F::join(back, F::lift(sample, shift));
-                *part = F::join(front, back);
-            };
-            let (own, fronts) =
-                (&samples[origin + done..origin + end], self.slots.get(self.next + 1..).unwrap_or_default());
-            for ((part, sample), front) in parts[done..end].iter_mut().zip(own).zip(fronts) {
-                fold(part, *sample, *front);
-            }
-            if own.len() > fronts.len() {
-                fold(&mut parts[end - 1], own[own.len() - 1], self.slots[0]);
-            }
-            shifts[start..end].fill(shift);
-            (self.back, self.next, done) = (back, self.next + own.len(), end);
-            self.next = if self.next == count { 0 } else { self.next };
-        }
+fn each_recent(state: &mut [u64], run: &mut Run, start: usize, mut node: impl FnMut(usize) -> Node) {
+    let (state, mut padded) = (&mut state[HOLD_WORDS..], [0; recent::MAX_WORDS]);
+    padded[..state.len()].copy_from_slice(state);
+    // What is copied with a length that varies stays in memory.
+    let mut words = padded;
+    let [first, second] = &mut run.outputs;
+    let mut own = Run { samples: run.samples, times: run.times, outputs: [first, second], is_int: run.is_int };
+    for row in start..own.samples.len() {
+        let value = recent::push(&node(row), &mut words, own.samples[row], own.times[row]);
+        own.set(row, [value.unwrap_or(Value::UNKNOWN), Value::UNKNOWN]);
     }
-
-    /// Flips at the last of the samples.
-    #[inline(always)]
-    fn flip(&mut self, samples: &[u64]) {
-        let (Some((&newest, before)), Some((first, rest))) = (samples.split_last(), self.slots.split_first_mut())
-        else {
-            return;
-        };
-        (self.shift, self.back) = (fold::shift_for(newest), F::EMPTY);
-        let (stored, fresh) = rest.split_at_mut(rest.len().saturating_sub(before.len()));
-        let before = before[before.len() - fresh.len()..].iter().copied();
-        let older = before.zip(fresh).rev().chain(stored.iter_mut().rev().map(window::with_raw));
-        window::flip::<F>([(newest, first)].into_iter().chain(older), self.shift);
-    }
-
-    fn store_back(&mut self, samples: &[u64]) {
-        let end = if self.next == 0 { self.slots.len() } else { self.next };
-        for (slot, sample) in self.slots[1..end].iter_mut().rev().zip(samples.iter().rev()) {
-            window::raw(slot).into_iter().for_each(|raw| *raw = *sample);
-        }
-    }
+    padded = words;
+    state.copy_from_slice(&padded[..state.len()]);
 }

@@ -40,7 +40,7 @@ pub(super) fn run(
 ) {
     let times = &batch.times[frames.clone()];
     let Some(&end) = times.last() else { return };
-    let columns = Columns::new(plan, stepper, &mut scratch.words, batch, frames);
+    let columns = Columns::new(plan, stepper, &mut scratch.columns, batch, frames);
     scratch.queue.reset(times.len(), plan.program.nodes.len() + plan.tasks.len() + batch.groups.len());
     let (queue, pending) = (&mut scratch.queue, &mut scratch.pending);
     let mut done: Vec<_> = columns.covered.iter().map(Option::is_some).collect();

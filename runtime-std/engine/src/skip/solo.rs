@@ -8,8 +8,9 @@ use adp_embedded::monitor::{self, Change, Signals};
 use adp_embedded::{NodeId, Time, Value};
 use adp_program::Monitor;
 
-use super::columns::{Columns, Lane};
+use super::columns::Columns;
 use super::exits::Exits;
+use super::lane::Lane;
 use super::memo::Memo;
 use super::pending::Pending;
 use super::still::Stillness;
@@ -30,8 +31,7 @@ pub(super) fn run(
     done: &mut [bool],
     pending: &mut Pending,
 ) {
-    let Some(&end) = times.last().filter(|_| !plan.solos.is_empty()) else { return };
-    let mut still = Stillness::new(plan, stepper, columns, end);
+    let mut still = Stillness::new(columns);
     let (mut exits, mut moving, mut memo) = (Vec::new(), Vec::new(), Memo::default());
     for solo in &plan.solos {
         let (spec, reads) = (&plan.program.monitors[solo.index as usize], &plan.solo_reads[solo.index]);
