@@ -140,10 +140,11 @@ impl<'p> Recording<'p> {
     /// Each channel's k-th sample at a time goes into the k-th frame at that time.
     fn merge(&mut self, rows: &Block) {
         let times: Vec<_> = rows.times.chunk_by(|a, b| a == b).collect();
-        let moment_of: Vec<_> =
-            (0u32..).zip(&times).flat_map(|(moment, rows)| rows.iter().map(move |_| moment)).collect();
+        let mut moment_of = Vec::with_capacity(rows.times.len());
+        (0u32..).zip(&times).for_each(|(moment, rows)| moment_of.resize(moment_of.len() + rows.len(), moment));
         let mut frames = vec![1; times.len()];
-        for series in rows.series.iter().filter(|series| series.len() > 1) {
+        let tied: Vec<_> = rows.series.iter().map(|series| series.has_ties(&moment_of)).collect();
+        for (series, _) in rows.series.iter().zip(&tied).filter(|(_, is_tied)| **is_tied) {
             let mut kept = 0;
             series.distinct(&moment_of, |moment, nth, _| {
                 frames[moment] = frames[moment].max(nth + 1);
@@ -156,8 +157,12 @@ impl<'p> Recording<'p> {
             let first = self.merged.times.len();
             self.merged.times.resize(first + std::mem::replace(frames, first), rows[0]);
         }
-        for (series, merged) in rows.series.iter().zip(&mut self.merged.series) {
-            series.distinct(&moment_of, |moment, nth, sample| merged.push(frames[moment] + nth, sample));
+        for ((series, merged), is_tied) in rows.series.iter().zip(&mut self.merged.series).zip(tied) {
+            if is_tied {
+                series.distinct(&moment_of, |moment, nth, sample| merged.push(frames[moment] + nth, sample));
+            } else {
+                merged.copy(series, 0..series.len(), |row| frames[moment_of[row] as usize]);
+            }
         }
     }
 }

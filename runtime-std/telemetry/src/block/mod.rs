@@ -12,7 +12,7 @@ use adp_program::{Program, Type};
 use bytemuck::Pod;
 use rustc_hash::FxHashMap;
 
-use self::series::Series;
+use self::series::{Series, pick};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Block {
@@ -88,12 +88,16 @@ impl Block {
             self.times.iter().zip(&self.lines).zip(0u32..).map(|((&a, &b), row)| (a, b, row)).collect();
         // The stable sort is the one that makes use of runs.
         keys.sort();
-        let (mut old_rows, mut new_rows) = (Vec::with_capacity(keys.len()), vec![0; keys.len()]);
-        for (new, (time, line, old)) in keys.into_iter().enumerate() {
-            (self.times[new], self.lines[new], new_rows[old as usize]) = (time, line, new as u32);
-            old_rows.push(old);
-        }
-        self.series.iter_mut().for_each(|series| series.reorder(&old_rows, &new_rows));
+        self.reorder(&Vec::from_iter(keys.into_iter().map(|(.., row)| row)));
+    }
+
+    /// Puts its rows in a new order, given as the old row of each.
+    pub fn reorder(&mut self, old_rows: &[u32]) {
+        let mut new_rows = vec![0; old_rows.len()];
+        (0..).zip(old_rows).for_each(|(new, &old)| new_rows[old as usize] = new);
+        pick(&mut self.times, old_rows);
+        pick(&mut self.lines, old_rows);
+        self.series.iter_mut().for_each(|series| series.reorder(old_rows, &new_rows));
     }
 
     /// Appends it as bytes, which only this process will read.

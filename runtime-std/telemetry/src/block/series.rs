@@ -19,6 +19,13 @@ pub(crate) struct Series {
     pub(super) valid: Vec<bool>,
 }
 
+/// Puts some values in an order, unless there are none.
+pub(super) fn pick<T: Copy>(values: &mut Vec<T>, order: &[u32]) {
+    if !values.is_empty() {
+        *values = order.iter().map(|&index| values[index as usize]).collect();
+    }
+}
+
 impl Series {
     /// Takes a real for each row without copying them. It must be empty, and they must be aligned.
     pub fn borrow(&mut self, reals: Bytes) {
@@ -40,21 +47,35 @@ impl Series {
         }
     }
 
+    /// Appends the bits of valid samples, with the row of each. Rows must rise.
+    #[inline]
+    pub fn put(&mut self, rows: impl DoubleEndedIterator<Item = usize> + Clone, words: &[u64]) {
+        if rows.clone().next_back().is_some_and(|last| last + 1 != self.words.len() + words.len()) {
+            self.list_rows();
+            self.rows.extend(rows.map(|row| row as u32));
+        }
+        self.words.extend_from_slice(words);
+        if !self.valid.is_empty() {
+            self.valid.resize(self.words.len(), true);
+        }
+    }
+
     #[inline(always)]
     fn push_word(&mut self, row: usize, word: u64) {
         if row != self.words.len() {
-            self.list_rows();
+            if self.rows.len() < self.words.len() {
+                self.list_rows();
+            }
             self.rows.push(row as u32);
         }
         self.words.push(word);
     }
 
-    #[inline]
     pub(super) fn list_rows(&mut self) {
         self.rows.extend(self.rows.len() as u32..self.words.len() as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: usize, sample: Sample) {
         let value = sample.value();
         if self.int && !(value.is_known() && self.valid.is_empty()) {
@@ -100,19 +121,22 @@ impl Series {
     /// Appends another's samples in some of its rows, the first of which becomes row `first`.
     pub(super) fn append(&mut self, first: usize, other: &Self, rows: &Range<usize>) {
         let samples = other.before(rows.start)..other.before(rows.end);
-        if first == self.len() && samples.len() == rows.len() && self.valid.is_empty() && other.valid.is_empty() {
-            self.words.extend(&other.words()[samples]);
+        self.copy(other, samples, |row| first + row - rows.start);
+    }
+
+    /// Appends some of another's samples, each in the row that `moved` gives for its own. Rows must rise.
+    pub fn copy(&mut self, other: &Self, samples: Range<usize>, moved: impl Fn(usize) -> usize) {
+        if other.valid.is_empty() {
+            self.put(samples.clone().map(|index| moved(other.row(index))), &other.words()[samples]);
         } else {
-            samples.for_each(|index| self.push(first + other.row(index) - rows.start, other.sample(index)));
+            samples.for_each(|index| self.push(moved(other.row(index)), other.sample(index)));
         }
     }
 
     /// Puts its samples in a new order of rows, given both as the old row of each and as the new.
     pub(super) fn reorder(&mut self, old_rows: &[u32], new_rows: &[u32]) {
-        fn pick<T: Copy>(values: &mut Vec<T>, order: &[u32]) {
-            if !values.is_empty() {
-                *values = order.iter().map(|&index| values[index as usize]).collect();
-            }
+        if let Some(lent) = self.lent.take() {
+            self.words = bytemuck::cast_slice(&lent).into();
         }
         let mut own = Vec::new();
         if self.len() < old_rows.len() {
@@ -123,6 +147,11 @@ impl Series {
         let order = if self.len() < old_rows.len() { &own } else { old_rows };
         pick(&mut self.words, order);
         pick(&mut self.valid, order);
+    }
+
+    /// Whether two of its samples are at one moment.
+    pub fn has_ties(&self, moment_of: &[u32]) -> bool {
+        !(0..self.len()).map(|index| moment_of[self.row(index)]).is_sorted_by(|before, after| before < after)
     }
 
     /// Visits each sample that does not repeat the one before it at its moment, with how many came before it there.

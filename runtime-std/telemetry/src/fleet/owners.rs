@@ -141,16 +141,20 @@ impl Guard {
 
 /// Sorts rows of one file by a key for each, otherwise keeping their order, and gives the rows of each key.
 pub fn gather(rows: &mut Block, keys: &[u32]) -> Vec<(u32, Range<usize>)> {
-    let mut times: Vec<_> = keys.iter().copied().zip(rows.times.iter().copied()).collect();
-    times.sort_by_key(|(key, _)| *key);
-    // A block sorts by its times and then its lines, so the keys stand in for the times.
-    rows.times.iter_mut().zip(keys).for_each(|(time, &key)| *time = key.into());
-    rows.sort();
-    rows.times.iter_mut().zip(&times).for_each(|(time, (_, own))| *time = *own);
-    let mut end = 0;
-    let range = |own: &[(u32, _)]| {
-        end += own.len();
-        (own[0].0, end - own.len()..end)
-    };
-    times.chunk_by(|a, b| a.0 == b.0).map(range).collect()
+    let mut ends = vec![0; keys.iter().max().map_or(0, |&most| most as usize + 1)];
+    keys.iter().for_each(|&key| ends[key as usize] += 1);
+    let (mut ranges, mut start) = (Vec::new(), 0);
+    for (key, end) in (0..).zip(&mut ends).filter(|(_, count)| **count > 0) {
+        ranges.push((key, start..start + *end));
+        (start, *end) = (start + *end, start);
+    }
+    if !keys.is_sorted() {
+        let mut old_rows = vec![0; keys.len()];
+        for (old, &key) in (0..).zip(keys) {
+            old_rows[ends[key as usize]] = old;
+            ends[key as usize] += 1;
+        }
+        rows.reorder(&old_rows);
+    }
+    ranges
 }

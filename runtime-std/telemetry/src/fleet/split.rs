@@ -79,7 +79,9 @@ impl Dealer<'_> {
             }
             self.run.append(rows, 0..rows.times.len());
             tick.inspect(|tick| tick(rows.times.len() as u64));
-            if self.run.words() > RUN_WORDS { self.write(file).map_err(no_room) } else { Ok(()) }
+            // A run that the cache holds is far quicker to share out, but each spacecraft should get a fair page of it.
+            let most = RUN_WORDS.min(self.names.len() * (BLOCK_WORDS / 8).max(16 * self.run.series.len()));
+            if self.run.words() > most { self.write(file).map_err(no_room) } else { Ok(()) }
         })?;
         self.write(file).map(|()| quality).map_err(no_room)
     }

@@ -86,6 +86,15 @@ impl Chunks {
 ///
 /// A quote that does not enclose a cell, as in `5" bolt`, becomes an apostrophe, so that it cannot swallow rows.
 pub(super) fn whole_rows(text: &mut [u8], separator: u8, ended: bool) -> usize {
+    let sound = match memchr(b'"', text) {
+        Some(_) => super::csv::well_quoted(text, separator, LONGEST_QUOTED),
+        None => memrchr(b'\n', text).map_or(0, |end| end + 1),
+    };
+    sound + mend_rows(&mut text[sound..], separator, ended)
+}
+
+/// The same, quote by quote.
+fn mend_rows(text: &mut [u8], separator: u8, ended: bool) -> usize {
     let (mut at, mut end) = (0, 0);
     let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == separator || byte == b'\n' || byte == b'\r');
     loop {
@@ -115,5 +124,26 @@ pub(super) fn whole_rows(text: &mut [u8], separator: u8, ended: bool) -> usize {
                 open + 1
             }
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passing_over_sound_rows_changes_nothing() {
+        let (mut random, mut passed) = (fastrand::Rng::with_seed(1), 0);
+        let (sound, odd) = (["1,", "\"a,b\",", "\"\",", "\"c\"\r\n", "\n"], ["\"", "\"\"", " ", "\"\n", "5"]);
+        for _ in 0..5000 {
+            let mut part = |_| if random.u8(..60) == 0 { odd } else { sound }[random.usize(..5)];
+            let mut text = (0..200).map(&mut part).collect::<String>().into_bytes();
+            text.truncate(random.usize(..text.len()));
+            let (mut slow, ended) = (text.clone(), random.bool());
+            passed += usize::from(crate::formats::csv::well_quoted(&text, b',', LONGEST_QUOTED) > 0);
+            assert_eq!(whole_rows(&mut text, b',', ended), mend_rows(&mut slow, b',', ended));
+            assert_eq!(text, slow);
+        }
+        assert!(passed > 2000, "{passed}");
     }
 }

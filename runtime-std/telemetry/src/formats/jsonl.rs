@@ -195,9 +195,9 @@ impl Parser {
             if may_name && !record.get(SPACECRAFT).text().is_empty() {
                 out.refuse(line, "this row names a spacecraft, but the first rows do not; name it in every row".into());
             }
-            let Some(row) = out.start(layout, line, |column| record.get(&names[column])) else { continue };
+            let Some(row) = out.start(layout, line, None, |column| record.get(&names[column])) else { continue };
             if !matches!(layout.shape, Shape::Open) {
-                out.put_long(layout, row, |column| record.get(&names[column]));
+                out.put_long(layout, row, None, |column| record.get(&names[column]));
                 continue;
             }
             record.last.resize(record.last.len().max(record.fields.len()), Default::default());

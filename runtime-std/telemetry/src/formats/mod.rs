@@ -10,6 +10,8 @@ mod npy;
 mod parallel;
 mod parquet;
 mod pieces;
+#[cfg(test)]
+mod tests;
 mod xlsx;
 
 use std::io::Read;

@@ -9,7 +9,6 @@ use super::convert::Conversion;
 use super::style::{self, Style};
 use super::{names, number};
 use crate::Seconds;
-use crate::block::Block;
 use crate::error::quoted;
 
 const NOTHING: &[&str] = &[
@@ -88,16 +87,6 @@ impl Column {
     #[inline]
     pub fn converted(&self, x: f64) -> f64 {
         self.conversion.as_ref().map_or(x, |conversion| conversion.apply(x))
-    }
-
-    /// Gives a channel of reals a sample in each row from `row` on.
-    #[inline]
-    pub fn extend(&self, block: &mut Block, row: usize, reals: impl Iterator<Item = f64>) {
-        let series = &mut block.series[self.channel as usize];
-        match &self.conversion {
-            None => series.extend(row, reals),
-            Some(conversion) => series.extend(row, reals.map(|x| conversion.apply(x))),
-        }
     }
 
     /// `None` if the cell has no value.

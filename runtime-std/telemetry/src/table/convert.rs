@@ -1,7 +1,13 @@
 //! From one unit to another, rounded once: 1.1 V is exactly the 1100 mV that a policy compares it with.
 
+use adp_engine::simd::wide;
 use adp_units::Unit;
 use num_traits::ToPrimitive;
+
+use super::bulk::UNSURE;
+
+/// Reals hold every integer under this.
+const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// `x` becomes `(x * scale + offset) / divisor`.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +37,33 @@ impl Conversion {
             quotient(digits * scale + offset * ten, divisor * ten)
         });
         exact.unwrap_or(x * self.near[0] + self.near[1])
+    }
+
+    /// The same for the bits of many reals.
+    pub fn apply_to_all(&self, words: &mut [u64]) {
+        let [scale, offset, divisor] = self.exact.unwrap_or([EXACT as i128; 3]).map(|term| term as i64 as f64);
+        let mut results = [0.0; 64];
+        for words in words.chunks_mut(results.len()) {
+            // With up to six places and small terms, reals hold every step before the division exactly.
+            wide(
+                #[inline(always)]
+                || {
+                    for (result, &word) in results.iter_mut().zip(words.iter()) {
+                        let x = f64::from_bits(word);
+                        let digits = (x * 1e6).round_ties_even();
+                        let (product, shift, under) = (digits * scale, offset * 1e6, divisor * 1e6);
+                        let is_exact = (digits / 1e6 == x)
+                            & (digits.abs() < 1e14)
+                            & (product.abs() + shift.abs() < EXACT)
+                            & (under < EXACT);
+                        *result = if is_exact { (product + shift) / under } else { f64::NAN };
+                    }
+                },
+            );
+            for (word, result) in words.iter_mut().zip(results).filter(|(word, _)| **word != UNSURE) {
+                *word = if result.is_nan() { self.apply(f64::from_bits(*word)) } else { result }.to_bits();
+            }
+        }
     }
 }
 
@@ -77,6 +110,10 @@ mod tests {
                 let exact = (Ratio::new(digits.into(), ten.into()) + from.offset_to(&to)) * from.size_in(&to);
                 let x = digits as f64 / ten as f64;
                 assert_eq!(conversion.apply(x), exact.to_f64().unwrap(), "{x} {from} in {to}");
+                let reals = [x, -0.0, x / 3.0];
+                let mut words = reals.map(f64::to_bits);
+                conversion.apply_to_all(&mut words);
+                assert_eq!(words, reals.map(|x| conversion.apply(x).to_bits()), "{x} {from} in {to}");
             }
             assert_eq!(conversion.apply(f64::INFINITY), f64::INFINITY);
         }

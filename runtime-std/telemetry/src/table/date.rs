@@ -166,6 +166,12 @@ pub fn parse(text: &[u8], order: Option<DateOrder>) -> Result<i128, BadTime> {
     Ok(start.as_nanos() + i128::from(past))
 }
 
+/// How many bytes the date at the start of a text has, without its time.
+pub fn length(text: &[u8], order: Option<DateOrder>) -> Option<usize> {
+    let mut scanner = Scanner(text);
+    scanner.date(order)?.ok().map(|_| text.len() - scanner.0.len())
+}
+
 /// `hh:mm:ss` as nanoseconds. The hours may pass 24.
 pub fn of_day(text: &[u8]) -> Option<i128> {
     let mut scanner = Scanner(text);

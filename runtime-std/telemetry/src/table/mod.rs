@@ -1,10 +1,13 @@
 //! What all formats of rows and columns share: which column is what, and what a cell means.
 
 mod binding;
+pub mod bulk;
 pub mod cell;
 mod clues;
 pub mod convert;
 pub mod date;
+pub mod day;
+pub mod decimals;
 mod layout;
 mod lookup;
 pub mod names;

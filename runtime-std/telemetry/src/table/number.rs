@@ -25,35 +25,76 @@ pub fn real(text: &[u8]) -> Option<f64> {
     fast_float2::parse(text).ok()
 }
 
-/// As [`real`] for a plain decimal of up to eight characters, and NaN for anything else. `last` is the eight bytes
-/// that end with the cell, little-endian, and `mark` its decimal mark. It has no branches, so a loop over cells becomes vector code.
-///
-/// So few digits, and their power of ten, are exact as reals, and one division rounds correctly.
-#[inline(always)]
-pub fn short_real(last: u64, length: u32, mark: u8) -> f64 {
-    const fn each(byte: u8) -> u64 {
-        u64::from_le_bytes([byte; 8])
+/// The powers of ten that fit.
+pub const TENS: [u64; 20] = {
+    let (mut tens, mut power) = ([1; 20], 1);
+    while power < tens.len() {
+        (tens[power], power) = (10 * tens[power - 1], power + 1);
     }
+    tens
+};
+
+/// For each power of ten, the first 64 bits of its reciprocal, and the power of two that they are over.
+const TENTHS: [(u64, u32); 28] = {
+    let (mut tenths, mut power) = ([(0, 0); 28], 0);
+    while power < tenths.len() {
+        let five = 5u128.pow(power as u32);
+        let shift = 63 + five.next_power_of_two().ilog2();
+        (tenths[power], power) = ((((1 << shift) / five) as u64, shift + power as u32), power + 1);
+    }
+    tenths
+};
+
+/// Some digits times a power of ten.
+#[derive(Clone, Copy, Debug)]
+pub struct Decimal {
+    pub is_negative: bool,
+    pub digits: u64,
+    pub power: i64,
+}
+
+impl Decimal {
+    /// The nearest real, unless it is hard to tell.
     #[inline(always)]
-    fn number(digits: u64) -> f64 {
-        let pairs = digits.wrapping_mul(10).wrapping_add(digits >> 8) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-        f64::from(((fours & 0xffff) * 10_000 + (fours >> 32)) as i32)
+    pub fn real(self) -> Option<f64> {
+        let (digits, places) = self.places()?;
+        let ((tenth, shift), zeros) = (*TENTHS.get(places)?, (digits | 1).leading_zeros());
+        // The exact product is less than 2 above this one. If both ends round alike, so does it.
+        let product = ((u128::from(digits << zeros) * u128::from(tenth)) >> 65) as i64;
+        let scale = f64::from_bits(u64::from(1023 + 65 - shift - zeros) << 52 | u64::from(self.is_negative) << 63);
+        (product as f64 == (product + 2) as f64 || digits == 0).then_some(product as f64 * scale)
     }
-    let unused = 64u64.wrapping_sub(8 * u64::from(length)) & 63;
-    let negative = last >> unused & 0xff == u64::from(b'-');
-    let inside = u64::MAX << unused << (8 * u64::from(negative));
-    // Digits become 0 to 9, and what comes before them becomes leading zeros.
-    let word = (last ^ each(b'0')) & inside;
-    let point = ((word | word.wrapping_add(each(0x76))) & each(0x80)) >> 7;
-    let (at_point, before) = (point * 0xff, if point == 0 { 0 } else { point - 1 });
-    let is_plain = (length.wrapping_sub(1) < 8)
-        & (point & before == 0)
-        & (word & at_point == each(mark ^ b'0') & at_point)
-        & (inside != at_point);
-    let digits = word & !(before | at_point) | (word & before) << 8;
-    let magnitude = number(digits) / number(if point == 0 { 1 << 56 } else { point });
-    if is_plain { f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63) } else { f64::NAN }
+
+    /// The same without branches, if its digits and their power of ten are exact as reals. One division then rounds correctly.
+    #[inline(always)]
+    pub fn short_real(self) -> Option<f64> {
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        let places = self.power.wrapping_neg() as u64;
+        let part = |bit: u64, ten: f64| if places & bit == 0 { 1.0 } else { ten };
+        let ten = part(1, 1e1) * part(2, 1e2) * (part(4, 1e4) * part(8, 1e8));
+        let size = (f64::from_bits(self.digits | SHIFT.to_bits()) - SHIFT) / ten;
+        (self.digits >> 52 | places >> 4 == 0)
+            .then_some(f64::from_bits(size.to_bits() | u64::from(self.is_negative) << 63))
+    }
+
+    /// The integer, if it is one.
+    #[inline(always)]
+    pub fn int(self) -> Option<i64> {
+        let whole = match self.places()? {
+            (digits, 0) => digits,
+            (digits, places) => TENS.get(places).filter(|&&ten| digits.is_multiple_of(ten)).map(|ten| digits / ten)?,
+        };
+        i64::try_from(whole).ok().map(|whole| if self.is_negative { -whole } else { whole })
+    }
+
+    /// Its digits without an exponent, and how many of them follow the point.
+    #[inline(always)]
+    pub fn places(self) -> Option<(u64, usize)> {
+        match self.power {
+            ..=0 => Some((self.digits, self.power.unsigned_abs() as usize)),
+            power => Some((self.digits.checked_mul(*TENS.get(power as usize)?)?, 0)),
+        }
+    }
 }
 
 /// A decimal number times `factor`, to the nearest integer, and whether that is exact. Nothing passes through a real.
@@ -92,33 +133,4 @@ pub fn with_unit(text: &[u8]) -> Option<(&str, &str)> {
     };
     let (at, _) = text.char_indices().find(|&(at, c)| (c.is_alphabetic() || "%°℃℉".contains(c)) && !is_exponent(at))?;
     Some((text[..at].trim_end(), &text[at..])).filter(|(digits, _)| !digits.is_empty())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn short_reals_are_rounded_as_the_standard_library_rounds_them() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..300_000 {
-            let mut character = || match random.u8(..20) {
-                0 => ['-', '+', 'e', ' ', '/', ':', ',', 'é', '\u{1e}'][random.usize(..9)],
-                1..4 => '.',
-                _ => random.digit(10),
-            };
-            let (before, mut cell): (String, String) =
-                ((0..8).map(|_| character()).collect(), (0..12).map(|_| character()).collect());
-            cell.truncate(cell.floor_char_boundary(random.usize(..=12)));
-            cell.insert_str(0, ["", "-"][random.usize(..2)]);
-            let last = u64::from_le_bytes(*[before.as_str(), &cell].concat().as_bytes().last_chunk().unwrap());
-            let is_short = cell.len() <= 8 && !cell.contains(['e', '+']);
-            let expected = cell.parse().ok().filter(|_| is_short).unwrap_or(f64::NAN);
-            assert_eq!(
-                short_real(last, cell.len() as u32, b'.').to_bits(),
-                expected.to_bits(),
-                "{cell} after {before}"
-            );
-        }
-    }
 }

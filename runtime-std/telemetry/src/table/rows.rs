@@ -49,10 +49,17 @@ impl Rows {
         self.refusal = self.refusal.take().filter(|(first, _)| *first <= line).or(Some((line, what)));
     }
 
-    /// Adds a row, unless its time cannot be used. Where rows are numbered, its time counts from the first of these until [`Self::hand_over`].
+    /// Adds a row, unless its time cannot be used. That is read from its cells, unless it is `known`.
+    /// Where rows are numbered, it counts from the first of these until [`Self::hand_over`].
     #[inline(always)]
-    pub fn start<'a>(&mut self, layout: &Layout, line: u64, cell: impl Fn(usize) -> Cell<'a>) -> Option<usize> {
-        let time = layout.time.read(&cell).unwrap_or(Ok(self.quality.rows as Time - 1));
+    pub fn start<'a>(
+        &mut self,
+        layout: &Layout,
+        line: u64,
+        known: Option<Time>,
+        cell: impl Fn(usize) -> Cell<'a>,
+    ) -> Option<usize> {
+        let time = known.map(Ok).or_else(|| layout.time.read(&cell)).unwrap_or(Ok(self.quality.rows as Time - 1));
         let own = || layout.time.column.map(&cell).unwrap_or_default();
         let time = time.map_err(|why| self.bad_time(why, own(), line)).ok()?;
         if layout.naming.is_any() && !self.block.owners.push(layout.naming, &cell) {
@@ -87,22 +94,12 @@ impl Rows {
         self.block.series[column.channel as usize].push(row, sample);
     }
 
-    /// Gives a row of a long table its sample.
+    /// Gives a row of a long table its sample. `real` is its value, if that has been read as a decimal.
     #[inline]
-    pub fn put_long<'a>(&mut self, layout: &Layout, row: usize, cell: impl Fn(usize) -> Cell<'a>) {
-        let Shape::Long { columns, stem, style, unit } = &layout.shape else { return };
-        let mut key = std::mem::take(&mut self.text);
-        key.clear();
-        let mut add = |cell: Cell| match cell {
-            Cell::Text(text) => key.extend(text.iter().chain(b"\0")),
-            other => key.extend(other.text().bytes().chain([0])),
-        };
-        add(stem.as_ref().map_or_else(|| cell(columns.parameter), |stem| Cell::Text(stem.as_bytes())));
-        add(columns
-            .unit
-            .map(&cell)
-            .filter(|own| !matches!(own, Cell::Empty | Cell::Text([])))
-            .unwrap_or(Cell::Text(unit.as_bytes())));
+    pub fn put_long<'a>(&mut self, layout: &Layout, row: usize, real: Option<f64>, cell: impl Fn(usize) -> Cell<'a>) {
+        let Shape::Long { columns, stem, style, .. } = &layout.shape else { return };
+        let name = stem.as_ref().map_or_else(|| cell(columns.parameter), |stem| Cell::Text(stem.as_bytes()));
+        let unit = columns.unit.map(&cell).filter(|own| !matches!(own, Cell::Empty | Cell::Text([])));
         let model = |channel: usize| {
             let raw = columns.raw.filter(|_| layout.wanted.program.channels[channel].raw.is_some());
             (
@@ -116,10 +113,34 @@ impl Rows {
                 raw.is_none(),
             )
         };
-        if let Some(found) = self.look_up(layout, &key, self.block.lines[row], &model) {
-            self.put_found(layout, found, row, cell);
+        let found = match (name, unit) {
+            (Cell::Text(name), None) => self.look_up(layout, name, self.block.lines[row], &model),
+            _ => {
+                let mut key = std::mem::take(&mut self.text);
+                key.clear();
+                for cell in [name, unit.unwrap_or_default()] {
+                    match cell {
+                        Cell::Text(text) => key.extend_from_slice(text),
+                        other => key.extend(other.text().bytes()),
+                    }
+                    key.push(0);
+                }
+                let found = self.look_up(layout, &key, self.block.lines[row], &model);
+                self.text = key;
+                found
+            }
+        };
+        if let Some(found) = found {
+            match (real, &self.columns[found as usize][..]) {
+                (_, []) => {}
+                (Some(real), [own])
+                    if own.index == columns.value && own.is_real(&layout.wanted) && own.is_decimal(&layout.wanted) =>
+                {
+                    self.block.series[own.channel as usize].push(row, Sample::Real(own.converted(real)));
+                }
+                _ => self.put_found(layout, found, row, cell),
+            }
         }
-        self.text = key;
     }
 
     /// A handle for the channels of a name, which may have a zero byte and a unit after it.
@@ -131,16 +152,25 @@ impl Rows {
         line: u64,
         model: &dyn Fn(usize) -> (Column, bool),
     ) -> Option<u32> {
-        if let Some(&found) = self.known.get(key) {
-            return Some(found);
-        }
+        self.known.get(key).copied().or_else(|| self.learn(layout, key, line, model))
+    }
+
+    #[cold]
+    fn learn(
+        &mut self,
+        layout: &Layout,
+        key: &[u8],
+        line: u64,
+        model: &dyn Fn(usize) -> (Column, bool),
+    ) -> Option<u32> {
         let text = String::from_utf8_lossy(key);
+        let common = if let Shape::Long { unit, .. } = &layout.shape { unit } else { "" };
         let mut parts = text.split('\0');
         let found = match self.columns.len() < MAX_COLUMNS {
             true => layout.lookup.as_ref()?.find(
                 &layout.wanted,
                 parts.next()?.trim(),
-                parts.next().unwrap_or_default(),
+                parts.next().filter(|own| !own.is_empty()).unwrap_or(common),
                 model,
             ),
             false => Err(format!("the rows name more than {MAX_COLUMNS} parameters")),

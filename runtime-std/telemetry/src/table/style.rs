@@ -61,7 +61,14 @@ fn proofs<'a>(cells: impl Iterator<Item = &'a str>) -> [bool; 2] {
     let mut proofs = [false; 2];
     for cell in cells {
         let marks = [cell.contains('.'), cell.contains(',')];
+        // Often every cell is like `20.125`, which is told without taking it apart.
+        let digits = cell.strip_prefix('-').unwrap_or(cell);
+        let is_doubtful = || {
+            digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b','))
+                && matches!(shows(digits, ""), Shows::Doubt(_))
+        };
         if (marks[0] && !proofs[0] || marks[1] && !proofs[1])
+            && !is_doubtful()
             && let Some((_, body, exponent)) = parts(cell.as_bytes())
             && let Shows::Mark(mark) = shows(&body, exponent)
         {
@@ -121,6 +128,13 @@ impl Style {
     #[inline]
     pub fn takes(&self, mark: u8) -> bool {
         (if mark == b',' { self.comma } else { self.point }) == Some(true)
+    }
+
+    /// The decimal mark that its numbers are likely to have, if it is never anything else. A digit stands for none.
+    #[inline]
+    pub fn mark(&self) -> u8 {
+        let mark = if self.is_comma { b',' } else { b'.' };
+        if self.takes(mark) { mark } else { b'0' }
     }
 
     /// A number as a program would write it, or `None` if it is none. It is an error if it could be two.

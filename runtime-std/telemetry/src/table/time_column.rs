@@ -3,13 +3,14 @@
 use adp_embedded::{NEVER, Time};
 use adp_engine::simd::wide;
 
+use super::number::{Decimal, TENS};
 use super::time::TimeForm;
 use crate::clock::SECOND;
 
 /// Adding this to a real under 2^51 leaves the nearest integer in the low bits.
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
-/// All the cells of a column, none of which is empty.
+/// Cells of a column, as they are stored.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
 pub enum Numbers<'a> {
@@ -19,6 +20,47 @@ pub enum Numbers<'a> {
     Times(&'a [i64], i64),
     /// So many nanoseconds each.
     Spans(&'a [i64], i64),
+    /// Places in a dictionary: cells with equal keys are equal.
+    Keys(&'a [i32]),
+}
+
+/// Counts of a unit of nanoseconds, which is a factor with so many zeros after it.
+pub struct Counter {
+    factor: u64,
+    zeros: usize,
+    origin: Time,
+}
+
+impl Counter {
+    /// To the nearest nanosecond.
+    #[inline(always)]
+    pub fn time(&self, decimal: Decimal) -> Option<Time> {
+        let (digits, places) = decimal.places()?;
+        let size = match self.step(places) {
+            Some(step) => digits.checked_mul(step)?,
+            None => {
+                let ten = *TENS.get(places - self.zeros)?;
+                digits.checked_mul(self.factor)?.checked_add(ten / 2)? / ten
+            }
+        };
+        time(size.try_into().ok()?, if decimal.is_negative { -1 } else { 1 }, self.origin)
+    }
+
+    /// The same without branches, for decimals with so many places and no sign.
+    pub fn with_places(&self, places: usize) -> Option<impl Fn(Decimal) -> Option<Time> + use<>> {
+        let (step, origin) = (self.step(places)?, self.origin);
+        let most = (NEVER - 1).checked_sub(origin.max(0)).filter(|&room| room >= 0)? as u64 / step;
+        Some(move |Decimal { is_negative, digits, power }| {
+            let time = (digits.wrapping_mul(step) as Time).wrapping_add(origin);
+            (!is_negative & (power == -(places as i64)) & (digits <= most)).then_some(time)
+        })
+    }
+
+    /// The nanoseconds in the last of so many places, if they are whole.
+    #[inline(always)]
+    fn step(&self, places: usize) -> Option<u64> {
+        self.zeros.checked_sub(places).map(|zeros| self.factor * TENS[zeros])
+    }
 }
 
 impl TimeForm {
@@ -27,6 +69,13 @@ impl TimeForm {
         let is_done = self.convert(numbers, out).is_some();
         out.truncate(if is_done { usize::MAX } else { 0 });
         is_done
+    }
+
+    /// What gives the times of decimals, if its times are such.
+    pub fn counter(&self) -> Option<Counter> {
+        let Self::Number { unit: unit @ 1.., origin, grain: 1, .. } = *self else { return None };
+        let zeros = TENS.iter().take_while(|&&ten| unit.is_multiple_of(ten)).count() - 1;
+        Some(Counter { factor: unit / TENS[zeros], zeros, origin: origin.unwrap_or(0).try_into().ok()? })
     }
 
     fn convert(&self, numbers: Numbers, out: &mut Vec<Time>) -> Option<()> {
@@ -97,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_column_has_the_times_of_its_cells() {
-        let (mut random, mut out, mut done) = (fastrand::Rng::with_seed(1), Vec::new(), [0; 2]);
+        let (mut random, mut out, mut done) = (fastrand::Rng::with_seed(1), Vec::new(), [0; 3]);
         for _ in 0..100_000 {
             let unit = [1, 1000, 1_000_000, SECOND, 100_000_000, 250_000_000, 60 * SECOND][random.usize(..7)];
             let origin = [None, Some(0), Some(random.i64(..).into())][random.usize(..3)];
@@ -108,6 +157,17 @@ mod tests {
                 1 => f64::from_bits(random.u64(..)),
                 _ => int as f64 / 10f64.powi(random.i32(0..12)),
             };
+            let decimal = Decimal { is_negative: int < 0, digits: int.unsigned_abs(), power: random.i64(-22..3) };
+            let counter = form.counter().unwrap();
+            let quick = counter.with_places(decimal.power.unsigned_abs() as usize).and_then(|time| time(decimal));
+            for time in counter.time(decimal).into_iter().chain(quick) {
+                assert_eq!(
+                    Ok(time),
+                    form.text(format!("{int}e{}", decimal.power).as_bytes()),
+                    "{decimal:?} as {form:?}"
+                );
+                done[2] += 1;
+            }
             let (ints, reals) = ([int], [real]);
             let cases = [(Numbers::Ints(&ints), Cell::Int(int.into())), (Numbers::Reals(&reals), Cell::Real(real))];
             for (done, (numbers, cell)) in done.iter_mut().zip(cases) {

@@ -5,6 +5,7 @@
 
 mod values;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, VecDeque};
 use std::io::{Read, Seek};
 
@@ -166,6 +167,10 @@ impl Columns for Table {
 
     fn numbers(&self, column: usize) -> Option<Numbers<'_>> {
         self.values[column].numbers()
+    }
+
+    fn filled(&self, column: usize) -> Option<Cow<'_, [u32]>> {
+        self.values[column].filled().map(Cow::Owned)
     }
 
     fn lend(&self, column: usize) -> Option<Bytes> {

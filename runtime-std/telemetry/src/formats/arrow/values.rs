@@ -3,7 +3,7 @@
 use adp_engine::simd::wide;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, BooleanArray, LargeStringArray, StringArray, StringViewArray};
+use arrow_array::{Array, ArrayRef, LargeStringArray, StringArray, StringViewArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, TimeUnit};
 use bytes::Bytes;
@@ -30,14 +30,13 @@ enum Kind {
     /// With the nanoseconds that each counts.
     Times(ScalarBuffer<i64>, i64),
     Spans(ScalarBuffer<i64>, i64),
-    Truths(BooleanArray),
     Texts(StringArray),
     LongTexts(LargeStringArray),
     TextViews(StringViewArray),
     Decimals(Vec<String>),
     TimesOfDay(Vec<String>),
     /// Places in a dictionary, which may be far longer than these rows.
-    Keys(Vec<usize>, Box<Values>),
+    Keys(Vec<i32>, Box<Values>),
 }
 
 pub fn is_readable(ty: &DataType) -> bool {
@@ -104,12 +103,15 @@ impl Values {
             &DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, scale),
             &DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, scale),
             &DataType::Decimal256(_, scale) => decimals::<Decimal256Type>(array, scale),
-            DataType::Boolean => Kind::Truths(array.as_boolean().clone()),
+            DataType::Boolean => Kind::Ints(array.as_boolean().values().iter().map(i64::from).collect()),
             DataType::Utf8 => Kind::Texts(array.as_string().clone()),
             DataType::LargeUtf8 => Kind::LongTexts(array.as_string().clone()),
             DataType::Utf8View => Kind::TextViews(array.as_string_view().clone()),
             _ => match array.as_any_dictionary_opt().filter(|it| !it.values().is_empty()) {
-                Some(dictionary) => Kind::Keys(dictionary.normalized_keys(), Self::new(dictionary.values()).into()),
+                Some(dictionary) => {
+                    let keys = dictionary.normalized_keys().into_iter().map(|key| key as i32);
+                    Kind::Keys(keys.collect(), Self::new(dictionary.values()).into())
+                }
                 None => Kind::Nothing,
             },
         };
@@ -143,25 +145,28 @@ impl Values {
             Kind::Unsigned(ints) => Cell::Int(ints[row].into()),
             Kind::Times(counts, unit) => Cell::Time(i128::from(counts[row]) * i128::from(*unit)),
             Kind::Spans(counts, unit) => Cell::Span(i128::from(counts[row]) * i128::from(*unit)),
-            Kind::Truths(truths) => Cell::Int(truths.value(row).into()),
             Kind::Texts(texts) => text(texts.value(row)),
             Kind::LongTexts(texts) => text(texts.value(row)),
             Kind::TextViews(texts) => text(texts.value(row)),
             Kind::Decimals(texts) => Cell::Number(texts[row].as_bytes()),
             Kind::TimesOfDay(texts) => text(&texts[row]),
-            Kind::Keys(keys, values) => values.cell(keys[row]),
+            Kind::Keys(keys, values) => values.cell(keys[row] as usize),
         }
     }
 
     pub fn numbers(&self) -> Option<Numbers<'_>> {
         match &self.kind {
-            _ if self.nulls.is_some() => None,
             Kind::Reals(reals) => Some(Numbers::Reals(reals)),
             Kind::Ints(ints) => Some(Numbers::Ints(ints)),
             Kind::Times(counts, unit) => Some(Numbers::Times(counts, *unit)),
             Kind::Spans(counts, unit) => Some(Numbers::Spans(counts, *unit)),
+            Kind::Keys(keys, _) => Some(Numbers::Keys(keys)),
             _ => None,
         }
+    }
+
+    pub fn filled(&self) -> Option<Vec<u32>> {
+        self.nulls.as_ref().map(|nulls| nulls.valid_indices().map(|row| row as u32).collect())
     }
 
     pub fn lend(&self) -> Option<Bytes> {

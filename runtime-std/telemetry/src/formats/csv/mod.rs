@@ -1,12 +1,16 @@
 //! Text with a separator between its cells.
 
 mod cells;
+mod columns;
 mod header;
+mod index;
+mod masks;
 mod parse;
 mod sheet;
 
 pub(crate) use self::cells::cells_of;
 pub(super) use self::header::{Dialect, find};
+pub(super) use self::masks::well_quoted;
 pub(super) use self::parse::{Parser, Tile};
 pub use self::sheet::{Number, Sheet};
 use super::chunks::Chunks;

@@ -1,158 +1,164 @@
 //! A chunk of text to rows. Lines are counted from the chunk's start, which is all that a worker knows.
 
-use adp_engine::Sample;
-use adp_engine::simd::wide;
-use adp_program::Type;
+use adp_embedded::Time;
 
-use super::cells::{bare, rows, squeezed, unquoted};
+use super::cells::{bare, squeezed, unquoted};
+use super::columns::{Cells, Converter};
 use super::header::Dialect;
+use super::index::Index;
 use crate::quality::Fault;
-use crate::table::{Cell, Column, Layout, Rows, Shape, number};
-
-/// A tile is converted once it has this many cells and this many rows.
-const TILE_CELLS: usize = 1024;
-const TILE_ROWS: usize = 16;
+use crate::table::bulk::{UNSURE, has_unsure};
+use crate::table::{Cell, Layout, Rows, Shape};
 
 pub struct Parser<'a> {
     dialect: &'a Dialect,
     layout: &'a Layout<'a>,
-    /// A wide table's columns, and the place of each in a row.
-    columns: &'a [Column],
-    places: Vec<usize>,
-    /// The decimal mark that vector code looks for.
+    /// The cells in a row, and the one that starts with a digit unless the row is something else.
+    width: usize,
+    key: usize,
+    /// The decimal mark of most columns.
     mark: u8,
 }
 
-/// Cells of whole rows, which are converted together: first with vectors, then column by column.
+/// Some whole rows, which are converted together, column by column.
 #[derive(Default)]
 pub struct Tile {
-    /// Where each cell ends in the text, and its length.
-    cells: Vec<(u32, u32)>,
-    endings: Vec<u64>,
-    reals: Vec<f64>,
+    index: Index,
+    /// The handle and the line of each row that is of use, and its number if rows have no times.
+    rows: Vec<u32>,
+    lines: Vec<u64>,
+    numbers: Vec<Time>,
+    converter: Converter,
+}
+
+fn line_ends(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
 }
 
 impl<'a> Parser<'a> {
     pub fn new(dialect: &'a Dialect, layout: &'a Layout<'a>) -> Self {
         let columns = if let Shape::Wide(columns) = &layout.shape { &columns[..] } else { &[] };
         let mark = if columns.iter().any(|column| column.style.prefers_comma()) { b',' } else { b'.' };
-        Self { dialect, layout, columns, places: columns.iter().map(|column| column.index).collect(), mark }
+        let width = dialect.width().max(layout.time.column.map_or(0, |column| column + 1));
+        Self { dialect, layout, width, key: layout.time.column.unwrap_or(0), mark }
     }
 
     /// Adds the rows of `text`.
     pub fn fill(&self, text: &[u8], out: &mut Rows, tile: &mut Tile) {
-        let Self { dialect, layout, places, .. } = self;
-        let spaced = (dialect.separator == b' ').then(|| squeezed(text));
-        let (text, separator) = spaced.as_deref().map_or((text, dialect.separator), |text| (text, b'\t'));
-        let line_ends = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u64;
-        let width = dialect.width().max(layout.time.column.map_or(0, |column| column + 1));
-        let (key, is_long) = (layout.time.column.unwrap_or(0), !matches!(layout.shape, Shape::Wide(_)));
-
-        let (mut reader, mut at, mut line) = (rows(text, separator), 0, 1);
-        let has_quotes = memchr::memchr(b'"', text).is_some();
-        // Reading from memory, with rows of any length, cannot fail.
-        while let Ok(Some(row)) = reader.read_byte_record() {
-            // The reader passes over empty lines, and gives a row without its line end.
-            let skipped = text[at..].iter().take_while(|byte| matches!(byte, b'\n' | b'\r'));
-            skipped.for_each(|&byte| (at, line) = (at + 1, line + u64::from(byte == b'\n')));
-            let (own_line, start) = (line, at);
-            at += row.as_slice().len();
-            line += if has_quotes { line_ends(row.as_slice()) } else { 0 };
-
-            if !row.get(key).and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit) {
-                let names = || row.iter().take(width).map(unquoted);
-                let is_blank = row.iter().all(|cell| bare(cell).is_empty());
-                // Files that were joined repeat their names.
-                if is_blank
-                    || row.as_slice().starts_with(b"# ")
-                    || names().eq(dialect.names.iter().take(width).map(String::as_str))
-                {
-                    continue;
+        let spaced = (self.dialect.separator == b' ').then(|| squeezed(text));
+        let (text, separator) = spaced.as_deref().map_or((text, self.dialect.separator), |text| (text, b'\t'));
+        let (mut at, mut line) = (if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 }, 1);
+        while at < text.len() {
+            at = tile.index.scan(text, at, separator);
+            line = self.choose((text, separator), line, out, tile);
+            let first = out.block.times.len();
+            self.start(text, out, tile);
+            let Tile { index, rows, converter, .. } = tile;
+            let cells = Cells { text, index, rows };
+            match &self.layout.shape {
+                Shape::Wide(columns) => {
+                    columns.iter().for_each(|column| converter.put(self.layout, column, (cells, first), self.mark, out))
                 }
-                if layout.time.column.is_some()
-                    && !dialect.names[key].is_empty()
-                    && names().any(|name| name == dialect.names[key])
-                {
-                    out.refuse(
-                        own_line,
-                        "another table starts here, with other columns; give each as a file of its own".into(),
-                    );
+                Shape::Long { columns, style, .. } => {
+                    let reals = converter.reals(cells, columns.value, style.mark());
+                    for (own, &real) in reals.iter().enumerate() {
+                        let real = (real != UNSURE).then_some(f64::from_bits(real));
+                        out.put_long(self.layout, first + own, real, |column| cells.cell(own, column));
+                    }
                 }
-            }
-            out.quality.rows += 1;
-            let separators = || memchr::memchr_iter(separator, row.as_slice()).count();
-            if line > own_line && separators() >= 2 * (width - 1) {
-                out.quality.note(Fault::QuotedRows, own_line, String::new);
-            }
-            if row.len() < width || (width..row.len()).any(|extra| !bare(&row[extra]).is_empty()) {
-                out.quality.note(Fault::CellCount, own_line, || format!("{} cells under {width} names", row.len()));
-                continue;
-            }
-            let cell = |column: usize| Cell::Text(bare(&row[column]));
-            let Some(index) = out.start(layout, own_line, cell) else { continue };
-            if is_long {
-                out.put_long(layout, index, cell);
-                continue;
-            }
-
-            let origin = row.as_slice().as_ptr().addr() - start;
-            tile.cells.extend(places.iter().map(|&column| {
-                let cell = &row[column];
-                ((cell.as_ptr_range().end.addr() - origin) as u32, cell.len() as u32)
-            }));
-            if tile.cells.len() >= TILE_CELLS.max(TILE_ROWS * places.len()) {
-                self.empty(tile, text, out);
+                Shape::Open => {}
             }
         }
-        self.empty(tile, text, out);
     }
 
-    /// The cells of the tile are those of the last rows.
-    fn empty(&self, tile: &mut Tile, text: &[u8], out: &mut Rows) {
-        let (Tile { cells, endings, reals }, width, mark) = (tile, self.columns.len(), self.mark);
-        if cells.is_empty() {
-            return;
-        }
-        endings.clear();
-        // Zero bytes are no number, so a cell in the first eight bytes takes the slow way.
-        endings.extend(
-            cells.iter().map(|&(end, _)| text[..end as usize].last_chunk().map_or(0, |last| u64::from_le_bytes(*last))),
-        );
-        reals.resize(cells.len(), 0.0);
-        let are_all_short = wide(
-            #[inline(always)]
-            || {
-                for (real, (ending, (_, length))) in reals.iter_mut().zip(endings.iter().zip(cells.iter())) {
-                    *real = number::short_real(*ending, *length, mark);
+    /// Lists the rows that have their cells, accounts for the others, and gives the line after them.
+    fn choose(&self, (text, separator): (&[u8], u8), mut line: u64, out: &mut Rows, tile: &mut Tile) -> u64 {
+        let (Tile { index, rows, lines, numbers, .. }, &Self { width, key, .. }) = (tile, self);
+        let is_numbered = self.layout.time.column.is_none();
+        let is_usual = |row: u32, count: usize| {
+            count > key
+                && match text[index.span(row, key)[0] as usize..] {
+                    [b'0'..=b'9', ..] => true,
+                    [b'"' | b'-' | b' ', b'0'..=b'9', ..] => key == 0 && !is_numbered,
+                    _ => false,
                 }
-                reals.iter().fold(true, |all, real| all & !real.is_nan())
-            },
-        );
-
-        let first_row = out.block.times.len() - cells.len() / width;
-        for (index, column) in self.columns.iter().enumerate() {
-            let (channel, reals) = (column.channel as usize, reals.chunks_exact(width).map(|row| row[index]));
-            let own = &self.layout.wanted.program.channels[channel];
-            let is_decimal = own.radix.is_none_or(|radix| radix == 10) && column.style.takes(mark);
-            let is_real = matches!(own.ty, Type::Real(_)) && own.raw.is_none() && is_decimal;
-            if is_real && (are_all_short || !reals.clone().any(f64::is_nan)) {
-                column.extend(&mut out.block, first_row, reals);
+        };
+        rows.clear();
+        lines.clear();
+        numbers.clear();
+        if !index.has_breaks && !is_numbered && index.rows().all(|(row, count)| count == width && is_usual(row, count))
+        {
+            rows.extend(index.rows().map(|(row, _)| row));
+            lines.extend(line..line + rows.len() as u64);
+            out.quality.rows += rows.len() as u64;
+            return line + rows.len() as u64;
+        }
+        for (row, count) in index.rows() {
+            let (whole, own_line) = (index.text(text, row, 0, count - 1), line);
+            line += 1 + if index.has_breaks { line_ends(whole) } else { 0 };
+            let cells = (0..count).map(|column| index.text(text, row, column, column));
+            if !is_usual(row, count) && !self.is_row(whole, cells.clone(), own_line, out) {
                 continue;
             }
-            for (row, (real, cells)) in (first_row..).zip(reals.zip(cells.chunks_exact(width))) {
-                let (end, length) = cells[index];
-                let text = &text[(end - length) as usize..end as usize];
-                match real.is_nan() {
-                    false if is_real => out.block.series[channel].push(row, Sample::Real(column.converted(real))),
-                    false if is_decimal && own.raw.is_none() => out.put(self.layout, column, row, Cell::Real(real)),
-                    _ if length == 0 => {}
-                    _ => match number::real(text).filter(|_| is_real && mark == b'.' && length > 8) {
-                        Some(real) => out.block.series[channel].push(row, Sample::Real(column.converted(real))),
-                        None => out.put(self.layout, column, row, Cell::Text(bare(text))),
-                    },
-                }
+            out.quality.rows += 1;
+            if line > own_line + 1 && memchr::memchr_iter(separator, whole).count() >= 2 * (width - 1) {
+                out.quality.note(Fault::QuotedRows, own_line, String::new);
             }
+            if count < width || (width..count).any(|extra| !bare(index.text(text, row, extra, extra)).is_empty()) {
+                out.quality.note(Fault::CellCount, own_line, || format!("{count} cells under {width} names"));
+                continue;
+            }
+            rows.push(row);
+            lines.push(own_line);
+            numbers.extend(is_numbered.then_some(out.quality.rows as Time - 1));
         }
-        cells.clear();
+        line
+    }
+
+    /// Whether some cells are not blank, a comment or names.
+    fn is_row<'t>(
+        &self,
+        whole: &[u8],
+        cells: impl Iterator<Item = &'t [u8]> + Clone,
+        line: u64,
+        out: &mut Rows,
+    ) -> bool {
+        let (own, cells_named) = (&self.dialect.names, cells.clone().take(self.width));
+        let is_called = |cell: &[u8], name: &String| {
+            // Most cells differ in their first byte, which saves making a text of them.
+            bare(cell).first().is_none_or(|first| !first.is_ascii() || name.as_bytes().first() == Some(first))
+                && unquoted(cell) == *name
+        };
+        let is_comment = whole[whole.iter().take_while(|&&byte| byte == b'\r').count()..].starts_with(b"# ");
+        // Files that were joined repeat their names.
+        let is_repeat = cells_named.clone().zip(own).all(|(cell, name)| is_called(cell, name))
+            && cells_named.clone().count() == self.width.min(own.len());
+        if is_comment || is_repeat || cells.clone().all(|cell| bare(cell).is_empty()) {
+            return false;
+        }
+        if self.layout.time.column.is_some()
+            && !own[self.key].is_empty()
+            && cells_named.clone().any(|cell| is_called(cell, &own[self.key]))
+        {
+            out.refuse(line, "another table starts here, with other columns; give each as a file of its own".into());
+        }
+        true
+    }
+
+    /// Starts the rows of a tile, and leaves out those without a time or an owner.
+    fn start(&self, text: &[u8], out: &mut Rows, tile: &mut Tile) {
+        let (Tile { index, rows, lines, numbers, converter }, layout) = (tile, self.layout);
+        let times = converter.times(Cells { text, index, rows }, &layout.time);
+        if !has_unsure(times) && !layout.naming.is_any() {
+            out.block.times.extend_from_slice(bytemuck::cast_slice(times));
+            return out.block.lines.extend_from_slice(lines);
+        }
+        let mut each = 0..;
+        rows.retain(|&row| {
+            let own = each.next().unwrap_or_default();
+            let time = numbers.get(own).copied().or((times[own] != UNSURE).then_some(times[own] as Time));
+            let cell = |column| Cell::Text(bare(index.text(text, row, column, column)));
+            out.start(layout, lines[own], time, cell).is_some()
+        });
     }
 }
