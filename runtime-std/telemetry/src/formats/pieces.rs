@@ -10,7 +10,7 @@ use crate::table::{Layout, Rows, Search, names};
 use crate::{Options, ReadError};
 
 enum Syntax {
-    Csv(csv::Dialect, csv::Tile),
+    Csv(csv::Dialect, Box<csv::Tile>),
     Json(jsonl::Parser, jsonl::Record),
 }
 

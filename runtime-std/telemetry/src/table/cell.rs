@@ -235,7 +235,12 @@ fn decimal(text: &[u8], channel: &Channel, enums: &[Enum]) -> Option<Sample> {
             Some((number, is_exact)) => whole(number, channel, enums).filter(|_| is_exact),
             None => number::real(text).filter(|x| x.is_nan()).map(Sample::Real),
         },
-        _ => real(number::real(text)?, channel, enums),
+        (_, short) => {
+            let short = short.and_then(|(is_negative, digits, places)| {
+                number::Decimal { is_negative, digits, power: -(places as i64) }.short_real()
+            });
+            real(short.or_else(|| number::real(text))?, channel, enums)
+        }
     }
 }
 

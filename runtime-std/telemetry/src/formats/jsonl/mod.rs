@@ -1,20 +1,17 @@
 //! JSON Lines: an object a row. A key within a key is named `outer.inner`, and an element `list[3]`.
 
-use std::io::Write;
+mod record;
 
-use jiter::{Jiter, JiterError, Peek};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::record::Record;
 use super::chunks::Chunks;
 use super::{MAX_COLUMNS, Opened, parallel};
 use crate::ReadError;
 use crate::archive::SPACECRAFT;
-use crate::error::quoted;
 use crate::quality::{Fault, Quality};
 use crate::source::Take;
-use crate::table::{Body, Cell, Column, Head, Layout, Rows, Search, Shape, Style};
-
-const MAX_DEPTH: usize = 16;
+use crate::table::{Body, Column, Head, Layout, Rows, Search, Shape, Style};
 
 /// Each line that should hold an object, with its number. The lines of an array with an object on each will do.
 fn lines(text: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
@@ -32,102 +29,6 @@ fn lines(text: &[u8]) -> impl Iterator<Item = (u64, &[u8])> {
 
 pub(super) fn is_meant(text: &[u8]) -> bool {
     lines(text).next().is_some_and(|(_, line)| line.trim_ascii_start().starts_with(b"{"))
-}
-
-/// The values of one object, and their names, one after the other in a buffer.
-#[derive(Default)]
-pub(super) struct Record {
-    text: Vec<u8>,
-    /// Where each name starts, where it ends and its value starts, where that ends, and whether it is a number.
-    fields: Vec<([usize; 3], bool)>,
-    path: Vec<u8>,
-    /// The name in each place of the object before, and what it was found to be.
-    last: Vec<(Vec<u8>, Option<u32>)>,
-}
-
-enum Broken {
-    Json(JiterError),
-    Deep,
-}
-
-impl From<JiterError> for Broken {
-    fn from(error: JiterError) -> Self {
-        Self::Json(error)
-    }
-}
-
-impl Record {
-    fn read(&mut self, line: &[u8]) -> Result<(), String> {
-        self.text.clear();
-        self.fields.clear();
-        self.path.clear();
-        let mut json = Jiter::new(line).with_allow_inf_nan();
-        if json.peek().ok() != Some(Peek::Object) {
-            return Err(quoted(line));
-        }
-        match self.value(&mut json, Peek::Object, 0).and_then(|()| Ok(json.finish()?)) {
-            Ok(()) => Ok(()),
-            Err(Broken::Json(error)) => Err(format!("{} at byte {}", error.error_type, error.index + 1)),
-            Err(Broken::Deep) => {
-                Err(format!("it nests more than {MAX_DEPTH} deep, or its names fill more than 16 MiB"))
-            }
-        }
-    }
-
-    fn value(&mut self, json: &mut Jiter, next: Peek, depth: usize) -> Result<(), Broken> {
-        let outer = self.path.len();
-        let (value, is_number) = match next {
-            Peek::Object | Peek::Array if depth == MAX_DEPTH => return Err(Broken::Deep),
-            _ if self.text.len() > 2 * super::MAX_ROW_BYTES => return Err(Broken::Deep),
-            Peek::Object => {
-                let mut key = json.known_object()?;
-                while let Some(name) = key {
-                    self.path.extend((outer > 0).then_some(b'.'));
-                    self.path.extend(name.as_bytes());
-                    let next = json.peek()?;
-                    self.value(json, next, depth + 1)?;
-                    self.path.truncate(outer);
-                    key = json.next_key()?;
-                }
-                return Ok(());
-            }
-            Peek::Array => {
-                let (mut element, mut index) = (json.known_array()?, 0);
-                while let Some(next) = element {
-                    _ = write!(self.path, "[{index}]");
-                    self.value(json, next, depth + 1)?;
-                    self.path.truncate(outer);
-                    (element, index) = (json.array_step()?, index + 1);
-                }
-                return Ok(());
-            }
-            Peek::Null => json.known_null().map(|()| (&b""[..], false))?,
-            Peek::True | Peek::False => (if json.known_bool(next)? { &b"true"[..] } else { b"false" }, false),
-            Peek::String => (json.known_str()?.trim().as_bytes(), false),
-            _ => (json.known_number_bytes(next)?, true),
-        };
-        let start = self.text.len();
-        self.text.extend(&self.path);
-        self.text.extend(value);
-        self.fields.push(([start, start + outer, self.text.len()], is_number));
-        Ok(())
-    }
-
-    fn name(&self, field: usize) -> &[u8] {
-        let ([start, end, _], _) = self.fields[field];
-        &self.text[start..end]
-    }
-
-    fn cell(&self, field: usize) -> Cell<'_> {
-        let ([_, start, end], is_number) = self.fields[field];
-        if is_number { Cell::Number(&self.text[start..end]) } else { Cell::Text(&self.text[start..end]) }
-    }
-
-    fn get(&self, name: &str) -> Cell<'_> {
-        (0..self.fields.len())
-            .find(|&field| self.name(field) == name.as_bytes())
-            .map_or(Cell::Empty, |field| self.cell(field))
-    }
 }
 
 /// How the objects of one text are read.
@@ -152,7 +53,7 @@ pub(super) fn find(start: &[u8], search: &Search) -> Result<(Head, Parser), Read
             continue;
         }
         let mut row = Vec::new();
-        for field in 0..record.fields.len().min(MAX_COLUMNS) {
+        for field in 0..record.count().min(MAX_COLUMNS) {
             let name = String::from_utf8_lossy(record.name(field));
             let column = *columns.entry(name.to_string()).or_insert(head.names.len());
             head.names.extend((column == head.names.len()).then(|| name.into()));
@@ -200,9 +101,9 @@ impl Parser {
                 out.put_long(layout, row, None, |column| record.get(&names[column]));
                 continue;
             }
-            record.last.resize(record.last.len().max(record.fields.len()), Default::default());
-            for field in 0..record.fields.len() {
-                if record.last[field].0 != record.name(field) {
+            record.last.resize(record.last.len().max(record.count()), Default::default());
+            for field in 0..record.count() {
+                if !record.is_matched && record.last[field].0 != record.name(field) {
                     record.last[field] =
                         (record.name(field).into(), out.look_up(layout, record.name(field), line, &model));
                 }
@@ -210,6 +111,7 @@ impl Parser {
                     out.put_found(layout, found, row, |_| record.cell(field));
                 }
             }
+            record.is_matched = true;
         }
     }
 }
