@@ -8,7 +8,7 @@ use adp_embedded::NodeId;
 use super::columns::Columns;
 use super::scan::{self, Scanned, Until};
 use super::still::Stillness;
-use crate::plan::{Band, Cut, Plan};
+use crate::plan::{Band, Cut, Plan, Task, TaskId};
 use crate::stepper::Stepper;
 
 /// The cuts that matter to a node. If it is not limited, there are none, so that only NaN is an exit.
@@ -68,6 +68,16 @@ impl Columns<'_> {
         }
         self.exits.truncate(start);
         false
+    }
+
+    /// Whether a task only compares its inputs with constants, and all of them stay in their bands.
+    pub(super) fn crosses_no_cut(&self, plan: &Plan, stepper: &Stepper, task: TaskId) -> bool {
+        let stays = |&input: &NodeId| {
+            let values = self.sources[input as usize].map_or(&[][..], |source| source.column.real);
+            scan::find(values, Until::Outside(plan.band(input, stepper.slots[input as usize].real))) == values.len()
+        };
+        matches!(plan.tasks[task as usize], Task::Formula { index, .. }
+            if plan.only_compares[index as usize] && plan.formulas[index as usize].inputs.iter().all(stays))
     }
 
     /// Forgets the exits that were listed without a bound whose guards may change.

@@ -8,12 +8,11 @@ use std::ops::Range;
 
 use adp_embedded::op::Class;
 use adp_embedded::value::Kind;
-use adp_embedded::{Node, NodeId, Op, Time};
+use adp_embedded::{NodeId, Op, Time};
 
 use super::cover::{self, outputs};
 use super::lane::{Clock, Lane};
 use super::models::{self, Scored};
-use super::scan::{self, Until};
 use super::{past, rows};
 use crate::formula::{Column, ColumnMut};
 use crate::input::{Batch, Samples};
@@ -229,16 +228,6 @@ impl<'a> Columns<'a> {
         uniform(columns[0].real[0]).filter(|_| is_uniform).map_or(Outcome::Written, Outcome::Repeats)
     }
 
-    /// Whether a task only compares its inputs with constants, and all of them stay in their bands.
-    fn crosses_no_cut(&self, plan: &Plan, stepper: &Stepper, task: TaskId) -> bool {
-        let stays = |&input: &NodeId| {
-            let values = self.sources[input as usize].map_or(&[][..], |source| source.column.real);
-            scan::find(values, Until::Outside(plan.band(input, stepper.slots[input as usize].real))) == values.len()
-        };
-        matches!(plan.tasks[task as usize], Task::Formula { index, .. }
-            if plan.only_compares[index as usize] && plan.formulas[index as usize].inputs.iter().all(stays))
-    }
-
     /// Each node's value in each row of a lane.
     fn inputs<'b>(
         &self,
@@ -271,14 +260,7 @@ impl<'a> Columns<'a> {
     }
 
     /// Whether a node is a column of a lane that has been found to be known in every row.
-    fn is_known(&self, node: NodeId, lane: usize) -> bool {
+    pub(super) fn is_known(&self, node: NodeId, lane: usize) -> bool {
         self.sources[node as usize].is_some_and(|source| source.is_known && source.lane == lane)
-    }
-
-    /// Whether a resampling node takes a known value in every row of its `operands`.
-    fn is_whole(&self, node: &Node, lane: usize, operands: &[Column]) -> bool {
-        let is_all = |column: &Column, until| scan::find(column.real, until) == column.real.len();
-        operands.get(2).is_none_or(|valid| is_all(valid, Until::other_than(1.0)))
-            && (0..2).all(|index| self.is_known(node.args[index], lane) || is_all(&operands[index], Until::UNKNOWN))
     }
 }

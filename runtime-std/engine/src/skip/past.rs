@@ -3,7 +3,7 @@
 use adp_embedded::past::{self, HOLD_WORDS, Outputs, recent};
 use adp_embedded::{Node, Op, Time, Value};
 
-use super::{scan, slide};
+use super::{blocks, scan, slide};
 use crate::formula::{Column, ColumnMut, Slot};
 use crate::simd::wide;
 use crate::stepper::rings;
@@ -78,13 +78,15 @@ pub(super) fn advance(
     }
 
     // An unknown row is no sample. So the known ones are taken as one run, whose results are then spread out.
+    let is_timeless = node.imm == 0 && (blocks::has(node.op) || matches!(node.op, Op::Delta | Op::Prev));
     buffers.samples.clear();
     buffers.times.clear();
     for rows in &stretches {
         buffers.samples.extend(&words[rows.clone()]);
-        buffers.times.extend(&times[rows.clone()]);
+        buffers.times.extend(if is_timeless { &[] } else { &times[rows.clone()] });
     }
-    let mut run = Run { samples: &buffers.samples, times: &buffers.times, outputs, is_int };
+    let times = if is_timeless { &times[..buffers.samples.len()] } else { &buffers.times };
+    let mut run = Run { samples: &buffers.samples, times, outputs, is_int };
     take(node, state, &mut run, &mut buffers.slide);
     for output in run.outputs.into_iter().filter(|output| !output.is_empty()) {
         let (mut known, mut end) = (run.samples.len(), output.len());

@@ -5,7 +5,7 @@ use adp_embedded::{NEVER, Node, NodeId, Op, Time, Value};
 
 use super::columns::Columns;
 use super::past::for_each_op;
-use super::scan;
+use super::scan::{self, Until};
 use crate::formula::{Column, ColumnMut};
 use crate::plan::{Plan, TaskId};
 use crate::simd::wide;
@@ -58,6 +58,13 @@ pub(super) fn resample(operands: &[Column], output: &mut ColumnMut) {
 }
 
 impl Columns<'_> {
+    /// Whether a resampling node takes a known value in every row of its `operands`.
+    pub(super) fn is_whole(&self, node: &Node, lane: usize, operands: &[Column]) -> bool {
+        let is_all = |column: &Column, until| scan::find(column.real, until) == column.real.len();
+        operands.get(2).is_none_or(|valid| is_all(valid, Until::other_than(1.0)))
+            && (0..2).all(|index| self.is_known(node.args[index], lane) || is_all(&operands[index], Until::UNKNOWN))
+    }
+
     /// When a resampling node goes stale without a sample, unless it already is.
     pub(super) fn expiry(&self, plan: &Plan, stepper: &mut Stepper, id: NodeId, state: u32) -> Option<Time> {
         let (node, state) = (&plan.program.nodes[id as usize], &mut stepper.pasts[state as usize]);
@@ -76,7 +83,7 @@ impl Columns<'_> {
         (values, is_known): (&[f64], bool),
         operands: &[Column],
     ) -> bool {
-        let (node, lane): (&Node, _) = (&plan.program.nodes[id as usize], &self.lanes[lane]);
+        let (node, lane) = (&plan.program.nodes[id as usize], &self.lanes[lane]);
         let mut valid = scan::known(values, is_known);
         let lasts = match self.expiry(plan, stepper, id, state) {
             None => valid.next().is_none(),
