@@ -40,6 +40,8 @@ pub const DEFINITION_DEPTH: usize = 10_000;
 pub const ELEMENTS: usize = 65_536;
 /// Points of a curve, terms of a polynomial, and elements of a `median`.
 pub const POINTS: usize = 256;
+/// `spacecraft` declarations. The policy is compiled once for each.
+pub const SPACECRAFT: usize = 10_000;
 /// Pairs of commands that conflict.
 pub const CONFLICTS: usize = 1_000_000;
 /// Samples in all the tests of a policy.

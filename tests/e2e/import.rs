@@ -317,6 +317,7 @@ fn a_mangled_database_is_refused_or_gives_a_policy_that_checks() {
             format,
             &shell.path(path),
             Options { all_channels: random.bool(), full_names: random.bool() },
+            |fleet| _ = adp_analysis::gate(fleet, false),
         ) {
             Ok(policy) => {
                 let sources = adp_lang::Sources::single("p.adp", policy.text.as_str());

@@ -63,6 +63,21 @@ fn a_table_and_its_state_share_the_ram() {
 }
 
 #[test]
+fn a_build_says_if_the_built_in_board_would_refuse_it() {
+    let build = |policy: &str| crate::shell().write("p.adp", policy).adpc("build p.adp --target samd21 -o t");
+    let window = |samples: u32| format!("channel v: V\nrule slow {{ warning when mean(v, {samples} samples) > 1 V }}");
+    assert_eq!(build(&window(100)).stderr, "");
+    let slow = "channel v: V from \"INA0/voltage\" every 1 s\nlimit l on v { warning > 1 V }";
+    for (policy, cause) in [(window(1500).as_str(), "bytes of RAM"), (slow, "samples every 100 ms")] {
+        let built = build(policy);
+        assert!(
+            built.status == 0 && built.stderr.contains("would refuse") && built.stderr.contains(cause),
+            "{built:?}"
+        );
+    }
+}
+
+#[test]
 fn check_reports_what_each_monitor_takes() {
     let outcome = crate::shell().example("p", "lysis_motor").adpc("check p.adp --target samd21");
     insta::assert_snapshot!(outcome.transcript());

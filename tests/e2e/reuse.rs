@@ -122,3 +122,11 @@ fn a_policy_s_names_hide_the_standard_library_s_which_keeps_its_own() {
         ["0 h.own", "0 theirs", "1 mine", "1 differs"].map(|it| format!("{it} alarm nominal -> warning"))
     );
 }
+
+#[test]
+fn a_percentage_is_a_plain_number_to_a_parameter() {
+    let policy = "import \"std\"\nchannel x: number stale never
+        rule r { warning when escapes(x, 0, 8, 32, margin: 25 %, slack: 1) }";
+    let events = crate::shell().write("p.adp", policy).write("d.csv", "time,x\n0,11\n1,11.5\n").events("p.adp d.csv");
+    assert_eq!(events, ["1 r alarm nominal -> warning"]);
+}

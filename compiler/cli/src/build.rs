@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use adp_runtime::Artefact;
 use adp_runtime::report::counted;
 use adp_wiring::{Board, Wiring};
 
 use crate::args::Build;
-use crate::{Failure, each, files, print_part};
+use crate::{Failure, each, files, print_part, warn};
 
 pub fn run(args: &Build) -> Result<(), Failure> {
     let Some((policy, output)) = args.policy.as_ref().zip(args.output.as_ref()) else { return project(args) };
@@ -81,6 +82,16 @@ fn write(output: &Path, build: &adp_compiler::Build, on: Option<&Board>) -> Resu
         && let Ok(wiring) = Wiring::new(program, on)
     {
         text += &wiring.describe(program, &on.file);
+    }
+    // A board's file may divide the memory otherwise, and have other sensors, so this is no error.
+    if let Some(on) = on.filter(|on| !on.strict)
+        && let Ok(artefact) = Artefact::from_bytes(&bytes)
+        && let Err(cause) = adp_operate::image(&artefact, on, None)
+    {
+        warn(format_args!(
+            "{}: the built-in board would refuse it, so it needs --board with a file that suits it: {cause}",
+            output.display()
+        ));
     }
     print_part(&text)
 }

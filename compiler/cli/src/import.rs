@@ -77,7 +77,8 @@ pub fn run(args: &Import) -> Result<(), Failure> {
 }
 
 fn limits(format: Format, &Database { ref path, all_channels, full_names }: &Database) -> Result<(), Failure> {
-    let imported = adp_import::import(format, path, Options { all_channels, full_names })?;
+    let options = Options { all_channels, full_names };
+    let imported = adp_import::import(format, path, options, |fleet| _ = adp_analysis::gate(fleet, false))?;
     if imported.monitors == 0 && !all_channels {
         warn("no limit was imported; --all-channels declares the channels even so");
     }

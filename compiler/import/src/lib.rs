@@ -82,14 +82,17 @@ fn one_line(text: &str) -> String {
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// The database at `path` as a formatted policy without errors.
-pub fn import(format: Format, path: &Path, options: Options) -> Result<Converted, FileError> {
+/// Adds the findings of a review to a compiled policy. The caller brings it, since it takes an engine.
+pub type Review = fn(&mut [(Option<String>, adp_compiler::Compiled)]);
+
+/// The database at `path` as a formatted policy without errors, which allows what `review` finds.
+pub fn import(format: Format, path: &Path, options: Options, review: Review) -> Result<Converted, FileError> {
     let (system, database) = match format {
         Format::Xtce => ("XTCE", xtce::read(path)?),
         Format::Cosmos => ("OpenC3 COSMOS", cosmos::read(path)?),
         Format::Mib => ("SCOS-2000", mib::read(path)?),
     };
     let name = path.file_name().unwrap_or(path.as_os_str()).display();
-    write::policy(database, &format!("the {system} database {name}"), options)
+    write::policy(database, &format!("the {system} database {name}"), options, review)
         .map_err(|cause| FileError::new(path, cause))
 }

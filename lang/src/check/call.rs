@@ -152,7 +152,13 @@ impl<'s> Checker<'s> {
         let thing = self.resolve(expr, space, if let Some(Type::Enum(owner)) = wanted { Some(owner) } else { None })?;
         let fit = |checker: &mut Self, thing: Thing<'s>| match (thing, &wanted, ty.text) {
             (Thing::Value(val), Some(wanted), _) => {
-                checker.as_type(Val { span: expr.span, ..val }, wanted, ty.span).map(Thing::Value)
+                let val = checker.as_type(Val { span: expr.span, ..val }, wanted, ty.span)?;
+                // The body may set a `number` against bare numbers, which it could not while that was in `%`.
+                match wanted {
+                    Type::Real(plain) if plain.is_one() && !val.unit().is_one() => checker.in_unit(val, plain),
+                    _ => Ok(val),
+                }
+                .map(Thing::Value)
             }
             (thing @ Thing::Value(_), _, "any")
             | (thing @ Thing::Monitor(_), _, "monitor")

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::channel::Timing;
 use super::scope::{EntityId, GLOBAL, Key, LIBRARY, Space, State, Thing};
 use super::{Checked, Checker, Failed};
 use crate::syntax::ast::{Argument, Declaration, DeclarationKind as Kind, Each, Token};
-use crate::{Code, Diagnostic, FileId, STD, Span};
+use crate::{Code, Diagnostic, FileId, STD, Span, limits};
 
 impl<'s> Checker<'s> {
     pub(super) fn expand_files(&mut self, files: &'s [Vec<Declaration<'s>>]) {
@@ -160,10 +160,16 @@ impl<'s> Checker<'s> {
     }
 
     fn choose_spacecraft(&mut self, declarations: &[&'s Declaration<'s>]) {
-        let mut seen = FxHashMap::default();
+        let mut spacecraft = declarations.iter().filter(|it| matches!(it.kind, Kind::Spacecraft(_)));
+        if let Some(excess) = spacecraft.nth(limits::SPACECRAFT) {
+            let message = format!("more than {} spacecraft are declared", limits::SPACECRAFT);
+            self.report(Diagnostic::new(Code::TooLarge, excess.name.span, message));
+            return;
+        }
+        let (mut seen, mut named) = (FxHashMap::default(), FxHashSet::default());
         for Declaration { name, kind, .. } in declarations {
             let Kind::Spacecraft(body) = kind else { continue };
-            if !self.spacecraft.contains(&name.text) {
+            if named.insert(name.text) {
                 self.spacecraft.push(name.text);
             }
             for inner in body {

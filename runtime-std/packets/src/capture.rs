@@ -44,6 +44,14 @@ impl<R: Read> Capture<R> {
         self.buffer.drain(..self.taken);
         self.offset += std::mem::take(&mut self.taken) as u64;
         (&mut self.source).take((CHUNK - self.buffer.len()) as u64).read_to_end(&mut self.buffer)?;
+        // Zeros would pass for packets, and a device or a sparse file has no end of them.
+        if self.offset == 0
+            && self.record.is_none()
+            && self.buffer.len() == CHUNK
+            && self.buffer.iter().all(|&it| it == 0)
+        {
+            return Err(Error::Usage(format!("its first {} KiB are zeros, and not space packets", CHUNK >> 10)));
+        }
         self.packets.clear();
         loop {
             let start = self.taken + self.prefix;

@@ -13,6 +13,8 @@ use crate::text::Characters;
 
 /// The most fields and containers in all layouts together, once inclusions are written out.
 pub const MAX_STEPS: usize = 4_000_000;
+/// How many fields a container or a broken entry counts as, for the memory that it takes.
+const HEAVY: usize = 16;
 
 pub struct Compiler<'a> {
     pub database: &'a Database,
@@ -31,7 +33,7 @@ pub struct Compiler<'a> {
 impl Compiler<'_> {
     pub fn node(&mut self, id: ContainerId, repeated: bool, with_heirs: bool) -> Part<Node> {
         let (container, first_run) = (&self.database[id], self.runs.len());
-        self.spend(container.line)?;
+        self.spend(HEAVY, container.line)?;
         if self.within.contains(&id) || self.within.len() >= MAX_DEPTH {
             return Err(Problem::new(
                 container.line,
@@ -50,7 +52,7 @@ impl Compiler<'_> {
             for entry in &self.database[part].entries {
                 let done =
                     entry.as_ref().map_err(Clone::clone).and_then(|entry| self.entry(entry, repeated, &mut steps));
-                steps.extend(done.err().map(Step::Broken));
+                steps.extend(done.err().map(|problem| self.broken(problem)));
             }
         }
         let heirs = self.survey.heirs[id.0].iter().filter(|_| with_heirs);
@@ -78,10 +80,15 @@ impl Compiler<'_> {
         })
     }
 
-    fn spend(&mut self, line: u32) -> Part<()> {
-        self.spent += 1;
+    fn spend(&mut self, fields: usize, line: u32) -> Part<()> {
+        self.spent += fields;
         let too_many = || Problem::new(line, format!("the containers have more than {MAX_STEPS} fields in all"));
         if self.spent > MAX_STEPS { Err(too_many()) } else { Ok(()) }
+    }
+
+    fn broken(&mut self, problem: Problem) -> Step {
+        self.spent += HEAVY;
+        Step::Broken(problem)
     }
 
     fn count(&mut self, integer: &Integer, line: u32) -> Part<Count> {
@@ -93,7 +100,7 @@ impl Compiler<'_> {
         let (condition, mut body) = (Condition::new(self.database, criteria), Vec::new());
         condition.reads(&mut self.reads);
         let done = self.located(entry, repeated, &mut body);
-        body.extend(done.err().map(Step::Broken));
+        body.extend(done.err().map(|problem| self.broken(problem)));
         steps.push(Step::If(condition, body));
         Ok(())
     }
@@ -145,7 +152,7 @@ impl Compiler<'_> {
         repeated: bool,
         steps: &mut Vec<Step>,
     ) -> Part<()> {
-        self.spend(ty.line)?;
+        self.spend(1, ty.line)?;
         match &ty.kind {
             Ok(Kind::Aggregate(_)) => self.database[id]
                 .members

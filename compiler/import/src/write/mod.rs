@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::channels::{Type, Types};
 use self::page::Part;
 use crate::model::{Condition, Database, Region};
-use crate::{Converted, Options};
+use crate::{Converted, Options, Review};
 
 /// Columns in a line.
 const WIDTH: usize = 120;
@@ -42,7 +42,7 @@ struct Writer<'d> {
 }
 
 /// The result has been checked: a limit or a validity that the checker objects to is left out and listed.
-pub fn policy(database: Database, origin: &str, options: Options) -> Result<Converted, String> {
+pub fn policy(database: Database, origin: &str, options: Options, review: Review) -> Result<Converted, String> {
     let mut writer = Writer::new(&database, options);
     for _ in 0..ROUNDS {
         let page = writer.page(origin);
@@ -50,7 +50,7 @@ pub fn policy(database: Database, origin: &str, options: Options) -> Result<Conv
         let mut objections = adp_lang::check(&sources, &Default::default()).diagnostics;
         objections.retain(|it| it.code != Code::NoMonitors);
         if objections.is_empty() {
-            writer.allowed = review::Allowed::of(&sources, &page);
+            writer.allowed = review::Allowed::of(&sources, &page, review);
             let page = if writer.allowed.is_empty() { page } else { writer.page(origin) };
             let sources = Sources::single("", page.converted.text.as_str());
             let text = adp_lang::format(&sources).map_err(|_| "the policy for it cannot be formatted")?;

@@ -6,6 +6,7 @@ use adp_compiler::Target;
 use adp_lang::{Code, Sources};
 
 use super::page::{Page, Part};
+use crate::Review;
 
 /// A review stops looking for a kind of warning when it has many, so past this a kind is allowed in the whole file.
 const MOST_OF_A_KIND: usize = 50;
@@ -18,9 +19,9 @@ pub struct Allowed {
 }
 
 impl Allowed {
-    pub fn of(sources: &Sources, page: &Page) -> Self {
+    pub fn of(sources: &Sources, page: &Page, review: Review) -> Self {
         let (mut fleet, mut allowed) = (adp_compiler::compile_fleet(sources, Target::Ground, false), Self::default());
-        adp_analysis::gate(&mut fleet, false);
+        review(&mut fleet);
         let mut counts = BTreeMap::<_, usize>::new();
         for finding in fleet.into_iter().flat_map(|(_, it)| it.diagnostics).filter(|it| it.code.is_review()) {
             let (code, count) = (finding.code.id(), counts.entry(finding.code.id()).or_default());

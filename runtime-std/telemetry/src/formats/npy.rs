@@ -8,7 +8,11 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 use super::columnar::{Columns, look_ahead};
 use super::{MAX_COLUMNS, MAX_ROW_BYTES, Opened};
 use crate::table::{Cell, Head, Search};
-use crate::{ReadError, TimeUnit};
+use crate::{ReadError, TimeUnit, input};
+
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+/// Enough for the fields of a record's field. The parser's time is exponential in this.
+const MAX_NESTING: usize = 5;
 
 fn damaged(cause: impl std::fmt::Display) -> ReadError {
     ReadError::Other(format!("it cannot be read as npy: {cause}"))
@@ -77,8 +81,37 @@ struct Npy {
     count: usize,
 }
 
+/// Reads the header, whose stated length and nesting the parser would trust.
+fn header(file: &mut File) -> Result<NpyHeader, ReadError> {
+    let mut bytes = input::start(&mut *file, 12)?;
+    let (start, length) = match bytes[..] {
+        [_, _, _, _, _, _, 1, _, low, high, ..] => (10, u16::from_le_bytes([low, high]).into()),
+        [.., a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]).into()),
+        _ => (0, 0),
+    };
+    if length > MAX_HEADER_BYTES {
+        return Err(damaged(format!("its header is longer than {} MiB", MAX_HEADER_BYTES >> 20)));
+    }
+    bytes = file.rewind().and_then(|()| input::start(&mut *file, start + length))?;
+    let (mut text, mut quote, mut depth) = (bytes.iter().skip(start as usize), None, 0_usize);
+    while let Some(&byte) = text.next() {
+        match (quote, byte) {
+            (Some(_), b'\\') => _ = text.next(),
+            (Some(open), _) if open == byte => quote = None,
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (None, b'(' | b'[' | b'{') => depth += 1,
+            (None, b')' | b']' | b'}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_NESTING {
+            return Err(damaged(format!("its header nests more than {MAX_NESTING} deep")));
+        }
+    }
+    NpyHeader::from_reader(&bytes[..]).map_err(damaged)
+}
+
 pub(super) fn open(mut file: File, search: &Search) -> Opened {
-    let header = NpyHeader::from_reader((&mut file).take(1 << 20)).map_err(damaged)?;
+    let header = header(&mut file)?;
     let (names, types): (Vec<String>, Vec<DType>) = match (header.dtype(), header.shape()) {
         (DType::Record(fields), [_]) => fields.into_iter().map(|field| (field.name, field.dtype)).unzip(),
         (plain @ DType::Plain(_), [_] | [_, 1]) => (vec!["value".into()], vec![plain]),

@@ -22,6 +22,8 @@ pub const MAX_DEPTH: usize = 64;
 /// The most parameters, counting the members of aggregates.
 pub const MAX_PARAMETERS: usize = 1_000_000;
 const MAX_NODES: u32 = 16_000_000;
+/// The longest path of a space system, which each of its definitions repeats.
+const MAX_SYSTEM_BYTES: usize = 1_000;
 
 struct Reader<'a> {
     types: Names<'a>,
@@ -38,6 +40,7 @@ impl Database {
         }
         let text = text::decode(bytes)?;
         text::check_depth(&text)?;
+        text::check_prefixes(&text)?;
         let options = roxmltree::ParsingOptions { nodes_limit: MAX_NODES, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(&text, options)
             .map_err(|error| Problem::new(error.pos().row, format!("cannot read this as XML: {error}")))?;
@@ -54,7 +57,7 @@ impl Database {
             skipped: Vec::new(),
         };
         let mut declared = Vec::new();
-        reader.collect(root, &mut declared);
+        reader.collect(root, &mut declared)?;
         let parameters = reader.parameters(&declared)?;
         let types = reader.types.elements.iter().map(|&element| reader.parameter_type(element)).collect();
         let containers = reader.containers.elements.iter().map(|&element| reader.container(element)).collect();
@@ -63,7 +66,10 @@ impl Database {
 }
 
 impl<'a> Reader<'a> {
-    fn collect(&mut self, parent: Element<'a>, parameters: &mut Vec<Element<'a>>) {
+    fn collect(&mut self, parent: Element<'a>, parameters: &mut Vec<Element<'a>>) -> Part<()> {
+        if parent.tag() == "SpaceSystem" && names::systems(parent).join("/").len() > MAX_SYSTEM_BYTES {
+            return Err(parent.problem(format!("the path of this system is longer than {MAX_SYSTEM_BYTES} bytes")));
+        }
         for child in parent.children() {
             match (parent.tag(), child.tag()) {
                 (_, "include") | ("AlgorithmSet", _) => self.skipped.push(child.unsupported()),
@@ -74,10 +80,11 @@ impl<'a> Reader<'a> {
                 }
                 ("SpaceSystem", "SpaceSystem" | "TelemetryMetaData" | "CommandMetaData")
                 | (_, "ParameterTypeSet" | "ParameterSet" | "ContainerSet" | "AlgorithmSet") => {
-                    self.collect(child, parameters);
+                    self.collect(child, parameters)?;
                 }
                 _ => {}
             }
         }
+        Ok(())
     }
 }

@@ -65,7 +65,8 @@ impl<'a> Names<'a> {
     }
 }
 
-fn systems(element: Element<'_>) -> Vec<&str> {
+/// The names of the space systems from the root down to an element.
+pub fn systems(element: Element<'_>) -> Vec<&str> {
     let around = element.node.ancestors().filter(|node| node.tag_name().name() == "SpaceSystem");
     let mut names: Vec<_> = around.map(|node| node.attribute("name").unwrap_or("")).collect();
     names.reverse();

@@ -6,6 +6,9 @@ use super::element::Element;
 use super::{MAX_BYTES, MAX_DEPTH, MAX_PARAMETERS, Reader, names};
 use crate::{Alias, Parameter, ParameterId, Part, TypeId};
 
+/// The paths of all parameters together, each of which is held several times.
+const MAX_PATH_BYTES: usize = 128 << 20;
+
 #[derive(Default)]
 struct Found {
     parameters: Vec<Parameter>,
@@ -13,11 +16,14 @@ struct Found {
     within: Vec<TypeId>,
     /// Members repeat the texts of their types, so a small file could otherwise fill the memory.
     text_bytes: usize,
+    path_bytes: usize,
+    /// By type, what [`Reader::size`] has counted.
+    sizes: Vec<Option<usize>>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn parameters(&mut self, declared: &[Element<'a>]) -> Part<Vec<Parameter>> {
-        let mut found = Found::default();
+        let mut found = Found { sizes: vec![None; self.types.elements.len()], ..Found::default() };
         for &element in declared {
             self.parameter(element, None, &mut found)?;
         }
@@ -72,9 +78,16 @@ impl<'a> Reader<'a> {
             line: element.line(),
         };
         let inherited = parameter.source.len() + parameter.initial.as_ref().map_or(0, String::len);
-        found.text_bytes += parameter.path.len() + element.node.range().len() + inherited;
-        if id.0 >= MAX_PARAMETERS || found.text_bytes > 2 * MAX_BYTES {
+        found.text_bytes += element.node.range().len() + inherited;
+        found.path_bytes += parameter.path.len();
+        if id.0 + ty.as_ref().map_or(1, |&ty| self.size(ty, 0, &mut found.sizes)) > MAX_PARAMETERS {
             return Err(element.problem(format!("there are too many parameters: the most is {MAX_PARAMETERS}")));
+        }
+        if found.text_bytes > 2 * MAX_BYTES || found.path_bytes > MAX_PATH_BYTES {
+            let (paths, texts) = (MAX_PATH_BYTES >> 20, MAX_BYTES >> 19);
+            return Err(element.problem(format!(
+                "written out, the parameters have more than {paths} MiB of paths or {texts} MiB of text"
+            )));
         }
         found.parameters.push(parameter);
         if let Some(parent) = parent {
@@ -88,6 +101,18 @@ impl<'a> Reader<'a> {
             found.within.pop();
         }
         Ok(())
+    }
+
+    /// At least how many parameters one of a type is written out as, so that too many are refused before they are made.
+    fn size(&self, ty: TypeId, depth: usize, sizes: &mut [Option<usize>]) -> usize {
+        if sizes[ty.0].is_none() && depth < MAX_DEPTH {
+            // This is what a type that contains itself finds.
+            sizes[ty.0] = Some(1);
+            let members = self.members(ty).into_iter().flat_map(Element::children);
+            let each = members.map(|it| self.type_ref(it, "typeRef").map_or(1, |ty| self.size(ty, depth + 1, sizes)));
+            sizes[ty.0] = Some(each.sum::<usize>().min(MAX_PARAMETERS) + 1);
+        }
+        sizes[ty.0].unwrap_or(1)
     }
 
     /// The member list of an aggregate, or of the elements of an array.

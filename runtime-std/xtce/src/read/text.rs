@@ -4,9 +4,13 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::{memchr, memchr_iter, memchr3, memmem};
+use rustc_hash::FxHashSet;
 
 use super::MAX_DEPTH;
 use crate::{Part, Problem};
+
+/// The most prefixes of namespaces. The parser copies all that are in scope for each element that declares one.
+const MAX_PREFIXES: usize = 100;
 
 /// Decodes by the byte-order mark, or else by the XML declaration.
 pub fn decode(bytes: &[u8]) -> Part<Cow<'_, str>> {
@@ -60,6 +64,19 @@ pub fn check_depth(text: &str) -> Part<()> {
         }
         let Some(length) = length else { break };
         at = start + length;
+    }
+    Ok(())
+}
+
+/// Refuses a great many prefixes before the parser meets them.
+pub fn check_prefixes(text: &str) -> Part<()> {
+    let mut prefixes = FxHashSet::default();
+    for at in memmem::find_iter(text.as_bytes(), "xmlns:") {
+        prefixes.insert(text[at..].split(['=', '<']).next());
+        if prefixes.len() > MAX_PREFIXES {
+            let message = format!("there are more than {MAX_PREFIXES} prefixes of namespaces");
+            return Err(Problem::new(line_at(text.as_bytes(), at), message));
+        }
     }
     Ok(())
 }
