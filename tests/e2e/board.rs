@@ -1,6 +1,6 @@
 //! `adpc board` against a simulated board.
 
-mod lab;
+pub mod lab;
 mod source;
 
 use std::io::Write;

@@ -21,6 +21,7 @@ mod examples;
 mod fleet;
 mod format;
 mod fuzzed;
+mod golden;
 mod import;
 mod jobs;
 mod language;

@@ -47,7 +47,7 @@ fn events_to(shell: &Shell, last: &str) -> Vec<String> {
 
 /// Waits until the journal has as many events as a run, which they must then be, byte for byte.
 #[track_caller]
-fn journal_is(shell: &Shell, run: &str) {
+pub fn journal_is(shell: &Shell, run: &str) {
     let expected = shell.adpc(&format!("run {run} --format jsonl"));
     assert_eq!(expected.status, 0, "{}", expected.stderr);
     let journal = until("the journal has every event", || {
