@@ -98,7 +98,9 @@ fn store_a_release() {
 
     let data = shell.read("data.csv");
     let service = shell.write("live.csv", &data[..=data.find("\n27.0,").unwrap()]).serve(SERVE);
-    service.status_when("the first part is seen", |status| status["time"].as_str().is_some_and(|it| it.starts_with("26.")));
+    service.status_when("the first part is seen", |status| {
+        status["time"].as_str().is_some_and(|it| it.starts_with("26."))
+    });
     assert_eq!(service.stop(), Some(0));
     shell.write("journalled.txt", happened(shell, "journal state"));
 

@@ -51,7 +51,7 @@ fn a_board_takes_what_fits_and_says_what_it_lacks() {
         let built = shell.adpc(&format!("build {name}.adp --target samd21 -o board"));
         assert_eq!(built.status, 0, "{}", built.transcript());
     }
-    let board = fs::read_to_string(repo("compiler/board-file/boards/samd21.toml")).unwrap();
+    let board = fs::read_to_string(repo("runtime-embedded/board-file/boards/samd21.toml")).unwrap();
     for feature in ["networks", "transcendental"] {
         shell.write("b.toml", board.replace(&format!(", \"{feature}\""), ""));
         let said = refusal(&shell, "check conv.adp --board b.toml");

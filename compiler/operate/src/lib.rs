@@ -14,14 +14,13 @@ pub mod telecommands;
 use std::fmt::Display;
 
 pub use adp_board::link::{Request, Status};
-pub use adp_link::{LinkError, Upload, Uploaded};
+pub use adp_link::{Key, LinkError, Upload, Uploaded, notice};
 pub use downlink::Downlink;
 pub use image::{image, read_image};
-pub use keys::{Key, keygen};
+pub use keys::keygen;
 pub use names::{clear_alert, order, samples, send, set_output};
 pub use record::{Recorder, Shown};
-pub use sheet::cells;
-pub use status::{describe, describe_monitors, notice};
+pub use status::{describe, describe_monitors};
 
 /// A client of a board on a serial port or a socket.
 pub type Client = adp_link::Client<Box<dyn adp_link::Stream>>;

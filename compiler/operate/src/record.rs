@@ -103,7 +103,7 @@ impl<'p> Recorder<'p> {
             match report {
                 Some(Report::Frame { time, samples, more }) => {
                     (last_frame, may_have_restarted) = (Instant::now(), false);
-                    self.take(time, sheet::unpack(self.program, samples), more)?;
+                    self.take(time, adp_link::cells::unpack(self.program, samples), more)?;
                 }
                 Some(Report::Notice { time, notice }) => {
                     show(Shown::Line(status::notice(time, notice, None)));

@@ -139,12 +139,6 @@ fn write_privately(path: &Path, text: &str) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 
-#[cfg(unix)]
 fn is_public(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o006 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_public(_: &Path) -> bool {
-    false
 }

@@ -7,14 +7,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod cells;
 mod client;
 mod error;
 mod events;
+mod key;
 mod port;
 mod transfer;
+pub mod words;
 
 pub use client::{Client, Heard, Patience, fresh_counter};
 pub use error::{LinkError, image_fault, refusal_cause};
 pub use events::{EventReader, value};
+pub use key::Key;
 pub use port::{Stream, open};
 pub use transfer::{Upload, Uploaded};
+pub use words::notice;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use adp_board::Notice;
 use adp_board::link::{Report, Request, Status};
-use adp_operate::{Client, Key, LinkError};
+use adp_link::{Client, Key, LinkError, Stream};
 use adp_program::Program;
 use adp_runtime::Artefact;
 use adp_runtime::telemetry::{Seconds, counted};
@@ -34,7 +34,7 @@ impl Source for Watching {
 }
 
 pub fn start(board: &Board, setup: &Setup, outlet: Outlet, running: Running) -> Result<Box<dyn Source>, String> {
-    let key = board.key.as_deref().map(Key::read).transpose().map_err(|error| error.to_string())?;
+    let key = board.key.as_deref().map(Key::read).transpose()?;
     let table = board.table.as_deref().map(|path| table(path).map_err(|cause| format!("{}: {cause}", path.display())));
     let (table, board) = (table.transpose()?, board.clone());
     let policies = Arc::new(Mutex::new(Policies::new(&setup.program)));
@@ -70,7 +70,7 @@ fn explained(error: LinkError) -> String {
 }
 
 struct Watch<'a> {
-    client: Client,
+    client: Client<Box<dyn Stream>>,
     program: Arc<Program>,
     outlet: &'a Outlet,
     /// A port can hold what the board said before this time, perhaps under another table.
@@ -106,7 +106,7 @@ impl Watch<'_> {
                     if time != self.frame.0 {
                         self.end_frame();
                     }
-                    let cells = adp_operate::cells(&self.program, samples);
+                    let cells = adp_link::cells::cells(&self.program, samples);
                     self.frame.1.extend(cells.map(|(name, cell)| (name, value(cell))));
                     (self.frame.0, self.since, last_frame, is_partial) = (time, i64::MIN, Instant::now(), more);
                     if !more {
@@ -115,7 +115,7 @@ impl Watch<'_> {
                 }
                 Some(Report::Notice { time, notice }) => {
                     self.give(false);
-                    let what = format!("at the board's {}", adp_operate::notice(time, notice, None));
+                    let what = format!("at the board's {}", adp_link::notice(time, notice, None));
                     if matches!(notice, Notice::Boot(_) | Notice::Started { .. } | Notice::Unprotected) {
                         // A noisy link's faults must not crowd these out.
                         self.outlet.say(News::Fault(what));
@@ -143,7 +143,8 @@ impl Watch<'_> {
     }
 
     fn check(&self, status: &Status) -> Result<(), String> {
-        adp_operate::runs(status, &self.program).map_err(|_| "the board's table has changed".into())
+        let is_same = status.active.is_some_and(|active| active.policy == self.program.hash());
+        if is_same { Ok(()) } else { Err("the board's table has changed".into()) }
     }
 
     fn end_frame(&mut self) {

@@ -123,8 +123,9 @@ fn named(upload: &Upload) -> String {
 }
 
 fn sign(args: &args::Sign) -> Result<(), Failure> {
-    let upload =
-        args.image.make(&adp_project::board(args.board.as_deref())?, Some(&Key::read(&args.key).map_err(failed)?))?;
+    let upload = args
+        .image
+        .make(&adp_project::board(args.board.as_deref())?, Some(&Key::read(&args.key).map_err(Failure::Input)?))?;
     write_new(&args.output, &upload.bytes, b"ADPI")?;
     print_part(&format!("{}: {}, {} bytes\n", args.output.display(), named(&upload), upload.bytes.len()))
 }

@@ -29,7 +29,7 @@ impl Port {
 }
 
 pub fn key(path: &Option<PathBuf>) -> Result<Option<Key>, Failure> {
-    path.as_deref().map(Key::read).transpose().map_err(failed)
+    path.as_deref().map(Key::read).transpose().map_err(Failure::Input)
 }
 
 #[derive(Debug, Args)]

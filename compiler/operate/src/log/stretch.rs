@@ -57,7 +57,7 @@ impl<'p> Stretch<'p> {
 
     pub(super) fn frame(&mut self, time: Time, samples: Samples, more: bool) {
         self.reader.frame(time, samples);
-        self.partial.extend(sheet::unpack(self.program, samples));
+        self.partial.extend(adp_link::cells::unpack(self.program, samples));
         if more {
             return;
         }

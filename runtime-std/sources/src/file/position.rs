@@ -10,10 +10,7 @@ static CRC: crc::Crc<u64, crc::Table<16>> = crc::Crc::<u64, crc::Table<16>>::new
 
 /// What stays the same when a file is renamed.
 pub fn identity(metadata: &Metadata) -> u64 {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::ino(metadata);
-    #[cfg(not(unix))]
-    return metadata.created().map_or(0, |time| crate::outlet::nanoseconds(time) as u64);
+    std::os::unix::fs::MetadataExt::ino(metadata)
 }
 
 /// At most so many bytes from an offset on.

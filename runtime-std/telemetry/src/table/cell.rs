@@ -31,6 +31,7 @@ pub enum Cell<'a> {
     /// Nanoseconds from 1970.
     Time(i128),
     /// A length of time, in nanoseconds.
+    #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
     Span(i128),
 }
 
