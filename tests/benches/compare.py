@@ -136,6 +136,12 @@ class Bench:
                 taken = whole_process([self.binaries / "adpc", command, folder / "policy.adp", *options], max(CORES))
                 alone(f"limits x{channels}, adpc {command}", taken.seconds * 1e3, "ms", 50)
 
+    def models(self) -> None:
+        for workload, layers in (("model", "50-16-4"), ("model-large", "100-64-16")):
+            with self.data(workload, 1) as folder:
+                peers = {"onnxruntime": reported(python("model_peer.py", 1, folder))}
+            against(f"autoencoder {layers}, in memory", self.frames, self.own("columns", workload, 1), peers, 1.5)
+
     def mission(self) -> None:
         for packets in (20, 200):
             title, frames = f"mission x{100 * packets}", self.frames // 10
@@ -146,7 +152,7 @@ class Bench:
 
 
 def main() -> None:
-    groups = ["limits", "windows", "mission", "commands"]
+    groups = ["limits", "windows", "models", "mission", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder with adpc and adp-bench")
     parser.add_argument("--frames", type=int, default=1_000_000)
@@ -160,6 +166,8 @@ def main() -> None:
     for workload, channels in (("limits", 64), ("windows", 16)):
         if workload in arguments.only:
             bench.rules(workload, arguments.channels or channels)
+    if "models" in arguments.only:
+        bench.models()
     if "mission" in arguments.only:
         bench.mission()
     if "commands" in arguments.only:
