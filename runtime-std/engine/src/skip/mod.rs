@@ -24,6 +24,7 @@ mod segment;
 mod slide;
 mod solo;
 mod still;
+mod traces;
 
 use std::ops::Range;
 

@@ -7,7 +7,7 @@ use adp_embedded::{NodeId, Time};
 use super::columns::Columns;
 use super::pending::Pending;
 use super::queue::Queue;
-use super::{Scratch, exits, solo};
+use super::{Scratch, exits, solo, traces};
 use crate::event::Events;
 use crate::input::Batch;
 use crate::plan::{Plan, TaskId};
@@ -44,6 +44,7 @@ pub(super) fn run(
     scratch.queue.reset(times.len(), plan.program.nodes.len() + plan.tasks.len() + batch.groups.len());
     let (queue, pending) = (&mut scratch.queue, &mut scratch.pending);
     let mut done: Vec<_> = columns.covered.iter().map(Option::is_some).collect();
+    traces::copy(plan, stepper, &columns, times, &mut done);
     pending.clear();
     solo::run(plan, stepper, &columns, times, &mut done, pending);
     pending.sort(times.len());
