@@ -6,7 +6,6 @@ mod texts;
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
@@ -29,7 +28,7 @@ fn damaged(cause: impl std::fmt::Display) -> ReadError {
 
 /// The library asserts some things about a file.
 fn guarded<T>(work: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, ReadError> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| damaged("it is damaged"))?.map_err(damaged)
+    adp_unwind::caught(work).map_err(|_| damaged("it is damaged"))?.map_err(damaged)
 }
 
 /// How many batches a worker may be ahead.
