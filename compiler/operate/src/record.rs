@@ -14,9 +14,9 @@ use adp_runtime::report::counted;
 use adp_runtime::telemetry::Seconds;
 use adp_runtime::{Events, Program, Time, Value};
 
-use crate::sheet::{self, Frame, Sheet};
+use crate::sheet::{Frame, Sheet};
 use crate::tags::Tags;
-use crate::{Client, Error, at, names, runs, status};
+use crate::{Client, Error, at, names, runs};
 
 /// How often the live values are shown.
 const REFRESH: Duration = Duration::from_secs(1);
@@ -106,7 +106,7 @@ impl<'p> Recorder<'p> {
                     self.take(time, adp_link::cells::unpack(self.program, samples), more)?;
                 }
                 Some(Report::Notice { time, notice }) => {
-                    show(Shown::Line(status::notice(time, notice, None)));
+                    show(Shown::Line(adp_link::notice(time, notice, None)));
                     may_have_restarted |= matches!(notice, Notice::Boot(_) | Notice::Started { .. });
                 }
                 Some(Report::Status(heartbeat)) => runs(&heartbeat, self.program)?,

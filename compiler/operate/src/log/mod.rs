@@ -12,8 +12,6 @@ pub use checkpoint::resume;
 pub use folder::Folder;
 pub use stretch::Stretch;
 
-use crate::status;
-
 /// What a log holds.
 #[derive(Default)]
 pub struct Log<'p> {
@@ -54,7 +52,7 @@ impl<'p> Log<'p> {
             }
             for (time, record) in block.records() {
                 match record {
-                    Record::Notice(notice) => notices.push(((block.boot, time), status::notice(time, notice, board))),
+                    Record::Notice(notice) => notices.push(((block.boot, time), adp_link::notice(time, notice, board))),
                     _ => decoder.take(time, record),
                 }
             }

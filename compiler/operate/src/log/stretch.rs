@@ -7,7 +7,7 @@ use adp_runtime::program::Type;
 use adp_runtime::telemetry::Seconds;
 use adp_runtime::{Artefact, Events, Order, Program, Runner, Sample, TableEngine, Time};
 
-use crate::sheet::{self, Frame, Sheet};
+use crate::sheet::{Frame, Sheet};
 
 /// Frames, orders and events of one policy, of which none between the first and the last is missing.
 pub struct Stretch<'p> {
