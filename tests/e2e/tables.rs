@@ -220,3 +220,12 @@ fn a_draft_reads_its_own_table() {
     assert_eq!((shell.adpc("check p.adp").status, shell.adpc("fmt --check p.adp").status), (0, 0));
     assert_eq!(shell.events("p.adp d.csv"), ["2027-01-02T00:00:09.988Z hot alarm nominal -> warning"]);
 }
+
+#[test]
+fn a_panic_of_the_parquet_library_is_an_error_and_is_not_printed() {
+    let rule = |c| format!("channel c{c}: Mode\nrule r{c} {{ warning when c{c} == SAFE }}\n");
+    let shell = crate::shell();
+    shell.write("p.adp", format!("enum Mode {{ SAFE, NOMINAL, SCIENCE }}\n{}", (0..16).map(rule).collect::<String>()));
+    let outcome = shell.copy("d.gz", adp_tests::repo("tests/formats/damaged.parquet.gz")).adpc("run p.adp d.gz");
+    assert_eq!((outcome.status, &*outcome.stderr), (2, "error: d.gz: it cannot be read as Parquet: it is damaged\n"));
+}

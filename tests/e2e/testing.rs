@@ -22,7 +22,7 @@ fn each_failure_says_what_happened_instead() {
     let shell = shell();
     let outcome = shell.write("p.adp", format!("{POLICY}{WRONG}")).adpc("test p.adp --junit r.xml");
     assert_eq!(outcome.status, 1);
-    insta::assert_snapshot!(format!("{}--- r.xml\n{}", outcome.transcript(), shell.read("r.xml")));
+    insta::assert_snapshot!(format!("{}--- r.xml\n{}", outcome.transcript(), untimed(&shell.read("r.xml"))));
 }
 
 #[test]
@@ -53,4 +53,11 @@ fn the_tests_of_an_imported_file_run_once() {
     for words in ["test p.adp", "test p.adp ./lib/a.adp"] {
         assert!(shell.adpc(words).stdout.ends_with("1 passed, 0 failed\n"), "{words}");
     }
+}
+
+/// JUnit's XML without the time that each test took.
+fn untimed(xml: &str) -> String {
+    let mut parts = xml.split(" time=\"");
+    let first = parts.next().unwrap_or_default();
+    parts.fold(first.into(), |all, part| format!("{all} time=\"0.000{}", &part[part.find('"').unwrap()..]))
 }
