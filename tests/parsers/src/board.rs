@@ -49,7 +49,7 @@ pub fn file(bytes: &[u8]) -> bool {
 }
 
 pub fn files() -> Vec<Vec<u8>> {
-    [vec![read(BOARD_FILE)], contents("compiler/board-file/boards", "toml")].concat()
+    [vec![read(BOARD_FILE)], contents("runtime-embedded/board-file/boards", "toml")].concat()
 }
 
 /// Uploads an image to a new simulated board, and makes some requests. Gives the payloads that it sends.

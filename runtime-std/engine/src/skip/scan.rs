@@ -80,6 +80,7 @@ pub(super) fn list_exits<const N: usize>(columns: &mut [Scanned; N], band: impl 
                 for index in 0..N {
                     later[index] = &columns[index].values[start..].as_chunks().0[..all];
                 }
+                #[allow(clippy::needless_range_loop, reason = "it is the place in every column")]
                 for stride in 0..all {
                     let mut mask = passes(simd, bands[0], &later[0][stride]);
                     for index in 1..N {
