@@ -1,6 +1,7 @@
 //! What a release has stored must open in every later one. `tests/golden/` has a folder of such files for each.
 //!
-//! `ADP_GOLDEN=NAME cargo test --workspace --test e2e golden -- --ignored` adds a folder. Never change one that is there.
+//! `ADP_GOLDEN=NAME cargo test --workspace --test e2e golden -- --ignored` adds a folder, all but the pickle that
+//! `tests/python/test_engine.py` describes. Never change one that is there.
 
 use std::path::Path;
 

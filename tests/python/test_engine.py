@@ -86,3 +86,13 @@ def test_a_pickled_policy_runs_elsewhere_without_its_files(policy_file):
     path.unlink()
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         assert pool.submit(policy.run, data).result()["to"].to_pylist() == ["critical"]
+
+
+@pytest.mark.parametrize("release", sorted((POLICIES.parent / "tests/golden").iterdir()), ids=lambda it: it.name)
+def test_an_engine_that_a_release_pickled_goes_on(release):
+    """It was made from p.ground, and given the rows before 27 s."""
+    engine = pickle.loads((release / "engine.pickle").read_bytes())
+    rest = pl.read_csv(release / "data.csv", comment_prefix="#", infer_schema_length=None).filter(pl.col("time") >= 27)
+    expected = [event for event in printed("run", release / "p.ground", release / "data.csv") if event["time"] >= 27]
+    assert expected[0]["kind"] == "action"
+    assert objects(engine.feed(rest)) == expected
