@@ -14,13 +14,13 @@ MODELS = """
 model dense = autoencoder(c0, window: 50 samples, layers: [16, 4])
 model linear = pca(c1, c2, window: 10 samples)
 model near = knn(c3, window: 10 samples)
-rule odd { warning when dense.score > dense.threshold or linear.score > linear.threshold or near.score > near.threshold }
+rule odd { warning when dense.score + linear.score + near.score > dense.threshold }
 """
 Case = tuple[str, list[object]]
 
 
 def policy(channels: int, bound: int) -> str:
-    """A limit by mode on each channel, and a rule, a response and a test for each tenth. Those limits have the `bound`."""
+    """A limit by mode on each channel, and for each tenth the `bound`, a rule, a response and a test."""
     text = "enum Mode { SAFE, SCIENCE }\nchannel mode: Mode stale never\naction note(n: int) id 1 { cooldown 1 min }\n"
     for c in range(channels):
         text += (

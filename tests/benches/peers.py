@@ -1,7 +1,7 @@
 """The workloads in NumPy and Polars, each in its fastest form that we know.
 
-Usage: peers.py NumPy|Polars SOURCE WORKLOAD CHANNELS FOLDER. Prints seconds and the number of events as JSON. The source
-is `memory`, or for Polars a file that `peers.py write SOURCE ...` has made: csv, dates, digits or parquet.
+Usage: peers.py NumPy|Polars SOURCE WORKLOAD CHANNELS FOLDER. Prints seconds and the number of events as JSON. The
+source is `memory`, or for Polars a file that `peers.py write SOURCE ...` has made: csv, dates, digits or parquet.
 Imports are not timed. The peers only count changes of state: they know nothing of time, staleness or unknown values,
 and NumPy's windows are running sums, which drift.
 """
