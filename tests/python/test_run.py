@@ -227,6 +227,8 @@ def test_ctrl_c_ends_an_endless_run(policy_file):
         for start in range(0, 10**9, 2000):
             yield from batches(range(start, start + 2000, 2))
 
+    # A shell starts a job in the background with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.3, lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT))
     timer.start()
     with pytest.raises(KeyboardInterrupt):

@@ -50,6 +50,7 @@ impl<'a> Columns<'a> {
             }
             for (index, &(id, samples)) in some.iter().enumerate() {
                 let (column, is_known) = (columns[index], scans[index].is_known);
+                stepper.has_had_invalid |= !is_known;
                 let (channel, timeout) = (&mut stepper.channels[id as usize], plan.program.nodes[id as usize].imm);
                 let mut valid = scan::known(column.real, is_known);
                 let last_valid = match stepper.ages[id as usize].stale {
