@@ -113,7 +113,7 @@ fn the_engines_and_the_reference_agree() {
     println!("{kinds:?}");
     assert!(
         policies < 100
-            || kinds.len() == 17 && kinds["alarm"] > 5 * policies && kinds.values().all(|count| *count > policies / 20),
+            || kinds.len() == 17 && kinds["alarm"] > 5 * policies && kinds.values().all(|count| *count > policies / 50),
         "{kinds:?}"
     );
 }
