@@ -125,3 +125,11 @@ fn the_engines_agree_on_models() {
     let alarms = seeds.flat_map(|seed| agree(seed, true)).filter(|event| event.contains(" first alarm ")).count();
     assert!(alarms > 5 * policies, "{alarms}");
 }
+
+/// In these, a window of a duration gains a sample just after a stretch in which its length was steady.
+#[test]
+fn the_engines_agree_where_they_once_did_not() {
+    for seed in [6539, 48066] {
+        assert!(!agree(seed, false).is_empty());
+    }
+}

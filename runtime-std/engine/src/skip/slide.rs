@@ -85,9 +85,11 @@ fn slide<F: Fold>(
         let mut rows = CHUNK.min(end - row);
         if row >= next_try && room >= 2 * length {
             let to_flip = (ring.front + length - ring.len).saturating_sub(1);
+            // The blocks leave the ring fit only for a flip, so the row after them must be steady too.
+            let usable = || steady(node, (length, capacity), run.times, row..row + room + 1).saturating_sub(1);
             if to_flip > 0 || row < length {
                 rows = rows.min(if to_flip > 0 { to_flip } else { length });
-            } else if let count @ 2.. = steady(node, (length, capacity), run.times, row..row + room) / length {
+            } else if let count @ 2.. = usable() / length {
                 let (rows, [first, second]) = (row..row + count * length, &mut run.outputs);
                 let (samples, fronts) = (bytemuck::cast_slice(run.samples), &mut buffers.fronts);
                 row = rows.end;
