@@ -72,6 +72,8 @@ fn a_unit_is_converted_exactly_or_refused() {
     assert_eq!(cells("K", "x (℃)", &["27"], ',').unwrap(), "300.15");
     assert_eq!(cells("degC", "x (F)", &["98.6"], ',').unwrap(), "37");
     assert_eq!(cells("V", "x (millivolts)", &["5"], ',').unwrap(), "0.005");
+    assert_eq!(cells("K", "x (celsius)", &["27"], ',').unwrap(), "300.15");
+    assert_eq!(cells("W", "x (kilowatts)", &["2"], ',').unwrap(), "2000");
     assert_eq!(cells("mV", "X (MV)", &["5"], ',').unwrap(), "5");
     assert_eq!(cells("V", "X (M V)", &["5"], ',').unwrap(), "0.005");
     assert_refused(cells("W", "X (MW)", &["5"], ','), &["MW may have been mW"]);

@@ -93,33 +93,6 @@ const QUANTITIES: &[Quantity] = &[
     Quantity("a raw value", base(9, 0), &["counts 1"]),
 ];
 
-/// Words that people write for a unit, and the symbol to offer for each.
-const WORDS: &[(&str, &str)] = &[
-    ("volt", "V"),
-    ("amp", "A"),
-    ("ampere", "A"),
-    ("millivolt", "mV"),
-    ("milliamp", "mA"),
-    ("watt", "W"),
-    ("milliwatt", "mW"),
-    ("sec", "s"),
-    ("second", "s"),
-    ("msec", "ms"),
-    ("millisecond", "ms"),
-    ("microsecond", "us"),
-    ("nanosecond", "ns"),
-    ("minute", "min"),
-    ("hr", "h"),
-    ("hour", "h"),
-    ("day", "d"),
-    ("celsius", "degC"),
-    ("fahrenheit", "degF"),
-    ("kelvin", "K"),
-    ("degree", "deg"),
-    ("percent", "%"),
-    ("byte", "B"),
-];
-
 fn entries() -> impl Iterator<Item = (&'static Quantity, &'static str, &'static str)> {
     QUANTITIES.iter().flat_map(|quantity| {
         quantity.2.iter().filter_map(|entry| entry.split_once(' ')).flat_map(move |(spellings, numbers)| {
@@ -169,21 +142,11 @@ pub(crate) fn lookup(name: &str) -> Option<Symbol> {
     })
 }
 
-fn symbol_of_word(name: &str) -> Option<&'static str> {
-    let lower = name.to_lowercase();
-    WORDS.iter().find(|(word, _)| *word == lower.trim_end_matches('s')).map(|(_, symbol)| *symbol)
-}
-
-/// Whether a name is a unit spelt out, such as `volts`.
-pub fn is_word(name: &str) -> bool {
-    symbol_of_word(name).is_some()
-}
-
 /// The symbol that was most likely meant.
 pub(crate) fn nearest(name: &str) -> Option<String> {
     let lower = name.to_lowercase();
-    if let Some(symbol) = symbol_of_word(name) {
-        return Some(symbol.to_owned());
+    if let Some(symbol) = crate::symbol_of_word(name) {
+        return Some(symbol);
     }
     let plain = symbols().map(|(_, symbol, _)| symbol.to_owned());
     let prefixed = symbols()

@@ -2,13 +2,15 @@
 
 mod catalogue;
 mod parse;
+mod words;
 
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-pub use catalogue::{PREFIXES, is_word, symbols};
+pub use catalogue::{PREFIXES, symbols};
 use num_traits::{One, Pow, Zero};
 pub use parse::UnitError;
+pub use words::{is_word, symbol_of_word};
 
 /// An exact rational number.
 pub type Ratio = num_rational::BigRational;

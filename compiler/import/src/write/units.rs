@@ -1,59 +1,13 @@
 //! A database's units as a policy's.
 
 use adp_lang::{KEYWORDS, Sources};
-use adp_units::{MAX_OWN_KINDS, Unit};
+use adp_units::{MAX_OWN_KINDS, Unit, symbol_of_word};
 use rustc_hash::FxHashMap;
 
-/// Each symbol, and what databases write for it in any case, also with a plural `s`.
-const SPELLINGS: &[(&str, &str)] = &[
-    ("V", "volt vdc"),
-    ("A", "amp ampere"),
-    ("W", "watt"),
-    ("ohm", "ohm"),
-    ("Hz", "hertz hz"),
-    ("s", "sec second"),
-    ("ms", "msec"),
-    ("us", "usec"),
-    ("min", "minute min"),
-    ("h", "hr hour"),
-    ("d", "day"),
-    ("m", "meter metre"),
-    ("g", "gram"),
-    ("N", "newton"),
-    ("Pa", "pascal"),
-    ("bar", "bar"),
-    ("J", "joule"),
-    ("C", "coulomb"),
-    ("F", "farad"),
-    ("T", "tesla"),
-    ("G", "gauss"),
-    ("K", "kelvin degk"),
-    ("degC", "celsius celcius centigrade degc degreec degreesc degreecelsius degreescelsius"),
-    ("degF", "fahrenheit degf degreef degreesf"),
-    ("deg", "deg degree"),
-    ("rad", "radian"),
-    ("rpm", "rpm"),
-    ("%", "percent pct"),
-    ("B", "byte octet"),
-    ("bit", "bit"),
-    ("dB", "db decibel"),
-    ("dBm", "dbm"),
-    ("counts", "count cnt cts dn"),
-];
-const PREFIXES: [(&str, &str); 6] =
-    [("", ""), ("nano", "n"), ("micro", "u"), ("milli", "m"), ("kilo", "k"), ("mega", "M")];
 const NO_UNIT: [&str; 7] = ["", "-", "1", "none", "n/a", "unitless", "dimensionless"];
 
 fn symbol(word: &str) -> Option<String> {
-    if Unit::parse(word).is_ok() {
-        return Some(word.into());
-    }
-    let lower = word.to_lowercase().replace([' ', '_', '.'], "");
-    PREFIXES.iter().find_map(|(long, short)| {
-        let rest = lower.strip_prefix(long)?;
-        let fits = |spelling: &str| rest == spelling || rest.strip_suffix('s') == Some(spelling);
-        SPELLINGS.iter().find(|(_, spellings)| spellings.split(' ').any(fits)).map(|it| format!("{short}{}", it.0))
-    })
+    if Unit::parse(word).is_ok() { Some(word.into()) } else { symbol_of_word(word) }
 }
 
 /// The language's spelling of a unit, if it has one.
