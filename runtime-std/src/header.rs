@@ -56,12 +56,7 @@ impl Artefact {
              #ifndef {upper}_POLICY_H\n#define {upper}_POLICY_H\n\n#include \"adp.h\"\n\n"
         );
         let mut out = Writer { text, prefix: prefix.into(), names: BTreeSet::new() };
-        let described = |ty: &Type| match ty {
-            Type::Bool => "bool".into(),
-            Type::Int => "int".into(),
-            Type::Enum(index) => program.enums.get(*index as usize).map_or_else(String::new, |it| escaped(&it.name)),
-            Type::Real(unit) => escaped(if unit.is_empty() { "number" } else { unit }),
-        };
+        let described = |ty: &Type| escaped(ty.name(&program.enums));
         out.define("hash", format_args!(" 0x{:016x}ull", program.hash()))?;
         out.define("table_words", format_args!(" {}", table.words().len()))?;
         out.define("memory_words", format_args!(" (ADP_OWN_WORDS + {})", table.memory_words()))?;

@@ -90,10 +90,7 @@ pub fn lines(program: &Program, events: &Events) -> Vec<String> {
             Change::Withheld { response, reason } => {
                 format!(
                     "withheld {} {}",
-                    adp_runtime::report::command(
-                        program,
-                        &program.monitors[event.monitor].calls[usize::from(response)]
-                    ),
+                    program.call_text(&program.monitors[event.monitor].calls[usize::from(response)]),
                     reason.name()
                 )
             }

@@ -1,7 +1,7 @@
 //! `adpc trace`
 
 use adp_runtime::report::TraceWriter;
-use adp_runtime::telemetry::{Orders, Part, Playback, Telemetry};
+use adp_runtime::telemetry::{Part, Playback, Telemetry};
 use adp_runtime::{Batch, Engine, Events};
 
 use crate::args::{Trace, TraceFormat};
@@ -44,7 +44,7 @@ pub fn run(args: &Trace) -> Result<(), Failure> {
             TraceFormat::Csv => TraceWriter::csv(program, clock),
             TraceFormat::Jsonl => TraceWriter::jsonl(program, clock),
         };
-        let playback = Playback::new(clock, args.period.get(), Orders::read_if(commands.as_ref(), program, clock)?)?;
+        let playback = Playback::new(program, clock, args.period.get(), commands.as_ref())?;
         Ok(Tracing { engine: jit.start(), text: writer.heading(), writer, playback, spool: Spool::default() })
     };
     let telemetry = Telemetry { inputs: &data::recording(&args.data, &options)?, options: &options };

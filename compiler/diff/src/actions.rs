@@ -36,7 +36,7 @@ fn uses<'a>(side: &'a Side, which: usize, pairs: &[Pair]) -> BTreeMap<String, Us
     for (index, monitor) in side.program.monitors.iter().enumerate().filter(|(_, own)| !own.controls.shadow) {
         for (call, response) in monitor.calls.iter().zip(0..=u16::MAX) {
             let fresh = || Used { call, pairs: BTreeSet::new(), claims: Vec::new(), callers: BTreeSet::new() };
-            let used = out.entry(report::command(&side.program, call)).or_insert_with(fresh);
+            let used = out.entry(side.program.call_text(call)).or_insert_with(fresh);
             let (pair, place) = (paired.get(&index).copied(), places.get(&(index as u32, response)).copied());
             used.callers.insert(index);
             used.pairs.extend(pair);
@@ -69,7 +69,7 @@ fn is_reordered(sides: &[Side; 2], uses: &[BTreeMap<String, Used>; 2], names: &[
 }
 
 fn signature(words: &Words, action: &Action) -> [(&'static str, String); 2] {
-    let types: Vec<_> = action.parameters.iter().map(|ty| words.ty(ty)).collect();
+    let types: Vec<_> = action.parameters.iter().map(|ty| ty.name(&words.program.enums)).collect();
     [("id", action.id.to_string()), ("parameters", types.join(", "))]
 }
 

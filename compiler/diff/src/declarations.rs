@@ -7,7 +7,6 @@ use adp_embedded::monitor::{self, Response, Trigger};
 use adp_lang::model::Family;
 use adp_program::canon::{Canon, Key};
 use adp_program::{Call, Program};
-use adp_runtime::report;
 
 use crate::facets::change;
 use crate::side::{Side, aligned};
@@ -131,7 +130,7 @@ fn asserted(side: &Side, program: &Program, conditions: &[Option<u32>], canon: &
     let label = |(action, args): &(usize, Option<Vec<_>>)| {
         let Some(args) = args.clone() else { return program.actions[*action].name.clone() };
         let response = Response { on: Trigger::Nominal, delay: 0 };
-        report::command(program, &Call { response, action: *action as u32, args, command: None, source_line: 0 })
+        program.call_text(&Call { response, action: *action as u32, args, command: None, source_line: 0 })
     };
     let (words, all) = (Words::new(program), build.policy.assertions.iter().zip(conditions));
     let each = all.map(|(own, node)| {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use adp_doc::{by_severity, trigger};
 use adp_embedded::monitor::{self, Test};
 use adp_embedded::{NodeId, Op};
-use adp_runtime::report;
 
 use crate::side::Side;
 
@@ -69,7 +68,7 @@ fn facets(side: &Side, index: usize) -> Vec<Facet> {
     let controls =
         [(!latch.is_empty(), &latch[..]), (own.controls.shadow, "shadow"), (own.controls.starts_disabled, "disabled")];
     controls.into_iter().filter(|(is_set, _)| *is_set).for_each(|(_, word)| plain("control", word.into()));
-    own.calls.iter().for_each(|call| plain(&trigger(call.response), report::command(words.program, call)));
+    own.calls.iter().for_each(|call| plain(&trigger(call.response), words.program.call_text(call)));
     out.retain(|facet| !facet.text.is_empty());
     out
 }

@@ -7,7 +7,6 @@ use adp_embedded::monitor::Trigger;
 use adp_embedded::{Op, Time, Value};
 use adp_program::canon::Canon;
 use adp_program::{Call, Program};
-use adp_runtime::report;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::proof::{self, Order};
@@ -34,7 +33,7 @@ pub(crate) fn request(program: &Program, call: &Call) -> Request {
         Trigger::Nominal => (2, 0),
         Trigger::Blind => (3, 0),
     };
-    (on, call.response.delay, report::command(program, call), call.args.iter().map(|Value(bits)| *bits).collect())
+    (on, call.response.delay, program.call_text(call), call.args.iter().map(|Value(bits)| *bits).collect())
 }
 
 /// A monitor's requests in no order, and whether they are only made in shadow.

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use adp_analysis::cone::{Cone, Part};
 use adp_analysis::logic::{Answer, Id, Judged, Logic};
-use adp_embedded::monitor::{Level, Severity, Test, Wait};
+use adp_embedded::monitor::{Level, Severity, Wait};
 use adp_embedded::op::Class;
 use adp_embedded::{NodeId, Op};
 use adp_program::canon::Canon;
@@ -173,15 +173,6 @@ impl<'p> Prover<'p> {
         }
     }
 
-    /// Whether an unknown breaks a severity's run, and does not only pause it.
-    fn breaks(&mut self, own: &Judge, severity: Severity) -> Id {
-        let lines = own.monitor.lines.iter().filter(|line| line.severity >= severity);
-        let tests = lines.filter_map(|line| if let Test::Holds([node, _]) = line.test { Some(node) } else { None });
-        let nodes = own.monitor.subject.iter().map(|it| it.node).chain(own.monitor.guards.iter().copied()).chain(tests);
-        let stales: Vec<_> = nodes.map(|node| self.logic.stale(node)).collect();
-        self.logic.any(stales)
-    }
-
     /// Whether, while neither condition is known, the one run is never broken without the other.
     fn breaks_with(&mut self, [first, second]: [Id; 2], conditions: [Id; 2]) -> bool {
         let known = conditions.map(|condition| self.logic.known(condition));
@@ -195,7 +186,8 @@ impl<'p> Prover<'p> {
         if !holds_longer || !self.is_within(strict, high.persist, low.persist) {
             return false;
         }
-        let (own, other) = (self.breaks(strict, high.severity), self.breaks(lax, low.severity));
+        let (own, other) =
+            (self.logic.breaks(strict.monitor, high.severity), self.logic.breaks(lax.monitor, low.severity));
         let conditions =
             |&[a, b]: &[u8; 2]| [self.reached(strict, high.severity, a), self.reached(lax, low.severity, b)];
         states.iter().map(conditions).collect::<BTreeSet<_>>().into_iter().all(|both| {

@@ -7,7 +7,6 @@ use adp_analysis::cone::{Cone, Part};
 use adp_analysis::search::{Found, Frame, Rig, Scribe, Seen, Tour, Values, duration};
 use adp_embedded::Time;
 use adp_embedded::monitor::{Change, Severity, Status};
-use adp_runtime::report;
 
 use crate::Witness;
 use crate::side::Side;
@@ -172,7 +171,7 @@ impl Bench<'_> {
     /// An event as a test would expect it, but for the monitor's name.
     fn label(&self, place: usize, change: Change) -> String {
         let program = &self.rig.cone.program;
-        let action = |response: u16| report::command(program, &program.monitors[place].calls[usize::from(response)]);
+        let action = |response: u16| program.call_text(&program.monitors[place].calls[usize::from(response)]);
         match change {
             Change::Alarm { to, .. } => Severity::state_name(to).into(),
             Change::Action { response } => action(response),

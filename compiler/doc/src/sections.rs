@@ -169,7 +169,7 @@ pub(crate) fn rules(words: &Words) -> Table {
 pub(crate) fn responses(words: &Words) -> Table {
     let rows = words.program.monitors.iter().flat_map(|own| {
         own.calls.iter().map(move |call| {
-            let action = report::command(words.program, call) + &flag(own.controls.shadow, ", withheld by shadow");
+            let action = words.program.call_text(call) + &flag(own.controls.shadow, ", withheld by shadow");
             vec![own.name.clone(), trigger(call.response), action]
         })
     });
@@ -181,7 +181,7 @@ pub(crate) fn actions(words: &Words, build: Option<&Build>) -> Table {
     let (program, mut rows) = (words.program, Vec::new());
     let mut calls = vec![BTreeMap::new(); program.actions.len()];
     for (monitor, call) in program.monitors.iter().flat_map(|own| own.calls.iter().map(move |call| (own, call))) {
-        let entry = calls[call.action as usize].entry(report::command(program, call));
+        let entry = calls[call.action as usize].entry(program.call_text(call));
         entry.or_insert((call, Vec::new())).1.push(monitor.name.as_str());
     }
     for (action, calls) in program.actions.iter().zip(calls) {

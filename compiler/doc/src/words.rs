@@ -57,7 +57,7 @@ impl<'a> Words<'a> {
     /// The name and the type of the channel that a node is the reading of.
     pub(crate) fn reading(&self, node: NodeId) -> Option<(&'a str, &'a Type)> {
         let own = &self.program.channels[*self.readings.get(&node)?];
-        Some((&own.name, own.reading.as_ref().map_or(&own.ty, |it| &it.ty)))
+        Some((&own.name, own.read_type()))
     }
 
     /// Some nodes and all under them, rising.
@@ -69,17 +69,6 @@ impl<'a> Words<'a> {
             }
         }
         found
-    }
-
-    /// A type as it is declared.
-    pub fn ty(&self, ty: &Type) -> String {
-        match ty {
-            Type::Bool => "bool".into(),
-            Type::Int => "int".into(),
-            Type::Enum(index) => self.program.enums[*index as usize].name.clone(),
-            Type::Real(unit) if unit.is_empty() => "number".into(),
-            Type::Real(unit) => unit.clone(),
-        }
     }
 
     /// The names of the parts of [`Self::channel`].
@@ -113,7 +102,7 @@ impl<'a> Words<'a> {
             words.resolved(None, gate.args[2])
         });
         [
-            self.ty(ty),
+            ty.name(&self.program.enums).into(),
             variants.join(", "),
             own.from.clone().unwrap_or_default(),
             own.every.map(duration).unwrap_or_default(),
@@ -176,7 +165,7 @@ impl<'a> Words<'a> {
 
     /// The action and the arguments of a command that something calls.
     pub fn command(&self, command: u32) -> Option<String> {
-        self.calls[command as usize].map(|call| report::command(self.program, call))
+        self.calls[command as usize].map(|call| self.program.call_text(call))
     }
 
     /// The names of the parts of [`Self::safeguards`].

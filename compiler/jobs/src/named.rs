@@ -117,11 +117,14 @@ impl Named {
     ) -> Result<(Artefact, Sources), Failure> {
         let bytes = adp_project::read(&self.path)?;
         if Artefact::is_meant(&bytes) {
-            return Err(
-                self.failure("a trace or a score needs the policy's text; an artefact has no names for signals")
-            );
+            return Err(self.untraceable());
         }
         self.traced(self.sources_of(&bytes)?, option, expressions, voice)
+    }
+
+    /// Why it cannot be traced, if it is an artefact.
+    pub fn untraceable(&self) -> Failure {
+        self.failure("a trace or a score needs the policy's text; an artefact has no names for signals")
     }
 
     pub(crate) fn compile(&self, sources: &Sources, voice: &dyn Voice) -> Result<Build, Failure> {

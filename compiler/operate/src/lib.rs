@@ -69,11 +69,6 @@ pub fn connect(port: &str, baud: u32, key: Option<&Key>) -> Result<(Client, Stat
     Ok((client, status.map_err(|error| input(format_args!("{port}: {error}")))?))
 }
 
-/// The date, in nanoseconds since 1970.
-pub fn now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as i64)
-}
-
 /// Checks that a board's firmware was made from this file, whose names would otherwise mean other pins.
 pub fn is_board(status: &Status, file: &adp_board_file::BoardFile) -> Result<(), Error> {
     let message =

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use adp_jobs::{Failure, Voice};
-use adp_runtime::telemetry::{Files, Input, Moment, Options, Period};
+use adp_runtime::telemetry::{Files, Input, Moment, Options, Period, Telemetry};
 use pyo3::prelude::*;
 
 use crate::arrow;
@@ -52,6 +52,12 @@ pub struct Opened {
     pub options: Options,
     pub commands: Option<Input>,
     pub period: Period,
+}
+
+impl Opened {
+    pub fn telemetry(&self) -> Telemetry<'_> {
+        Telemetry { inputs: &self.inputs, options: &self.options }
+    }
 }
 
 impl Data {

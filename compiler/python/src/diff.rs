@@ -7,7 +7,6 @@ use adp_diff::{Backtest, Options, Version};
 use adp_jobs::{Failure, Voice};
 use adp_runtime::Time;
 use adp_runtime::report::times_arrow;
-use adp_runtime::telemetry::Telemetry;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use pyo3::prelude::*;
 
@@ -62,7 +61,7 @@ impl Diff {
                 data.recording(&self.policies[1].get().chosen, voice)?,
                 self.policies.each_ref().map(|it| it.get().program()),
             );
-            let telemetry = Telemetry { inputs: &opened.inputs, options: &opened.options };
+            let telemetry = opened.telemetry();
             let backtest = self.diff.replay(programs, telemetry, opened.commands.as_ref(), |it| voice.warn(it))?;
             Ok(table(&backtest, exact_times).into())
         })

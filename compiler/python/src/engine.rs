@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use adp_jobs::{Failure, Voice};
 use adp_runtime::report::{Format, Jsonl, instant};
-use adp_runtime::telemetry::{Clock, Given, Orders, Telemetry};
+use adp_runtime::telemetry::{Clock, Given, Orders};
 use adp_runtime::{Batch, Events, Order, Program, Runner, Sample, Severity, State, Time};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -136,7 +136,7 @@ impl Engine {
                 own.orders.run(&mut own.engine, batch, events)?;
                 voice.look_up()
             };
-            let telemetry = Telemetry { inputs: &opened.inputs, options: &opened.options };
+            let telemetry = opened.telemetry();
             let ((copy, clock, events), _) = telemetry.replay(program, start, deliver, |it| voice.warn(it))?;
             *inner = copy;
             Ok(self.table(clock, &events))

@@ -56,8 +56,7 @@ impl Policy {
 
     /// The same policy, computing these expressions too, or else every signal and score.
     pub fn traced(&self, option: &str, expressions: &[String], voice: &dyn Voice) -> Result<Artefact, Failure> {
-        let lacking = "a trace or a score needs the policy's text; an artefact has no names for signals";
-        let sources = self.sources()?.ok_or_else(|| Failure::at(&self.named.path, lacking))?;
+        let sources = self.sources()?.ok_or_else(|| self.named.untraceable())?;
         Ok(self.named.traced(sources.clone(), option, expressions, voice)?.0)
     }
 }
@@ -77,9 +76,7 @@ impl Policy {
         let mut named = Named { path, spacecraft, models };
         compilation(py, |voice| match pickled {
             Some((bytes, is_declared)) => {
-                let spacecraft = named.spacecraft.clone();
-                let must_name_spacecraft = named.spacecraft.take_if(|_| !is_declared).is_some();
-                let chosen = Options { spacecraft, must_name_spacecraft, ..Options::default() };
+                let chosen = named.choose_known(Options::default(), is_declared);
                 let artefact = Artefact::from_bytes(&bytes).map_err(|error| Failure::at(&named.path, error))?;
                 Self::of(named, chosen, artefact, OnceLock::new())
             }

@@ -3,8 +3,8 @@
 use std::thread::Scope;
 
 use adp_jobs::{Failure, Voice};
-use adp_runtime::report::{counted, traces_arrow};
-use adp_runtime::telemetry::{Clock, Orders, Part, Playback, Telemetry};
+use adp_runtime::report::traces_arrow;
+use adp_runtime::telemetry::{Clock, Part, Playback};
 use adp_runtime::{Batch, Engine, Events, Program, Runner, Traces};
 use pyo3::prelude::*;
 
@@ -15,11 +15,7 @@ use crate::tabulate::{Form, Tabulator};
 use crate::voice::{Listener, job};
 
 fn playback(opened: &Opened, program: &Program, clock: Clock) -> Result<Playback, Failure> {
-    Ok(Playback::new(clock, opened.period, Orders::read_if(opened.commands.as_ref(), program, clock)?)?)
-}
-
-fn telemetry(opened: &Opened) -> Telemetry<'_> {
-    Telemetry { inputs: &opened.inputs, options: &opened.options }
+    Ok(Playback::new(program, clock, opened.period, opened.commands.as_ref())?)
 }
 
 struct Run<'scope, 'p> {
@@ -88,12 +84,10 @@ fn run<'scope, 'p>(
         }
         if run.table.is_full() { run.hand_over(voice) } else { voice.look_up() }
     };
-    let (mut run, recording) = telemetry(opened).replay(program, start, deliver, |it| voice.warn(it))?;
+    let (mut run, recording) = opened.telemetry().replay(program, start, deliver, |it| voice.warn(it))?;
     run.playback.end(&recording)?;
     run.hand_over(voice)?;
-    if let left @ 1.. = run.playback.orders_left() {
-        voice.warn(&format!("{} came after the last frame, and had no effect", counted(left as u64, "command")));
-    }
+    run.playback.late_commands().inspect(|it| voice.warn(it));
     let monitors = program.monitors.iter().zip(run.engine.statuses());
     let unseen = monitors.filter(|(_, status)| !status.has_seen).map(|(monitor, _)| monitor.name.clone());
     Ok((run.playback.frames(), voice.take_warnings(), unseen.collect()))
@@ -103,7 +97,7 @@ fn run<'scope, 'p>(
 #[pyfunction]
 pub fn schema(py: Python, policy: &Policy, data: Data, exact_times: bool) -> PyResult<Stream> {
     job(py, |voice| {
-        let clock = telemetry(&data.recording(&policy.chosen, voice)?).clock(policy.program())?;
+        let clock = data.recording(&policy.chosen, voice)?.telemetry().clock(policy.program())?;
         Ok(Form { program: policy.program(), clock, has_exact_times: exact_times }.table(&Events::default()))
     })
 }
@@ -128,7 +122,7 @@ pub fn trace(py: Python, policy: &Policy, data: Data, signals: Vec<String>) -> P
             })
         };
         let ((_, playback, _, out), recording) =
-            telemetry(&opened).replay(program, start, deliver, |it| voice.warn(it))?;
+            opened.telemetry().replay(program, start, deliver, |it| voice.warn(it))?;
         playback.end(&recording)?;
         Ok(out)
     })

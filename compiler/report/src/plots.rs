@@ -3,7 +3,7 @@
 use adp_embedded::monitor::{Range, Test};
 use adp_embedded::{Node, NodeId, Op, Value};
 use adp_runtime::program::{Monitor, Term, Type};
-use adp_runtime::report::{constant, edge};
+use adp_runtime::report::{constant, edge, sides};
 use adp_runtime::{Program, Severity};
 use adp_why::{Probe, channels_under, reading};
 use serde_json::{Value as Json, json};
@@ -65,10 +65,7 @@ impl Plot {
                 }));
             }
             for clause in &words.clauses {
-                let (mut own, mut other) = (&clause.left, clause.right.as_ref().map(|(_, term)| term));
-                if let (Some(_), Some(right)) = (constant(own), other) {
-                    (own, other) = (right, Some(own));
-                }
+                let (own, other) = sides(program, clause);
                 let plot = plot_of(&mut plots, own);
                 match other.map(|other| (other, constant(other))) {
                     Some((other, Some(value))) => plot.mark(value, &other.text, Some(line.severity)),
@@ -147,22 +144,7 @@ impl<'p> Sheet<'p> {
             self.column(node, "block", "", Some((1..).zip(words).collect()), monitor)
         });
         let series = terms.iter().map(|term| {
-            let (unit, words) = match &term.ty {
-                Type::Real(unit) => (unit.as_str(), None),
-                Type::Int => ("", None),
-                Type::Bool => ("", Some(vec![(0, "false".into()), (1, "true".into())])),
-                Type::Enum(at) => (
-                    "",
-                    Some(
-                        self.program.enums[*at as usize]
-                            .variants
-                            .iter()
-                            .map(|(name, it)| (*it, name.clone()))
-                            .collect(),
-                    ),
-                ),
-            };
-            self.column(term.node, &term.text, unit, words, monitor)
+            self.column(term.node, &term.text, term.ty.unit(), term.ty.words(&self.program.enums), monitor)
         });
         let series: Vec<_> = series.collect();
         let names: Vec<_> = terms.iter().map(|term| &term.text).collect();

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use adp_runtime::report::{self, Kept, counted, instant};
-use adp_runtime::telemetry::{Clock, Orders, Part, Playback, Seconds};
+use adp_runtime::telemetry::{Clock, Part, Playback, Seconds};
 use adp_runtime::{Batch, Change, Engine, Event, Events, Program, Runner, Severity, Time};
 use serde_json::{Value as Json, json};
 
@@ -39,7 +39,7 @@ pub(crate) struct Run<'a> {
 }
 
 fn playback(data: &Data, program: &Program, clock: Clock) -> Result<Playback, Error> {
-    Ok(Playback::new(clock, data.period, Orders::read_if(data.commands, program, clock)?)?)
+    Ok(Playback::new(program, clock, data.period, data.commands)?)
 }
 
 pub(crate) fn replay<'a>(policy: &Policy<'a>, data: &Data, room: Room) -> Result<Run<'a>, Error> {

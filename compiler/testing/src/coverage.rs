@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use adp_runtime::program::Monitor;
-use adp_runtime::{Change, Event, Program, Reason, Severity, report};
+use adp_runtime::{Change, Event, Program, Reason, Severity};
 
 /// A severity or a response, as it is written once for all the monitors that a loop or template makes of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +51,7 @@ impl Coverage {
                 .calls
                 .iter()
                 .enumerate()
-                .map(|(index, call)| (Err(index), format!("never takes {}", report::command(program, call))));
+                .map(|(index, call)| (Err(index), format!("never takes {}", program.call_text(call))));
             for (item, missing) in severities.chain(responses) {
                 self.0.entry(place(monitor, item)).or_default().entry(monitor.name.clone()).or_insert(Some(missing));
             }

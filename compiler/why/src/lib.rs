@@ -10,7 +10,7 @@ mod runs;
 mod tell;
 
 use adp_runtime::program::ProgramError;
-use adp_runtime::telemetry::{Input, Moment, Orders, Period, Playback, ReadError, Telemetry};
+use adp_runtime::telemetry::{Input, Moment, Period, Playback, ReadError, Telemetry};
 use adp_runtime::{Artefact, Batch, Engine, Events, InputError, JitError, LoadError, Program, report};
 pub use clauses::{Clause, Verdict, clauses, clauses_in};
 pub use probe::{Probe, channels_under, reading};
@@ -47,8 +47,7 @@ pub fn why(
     let (slots, traced) = Slots::new(artefact.program(), index)?;
     let (program, jit) = (traced.program(), traced.jit()?);
     let start = |clock| {
-        let orders = Orders::read_if(commands, program, clock)?;
-        let playback = Playback::new(clock, Period { from: Some(at), to: Some(at) }, orders)?;
+        let playback = Playback::new(program, clock, Period { from: Some(at), to: Some(at) }, commands)?;
         Ok::<_, Error>((playback, jit.start(), Follower::new(program, index, &slots)))
     };
     let deliver = |(playback, engine, follower): &mut (Playback, Engine, Follower), batch: &Batch| {

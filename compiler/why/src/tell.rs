@@ -230,7 +230,7 @@ impl Teller<'_> {
         };
         let delay =
             if call.response.delay > 0 { format!(" after {}", length(0, call.response.delay)) } else { String::new() };
-        format!("on {trigger}{delay} do {}", report::command(self.it.program, call))
+        format!("on {trigger}{delay} do {}", self.it.program.call_text(call))
     }
 
     /// What came of the last time that a response's trigger stood.
@@ -253,7 +253,7 @@ impl Teller<'_> {
                     (None, None) => "still waiting".into(),
                 };
                 let why = explain(self.it.program, &event);
-                let why = why.strip_prefix(&(report::command(self.it.program, call) + ": ")).unwrap_or(&why);
+                let why = why.strip_prefix(&(self.it.program.call_text(call) + ": ")).unwrap_or(&why);
                 format!("withheld at {}: {why}; {then}", self.time(event.time))
             }
             (Some(event), _) => format!("taken at {}", self.time(event.time)),

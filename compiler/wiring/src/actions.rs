@@ -19,13 +19,6 @@ pub(crate) fn bind(program: &Program, board: &Board, misfits: &mut Vec<Misfit>) 
     monitors.map(|(index, it)| it.calls.iter().enumerate().map(|call| each(index, call)).collect()).collect()
 }
 
-/// A call as a policy writes it.
-pub(crate) fn text(program: &Program, call: &Call) -> String {
-    let action = &program.actions[call.action as usize];
-    let args = action.parameters.iter().zip(&call.args).map(|(ty, arg)| ty.show(*arg, &program.enums).to_string());
-    format!("{}({})", action.name, args.collect::<Vec<_>>().join(", "))
-}
-
 fn effects(program: &Program, board: &Board, call: &Call) -> Result<Vec<Effect>, (String, String)> {
     let (adp_program::Action { name, id, parameters }, file) = (&program.actions[call.action as usize], &board.file);
     let Some(action) = file.actions.iter().find(|it| it.name == *name) else {
@@ -47,7 +40,7 @@ fn effects(program: &Program, board: &Board, call: &Call) -> Result<Vec<Effect>,
         action.drives.iter().filter(|it| it.args.is_none() || it.args == args).map(|it| it.effect).collect();
     if effects.is_empty() && !action.drives.is_empty() {
         let wired: Vec<_> = action.drives.iter().flat_map(|it| &it.args).map(|args| format!("{args:?}")).collect();
-        let message = format!("`{}` would drive nothing on the board `{}`", text(program, call), file.name);
+        let message = format!("`{}` would drive nothing on the board `{}`", program.call_text(call), file.name);
         return Err((message, format!("its `drives` are for the arguments {}", wired.join(", "))));
     }
     Ok(effects)

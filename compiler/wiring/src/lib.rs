@@ -91,7 +91,7 @@ impl Wiring {
         }
         let mut said = std::collections::HashSet::new();
         let calls = program.monitors.iter().flat_map(|monitor| &monitor.calls).zip(self.effects.iter().flatten());
-        for (call, effects) in calls.map(|(call, effects)| (actions::text(program, call), effects)) {
+        for (call, effects) in calls.map(|(call, effects)| (program.call_text(call), effects)) {
             if said.insert(call.clone()) {
                 _ = match effects.iter().map(effect).collect::<Vec<_>>().join(", ") {
                     pins if pins.is_empty() => writeln!(text, "  {call} is only reported"),

@@ -6,6 +6,9 @@ use pulp::{Arch, Simd, WithSimd};
 
 pub(crate) static ARCH: LazyLock<Arch> = LazyLock::new(Arch::new);
 
+/// Adding this to a real under 2^51 leaves the nearest integer in the low bits.
+pub const ROUNDER: f64 = (3u64 << 51) as f64;
+
 /// Runs `work`, which must be marked `#[inline(always)]`, compiled for this processor's widest vectors.
 #[inline(always)]
 pub fn wide<T>(work: impl FnMut() -> T) -> T {

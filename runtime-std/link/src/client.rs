@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{ErrorKind, Read, Write};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use adp_board::keys::Credentials;
 use adp_board::link::{self, Command, Deframer, Message, Refusal, Report, Request, Status};
@@ -49,7 +49,7 @@ impl Heard {
 
 /// A counter above any that was made earlier, here or on another computer: the microseconds since 1970.
 pub fn fresh_counter() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64)
+    adp_telemetry::now() as u64 / 1000
 }
 
 /// Talks to one board. Reads from the stream must time out, or not block at all.
@@ -252,6 +252,7 @@ impl<S: Read + Write> Client<S> {
     }
 }
 
-fn is_quiet(error: &std::io::Error) -> bool {
+/// Whether a read or a write only found nothing to do in time, and may be tried again.
+pub fn is_quiet(error: &std::io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
 }

@@ -16,7 +16,7 @@ mod port;
 mod transfer;
 pub mod words;
 
-pub use client::{Client, Heard, Patience, fresh_counter};
+pub use client::{Client, Heard, Patience, fresh_counter, is_quiet};
 pub use error::{LinkError, image_fault, refusal_cause};
 pub use events::{EventReader, value};
 pub use key::Key;

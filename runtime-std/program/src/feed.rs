@@ -25,7 +25,7 @@ impl Feed {
             let moved = |ty: &Type| if let Type::Enum(index) = ty { Type::Enum(first + index) } else { ty.clone() };
             parts.enums.extend(program.enums.iter().cloned());
             for (index, (own, node)) in (0..).zip(program.channels.iter().zip(&program.nodes)) {
-                let meaning = own.reading.as_ref().map_or(&own.ty, |it| &it.ty);
+                let meaning = own.read_type();
                 let types = [&own.ty, meaning].map(|ty| type_text(program, ty));
                 let key = format!("{:?}", (own.column(), own.raw, own.radix, types));
                 match known.remove(&key).filter(|_| which == 0) {

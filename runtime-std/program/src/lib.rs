@@ -110,6 +110,25 @@ impl Parts {
         self.network(node).and_then(|it| adp_embedded::model::Network::new(&it.words)).map_or(&[], |it| it.inputs)
     }
 
+    /// Appends a call as a policy writes it, such as `cut_power(3)`.
+    pub fn push_call(&self, out: &mut String, call: &Call) {
+        let action = &self.actions[call.action as usize];
+        out.push_str(&action.name);
+        out.push('(');
+        for (index, (ty, arg)) in action.parameters.iter().zip(&call.args).enumerate() {
+            out.push_str(if index > 0 { ", " } else { "" });
+            _ = ty.show(*arg, &self.enums).write(out, None);
+        }
+        out.push(')');
+    }
+
+    /// The same as a text of its own.
+    pub fn call_text(&self, call: &Call) -> String {
+        let mut text = String::new();
+        self.push_call(&mut text, call);
+        text
+    }
+
     /// The index of the monitor with this name.
     pub fn monitor(&self, name: &str) -> Option<u32> {
         self.monitors.iter().position(|monitor| monitor.name == name).map(|index| index as u32)
@@ -144,6 +163,11 @@ impl Channel {
     /// Its name in the telemetry.
     pub fn column(&self) -> &str {
         self.from.as_ref().unwrap_or(&self.name)
+    }
+
+    /// The type of what the policy reads, after any calibration.
+    pub fn read_type(&self) -> &Type {
+        self.reading.as_ref().map_or(&self.ty, |reading| &reading.ty)
     }
 }
 

@@ -47,6 +47,33 @@ impl Type {
         }
     }
 
+    /// As a policy declares it: `bool`, `int`, an enum's name, a unit, or `number`.
+    pub fn name<'a>(&'a self, enums: &'a [Enum]) -> &'a str {
+        match self {
+            Self::Bool => "bool",
+            Self::Int => "int",
+            Self::Enum(index) => enums.get(*index as usize).map_or("", |it| &it.name),
+            Self::Real(unit) if unit.is_empty() => "number",
+            Self::Real(unit) => unit,
+        }
+    }
+
+    /// Empty if it has none.
+    pub fn unit(&self) -> &str {
+        if let Self::Real(unit) = self { unit } else { "" }
+    }
+
+    /// Each value of a `bool` or an enum, with its word.
+    pub fn words(&self, enums: &[Enum]) -> Option<Vec<(i64, String)>> {
+        match self {
+            Self::Bool => Some(vec![(0, "false".into()), (1, "true".into())]),
+            Self::Enum(index) => {
+                Some(enums.get(*index as usize)?.variants.iter().map(|(name, it)| (*it, name.clone())).collect())
+            }
+            Self::Int | Self::Real(_) => None,
+        }
+    }
+
     /// A value as a policy would write it, such as `3.3 V` or `STANDBY`. A precision means significant digits.
     pub fn show<'a>(&'a self, value: Value, enums: &'a [Enum]) -> Shown<'a> {
         Shown { ty: self, value, enums }

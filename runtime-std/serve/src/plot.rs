@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adp_runtime::program::{Monitor, Parts, Term, Type};
+use adp_runtime::program::{Monitor, Parts, Term};
 use adp_runtime::report::drawn;
 use adp_runtime::{Engine, Program, Runner, Sample, Time};
 
@@ -21,15 +21,8 @@ const MAX_SERIES: usize = 8;
 /// The terms of a monitor's plot, each with the constants that it is compared with.
 fn terms(program: &Program, monitor: &Monitor) -> Vec<(Term, Series)> {
     let series = drawn(program, monitor).into_iter().take(MAX_SERIES).map(|(term, bounds)| {
-        let (unit, names) = match &term.ty {
-            Type::Real(unit) => (unit.clone(), Vec::new()),
-            Type::Int => Default::default(),
-            Type::Bool => (String::new(), vec![(0.0, "false".into()), (1.0, "true".into())]),
-            Type::Enum(index) => {
-                let variants = program.enums[*index as usize].variants.iter();
-                (String::new(), variants.map(|(name, number)| (*number as f64, name.clone())).collect())
-            }
-        };
+        let words = term.ty.words(&program.enums).into_iter().flatten();
+        let (unit, names) = (term.ty.unit().into(), words.map(|(number, word)| (number as f64, word)).collect());
         let bounds = bounds.into_iter().map(|(severity, value)| Bound { severity: severity.name().into(), value });
         let series = Series { label: term.text.clone(), unit, names, bounds: bounds.collect(), ..Series::default() };
         (term, series)

@@ -1,17 +1,13 @@
 //! The ground's own clock.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use adp_runtime::Time;
 use adp_runtime::telemetry::Clock;
+pub use adp_runtime::telemetry::now;
 
 pub const SECOND: Time = 1_000_000_000;
 const MILLISECOND: Time = SECOND / 1000;
-
-/// Nanoseconds from 1970.
-pub fn now() -> Time {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, nanoseconds)
-}
 
 pub fn nanoseconds(span: Duration) -> Time {
     span.as_nanos().try_into().unwrap_or(Time::MAX)

@@ -1,7 +1,5 @@
 //! Finds whole lines and whole packets.
 
-use std::io::{Error, ErrorKind};
-
 use crate::Framing;
 
 /// The most bytes in a line.
@@ -10,11 +8,6 @@ const HEADER: usize = 6;
 
 pub fn overlong() -> String {
     format!("a line of more than {} MiB was dropped", MAX_LINE >> 20)
-}
-
-/// Whether a read only found nothing yet.
-pub fn is_quiet(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
 }
 
 /// The length of the whole packets at the start, and whether what follows them could be one.

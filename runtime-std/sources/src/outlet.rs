@@ -1,7 +1,9 @@
 //! A source's end of its sink: what it has said already, how often it may complain, and when it must stop.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
+
+use adp_runtime::telemetry::now;
 
 use crate::{Arrival, News, Sink};
 
@@ -13,15 +15,6 @@ pub const WAKE: Duration = Duration::from_millis(100);
 const FAULTS: (u64, Duration) = (5, Duration::from_secs(10));
 /// The shortest and the longest wait before another try.
 const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
-
-/// The date, in nanoseconds from 1970.
-pub fn now() -> i64 {
-    nanoseconds(SystemTime::now())
-}
-
-pub fn nanoseconds(date: SystemTime) -> i64 {
-    date.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |time| time.as_nanos() as i64)
-}
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

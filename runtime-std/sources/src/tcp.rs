@@ -5,10 +5,11 @@ use std::net::{TcpListener, TcpStream, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
+use adp_link::is_quiet;
 use socket2::{SockRef, TcpKeepalive};
 
 use crate::Framing;
-use crate::divide::{MAX_LINE, append_text, is_quiet, overlong, whole_lines, whole_packets};
+use crate::divide::{MAX_LINE, append_text, overlong, whole_lines, whole_packets};
 use crate::outlet::{ARRIVAL_BYTES, Outlet, WAKE};
 
 const MAX_SENDERS: usize = 64;

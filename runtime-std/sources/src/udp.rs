@@ -4,10 +4,11 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::time::{Duration, Instant};
 
+use adp_link::is_quiet;
 use socket2::{Domain, Socket, Type};
 
 use crate::Framing;
-use crate::divide::{append_message, is_quiet};
+use crate::divide::append_message;
 use crate::outlet::{ARRIVAL_BYTES, Outlet, WAKE};
 
 /// What is asked for. The system may give less.

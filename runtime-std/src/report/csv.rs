@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use adp_program::Program;
 
-use super::explain::push_command;
 use super::json::Scalar;
 use super::keys::{Key, Record, describe};
 use super::{Format, Triage};
@@ -71,7 +70,7 @@ impl Format for EventsCsv<'_> {
         if let Some(call) = event.change.response().and_then(|response| calls.get(usize::from(response))) {
             // Here the action has its arguments.
             row.texts[Key::Action as usize].clear();
-            row.text(Key::Action, |out| push_command(out, program, call));
+            row.text(Key::Action, |out| program.push_call(out, call));
         }
         _ = clock.write(out, event.time);
         for key in [Key::Monitor, Key::Kind, Key::From, Key::To, Key::Action, Key::Reason, Key::Why, Key::Doc] {

@@ -4,7 +4,7 @@ use adp_embedded::Value;
 use adp_embedded::monitor::{Severity, Test};
 use adp_embedded::op::Class;
 use adp_embedded::value::{key_real, real_key};
-use adp_program::{Monitor, Program, Term, Type};
+use adp_program::{Clause, Monitor, Program, Term, Type};
 
 /// A term's value, if it is a constant.
 pub fn constant(program: &Program, term: &Term) -> Option<f64> {
@@ -17,6 +17,14 @@ pub fn constant(program: &Program, term: &Term) -> Option<f64> {
 pub fn edge(key: i64, is_int: bool) -> f64 {
     let far = real_key(f64::INFINITY);
     if is_int && key != i64::MIN && key != i64::MAX { key as f64 } else { key_real(key.clamp(-far, far)) }
+}
+
+/// The side of a clause to plot, and any that it is compared with. A constant comes second.
+pub fn sides<'a>(program: &Program, clause: &'a Clause) -> (&'a Term, Option<&'a Term>) {
+    match &clause.right {
+        Some((_, right)) if constant(program, &clause.left).is_some() => (right, Some(&clause.left)),
+        right => (&clause.left, right.as_ref().map(|(_, term)| term)),
+    }
 }
 
 /// A limit's subject and the sides of a monitor's clauses, each with the constants that it is compared with.
@@ -38,12 +46,12 @@ pub fn drawn(program: &Program, monitor: &Monitor) -> Vec<(Term, Vec<(Severity, 
         }
         monitor.story.subject.iter().for_each(|subject| add(subject, None));
         for clause in &words.clauses {
-            let right = clause.right.as_ref().map(|(_, term)| term);
-            for (own, other) in [(Some(&clause.left), right), (right, Some(&clause.left))] {
-                if let Some(own) = own.filter(|own| constant(program, own).is_none()) {
-                    add(own, other.and_then(|other| Some((line.severity, constant(program, other)?))));
-                }
+            let (own, other) = sides(program, clause);
+            let bound = other.and_then(|other| constant(program, other));
+            if constant(program, own).is_none() {
+                add(own, bound.map(|value| (line.severity, value)));
             }
+            other.filter(|_| bound.is_none()).into_iter().for_each(|other| add(other, None));
         }
     }
     all

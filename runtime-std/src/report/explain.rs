@@ -27,11 +27,6 @@ pub fn explain(program: &Program, event: &Event) -> String {
     written(|out| push_explanation(out, program, event))
 }
 
-/// A call's action with its arguments, such as `cut_power(3)`.
-pub fn command(program: &Program, call: &Call) -> String {
-    written(|out| push_command(out, program, call))
-}
-
 /// A value in few digits, or in all if those would make it look like something in `beside`.
 pub fn show_beside(program: &Program, ty: &Type, value: Value, beside: &str) -> String {
     written(|out| push_beside(out, ty.show(value, &program.enums), beside))
@@ -67,23 +62,13 @@ pub(super) fn push_explanation(out: &mut String, program: &Program, event: &Even
         }
         Change::Action { response } | Change::Withheld { response, .. } => {
             let Some(call) = monitor.calls.get(usize::from(response)) else { return };
-            push_command(out, program, call);
+            program.push_call(out, call);
             if let Change::Withheld { reason, .. } = event.change {
                 push!(out, ": ");
                 push_withheld(out, program, call, reason);
             }
         }
     }
-}
-
-pub(super) fn push_command(out: &mut String, program: &Program, call: &Call) {
-    let action = &program.actions[call.action as usize];
-    push!(out, &action.name, "(");
-    for (index, (ty, arg)) in action.parameters.iter().zip(&call.args).enumerate() {
-        push!(out, if index > 0 { ", " } else { "" });
-        _ = ty.show(*arg, &program.enums).write(out, None);
-    }
-    out.push(')');
 }
 
 fn push_withheld(out: &mut String, program: &Program, call: &Call, reason: Reason) {

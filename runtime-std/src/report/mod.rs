@@ -23,8 +23,8 @@ use anstyle::{AnsiColor, Style};
 #[cfg(feature = "arrow")]
 pub use arrow::{EventsArrow, times_arrow, traces_arrow};
 pub use csv::{EventsCsv, csv_cell, is_formula};
-pub use drawn::{constant, drawn, edge};
-pub use explain::{command, explain, show_beside, show_sides};
+pub use drawn::{constant, drawn, edge, sides};
+pub use explain::{explain, show_beside, show_sides};
 pub use jsonl::{Jsonl, frame_line, values};
 pub use labelled::{Labelled, printable};
 pub use packets::list_packets;

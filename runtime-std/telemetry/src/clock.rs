@@ -1,6 +1,7 @@
 //! What times count from, and how they are written.
 
 use std::fmt;
+use std::time::SystemTime;
 
 use adp_embedded::Time;
 use adp_program::write_decimal;
@@ -19,6 +20,16 @@ pub enum Clock {
 }
 
 pub(crate) const SECOND: u64 = 1_000_000_000;
+
+/// One of this computer's dates, as [`Clock::Dates`] counts. Any before 1970 is 0.
+pub fn date_of(date: SystemTime) -> Time {
+    date.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |span| span.as_nanos().try_into().unwrap_or(Time::MAX))
+}
+
+/// The date on this computer, in nanoseconds from 1970.
+pub fn now() -> Time {
+    date_of(SystemTime::now())
+}
 
 impl Clock {
     /// A number of seconds or a date, and which of the two it is.

@@ -25,7 +25,7 @@ mod source;
 mod table;
 mod warnings;
 
-pub use clock::{Clock, Seconds};
+pub use clock::{Clock, Seconds, date_of, now};
 pub use error::ReadError;
 pub use fleet::{Files, Fleet, MAX_SPACECRAFT};
 #[cfg(feature = "arrow")]

@@ -7,8 +7,9 @@ use std::str::FromStr;
 use adp_embedded::Time;
 use adp_embedded::monitor::Status;
 use adp_engine::{Batch, Events, InputError, Runner};
+use adp_program::Program;
 
-use crate::{Clock, Orders, ReadError, Recording};
+use crate::{Clock, Input, Orders, ReadError, Recording, counted};
 
 /// A time as somebody gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +56,9 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// For a recording with this clock.
-    pub fn new(clock: Clock, period: Period, orders: Orders) -> Result<Self, ReadError> {
+    /// For a recording with this clock, and any file of operators' commands.
+    pub fn new(program: &Program, clock: Clock, period: Period, commands: Option<&Input>) -> Result<Self, ReadError> {
+        let orders = Orders::read_if(commands, program, clock)?;
         let time = |moment: Option<Moment>, otherwise| match moment {
             None => Ok(otherwise),
             Some(Moment(own, time)) if clock.admits((own, time)) => Ok(time),
@@ -147,8 +149,9 @@ impl Playback {
         &mut self.orders
     }
 
-    /// How many commands are later than every frame, if the period reaches that far.
-    pub fn orders_left(&self) -> usize {
-        if self.seen.is_some_and(|(_, last)| last > self.to) { 0 } else { self.orders.left() }
+    /// A warning of the commands that are later than every frame, if the period reaches that far.
+    pub fn late_commands(&self) -> Option<String> {
+        let left = if self.seen.is_some_and(|(_, last)| last > self.to) { 0 } else { self.orders.left() };
+        (left > 0).then(|| format!("{} came after the last frame, and had no effect", counted(left as u64, "command")))
     }
 }

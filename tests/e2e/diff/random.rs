@@ -8,7 +8,7 @@ use adp_compiler::{Build, Target};
 use adp_diff::{Diff, Kind, Options, Verdict, Version};
 use adp_lang::Sources;
 use adp_runtime::telemetry::Orders;
-use adp_runtime::{Artefact, Change, Events, Jit, Order, Program, Severity, Time, report};
+use adp_runtime::{Artefact, Change, Events, Jit, Order, Program, Severity, Time};
 use adp_tests::drive::{self, Frame};
 use adp_tests::model::{SEVERITIES, TICK, generate, seeds, telemetry};
 use fastrand::Rng;
@@ -76,7 +76,7 @@ fn told(program: &Program, monitor: usize, events: &[(Time, Change)], with_safeg
     ) {
         (Change::Alarm { from, to, .. }, _) => Some(format!("{from:?} {to:?}")),
         (_, Some(call)) if program.actions[call.action as usize].name != "act" && !with_safeguards => None,
-        (_, call) => Some(format!("{} {:?}", change.kind(), call.map(|call| report::command(program, call)))),
+        (_, call) => Some(format!("{} {:?}", change.kind(), call.map(|call| program.call_text(call)))),
     };
     let mut all: Vec<_> = events.iter().filter_map(|&(time, change)| Some((time, text(change)?))).collect();
     all.sort();

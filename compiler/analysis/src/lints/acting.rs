@@ -67,7 +67,7 @@ impl Case<'_> {
 
     fn is_measured(&self, channel: NodeId) -> bool {
         let own = &self.subject.program.channels[channel as usize];
-        matches!(own.reading.as_ref().map_or(&own.ty, |reading| &reading.ty), Type::Real(_) | Type::Int)
+        matches!(own.read_type(), Type::Real(_) | Type::Int)
     }
 
     /// Whether a formula holds with these values and whatever the other measurements are. Modes and flags are chosen.

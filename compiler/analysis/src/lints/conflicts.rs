@@ -1,7 +1,7 @@
 //! Conflicting actions between which only the order of the source decides.
 
 use adp_lang::{Code, Diagnostic};
-use adp_runtime::{Change, Reason, report};
+use adp_runtime::{Change, Reason};
 
 use super::Findings;
 use crate::Subject;
@@ -47,7 +47,7 @@ pub(super) fn review(subject: &Subject, findings: &mut Findings) {
         if searches.next().is_none() {
             return;
         }
-        let [a, b] = pair.map(|(monitor, nth)| report::command(program, &program.monitors[monitor].calls[nth]));
+        let [a, b] = pair.map(|(monitor, nth)| program.call_text(&program.monitors[monitor].calls[nth]));
         let (monitors, title) = (pair.map(|(monitor, _)| monitor), format!("{a} and {b} are asked for together"));
         let search = |cone: Cone| {
             let rig = Rig::new(&cone)?;

@@ -97,7 +97,7 @@ impl Case<'_> {
 
     fn is_real(&self, channel: u32) -> bool {
         let own = &self.subject.program.channels[channel as usize];
-        matches!(own.reading.as_ref().map_or(&own.ty, |reading| &reading.ty), Type::Real(_))
+        matches!(own.read_type(), Type::Real(_))
     }
 
     pub(super) fn on_one_sample(&mut self, nth: usize, severity: Severity, is_irreversible: bool) {

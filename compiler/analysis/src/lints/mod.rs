@@ -121,7 +121,7 @@ impl<'a> Case<'a> {
     }
 
     fn command(&self, nth: usize) -> String {
-        format!("`{}`", adp_runtime::report::command(self.subject.program, &self.monitor.calls[nth]))
+        format!("`{}`", self.subject.program.call_text(&self.monitor.calls[nth]))
     }
 
     /// The channels that some terms depend on, each with the term of its samples.

@@ -86,7 +86,7 @@ impl Case<'_> {
     /// "`x` reads only from A to B", for a channel that has ends.
     fn extent(&mut self, channel: NodeId) -> Option<String> {
         let (own, [low, high]) = (&self.subject.program.channels[channel as usize], self.ends(channel)?);
-        let (ty, enums) = (own.reading.as_ref().map_or(&own.ty, |reading| &reading.ty), &self.subject.program.enums);
+        let (ty, enums) = (own.read_type(), &self.subject.program.enums);
         let step =
             self.step(channel).map(|step| format!(" in steps of {:.6}", ty.show(step, enums))).unwrap_or_default();
         Some(format!("`{}` reads only from {} to {}{step}", own.name, ty.show(low, enums), ty.show(high, enums)))

@@ -2,6 +2,7 @@
 
 use adp_embedded::monitor::{Severity, Test};
 use adp_embedded::{Op, Value};
+use adp_program::Monitor;
 
 use super::{Id, Logic};
 
@@ -21,6 +22,16 @@ pub struct Judged {
 }
 
 impl Logic<'_> {
+    /// Whether an unknown breaks a severity's run, and does not pause it.
+    pub fn breaks(&mut self, monitor: &Monitor, severity: Severity) -> Id {
+        let lines = monitor.lines.iter().filter(|line| line.severity >= severity);
+        let tests = lines.filter_map(|line| if let Test::Holds([node, _]) = line.test { Some(node) } else { None });
+        let nodes =
+            monitor.subject.map(|subject| subject.node).into_iter().chain(monitor.guards.iter().copied()).chain(tests);
+        let stales: Vec<_> = nodes.map(|node| self.stale(node)).collect();
+        self.any(stales)
+    }
+
     /// The terms of the monitor with this index.
     pub fn judge(&mut self, monitor: usize) -> Judged {
         let own = &self.program.monitors[monitor];

@@ -7,7 +7,7 @@ use adp_embedded::monitor::{Change, Order, Severity};
 use adp_embedded::{Time, Value};
 use adp_lang::Policy;
 use adp_program::{Program, Type};
-use adp_runtime::{Artefact, Event, Events, Jit, Runner, Sample, report};
+use adp_runtime::{Artefact, Event, Events, Jit, Runner, Sample};
 
 use super::{Frame, Rig};
 
@@ -75,9 +75,7 @@ impl<'a> Scribe<'a> {
         for event in events.iter() {
             let monitor = &program.monitors[event.monitor];
             let what = match event.change {
-                Change::Action { response } => {
-                    report::command(program, &monitor.calls[usize::from(response)]).to_string()
-                }
+                Change::Action { response } => program.call_text(&monitor.calls[usize::from(response)]),
                 Change::Alarm { to, .. } if is_in_cone(&event) => {
                     format!("{} {}", monitor.name, Severity::state_name(to))
                 }

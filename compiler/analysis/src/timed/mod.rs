@@ -112,8 +112,7 @@ impl<'p> Model<'p> {
                     .map(|wait| if let Wait::Samples { of, .. } = wait { known(of) } else { Logic::TRUE })
             };
             let (counted, subject_known) = (Vec::from_iter(own.levels.iter().map(counted)), subject.map(known));
-            let breaks: Vec<_> =
-                own.levels.iter().map(|level| monitors::breaks(&mut logic, own, level.severity)).collect();
+            let breaks: Vec<_> = own.levels.iter().map(|level| logic.breaks(own, level.severity)).collect();
             let (levels, is_sampled) =
                 (breaks.into_iter().zip(counted).collect(), subject.is_some_and(&mut is_sampled));
             watchers.push(Watcher {

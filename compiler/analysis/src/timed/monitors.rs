@@ -6,7 +6,6 @@ use adp_embedded::{Time, Value};
 use adp_program::Monitor;
 
 use super::{Step, Timer};
-use crate::logic::{Id, Logic};
 
 /// A count from here on stands for any greater one.
 const MANY: u32 = 4;
@@ -80,16 +79,6 @@ pub(super) fn duration(monitor: &Monitor, state: &State, nth: usize) -> Time {
         Some(Wait::Samples { .. }) => 0,
         None => monitor.calls[nth - monitor.levels.len()].response.delay,
     }
-}
-
-/// Whether an unknown breaks a severity's run, and does not pause it.
-pub(super) fn breaks(logic: &mut Logic, monitor: &Monitor, severity: Severity) -> Id {
-    let lines = monitor.lines.iter().filter(|line| line.severity >= severity);
-    let tests = lines.filter_map(|line| if let Test::Holds([node, _]) = line.test { Some(node) } else { None });
-    let nodes =
-        monitor.subject.map(|subject| subject.node).into_iter().chain(monitor.guards.iter().copied()).chain(tests);
-    let stales: Vec<_> = nodes.map(|node| logic.stale(node)).collect();
-    logic.any(stales)
 }
 
 impl Step<'_> {

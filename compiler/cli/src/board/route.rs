@@ -76,7 +76,7 @@ impl Route {
         if date.is_none() && self.telecommands.is_some() {
             return Err(Failure::Input("give the date at which the telecommand will reach the board".into()));
         }
-        self.send(&Request::SetTime(date.unwrap_or_else(adp_operate::now)), None, false)
+        self.send(&Request::SetTime(date.unwrap_or_else(adp_runtime::telemetry::now)), None, false)
     }
 
     pub fn write(&self, requests: &[Request], board: u64, needs_key: bool) -> Result<(), Failure> {

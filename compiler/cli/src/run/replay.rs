@@ -2,8 +2,8 @@
 
 use adp_jobs::Loaded;
 use adp_qemu::{Emulator, EmulatorEngine};
-use adp_runtime::report::{Format, Standing, Summary, counted};
-use adp_runtime::telemetry::{Clock, Input, Orders, Part, Playback, Recording, Telemetry};
+use adp_runtime::report::{Format, Standing, Summary};
+use adp_runtime::telemetry::{Clock, Input, Part, Playback, Recording, Telemetry};
 use adp_runtime::{Batch, Events, Runner};
 
 use crate::Failure;
@@ -50,7 +50,7 @@ pub fn replay<'p>(
     let program = policy.artefact.program();
     let start = |clock| {
         let (runner, format) = (runner(args, policy)?, format());
-        let playback = Playback::new(clock, args.period.get(), Orders::read_if(commands, program, clock)?)?;
+        let playback = Playback::new(program, clock, args.period.get(), commands)?;
         let (summary, text) = (Summary::new(program), format.heading().into());
         let (standing, events, spool) = (Standing::new(program), Events::default(), Spool::default());
         Ok(Replay { runner, format, summary, clock, playback, standing, events, text, spool })
@@ -61,9 +61,7 @@ pub fn replay<'p>(
         replay.standing.alarms().for_each(|alarm| replay.summary.inherit(&alarm));
         replay.standing.render(replay.clock, start, statuses)
     });
-    if let left @ 1.. = replay.playback.orders_left() {
-        warn(&format!("{} came after the last frame, and had no effect", counted(left as u64, "command")));
-    }
+    replay.playback.late_commands().inspect(|it| warn(it));
     Ok((replay, recording, standing))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use adp_embedded::NEVER;
-use adp_runtime::{Change, Event, Program, Time, report};
+use adp_runtime::{Change, Event, Program, Time};
 
 use super::{Backtest, Shift};
 
@@ -65,7 +65,7 @@ impl<'p> Ledger<'p> {
                 own.turns[..turns].last().copied().unwrap_or(Time::MIN),
                 own.turns.get(turns).copied().unwrap_or(NEVER),
             ];
-            ((true, report::command(self.program, &monitor.calls[usize::from(response)])), Mark { time, span })
+            ((true, self.program.call_text(&monitor.calls[usize::from(response)])), Mark { time, span })
         });
         alarms.chain(actions).collect()
     }

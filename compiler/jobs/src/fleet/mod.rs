@@ -18,10 +18,18 @@ impl Named {
 
     /// Makes its spacecraft the one whose rows are read. If the policy declares none, it is no longer compiled for one.
     pub fn choose(&mut self, options: Options, voice: &dyn Voice) -> Result<Options, Failure> {
-        let Some(chosen) = self.spacecraft.clone() else { return Ok(options) };
-        let must_name_spacecraft = self.path.is_file() && self.fleet(voice)?.is_empty();
-        self.spacecraft.take_if(|_| must_name_spacecraft);
-        Ok(Options { spacecraft: Some(chosen), must_name_spacecraft, ..options })
+        if self.spacecraft.is_none() {
+            return Ok(options);
+        }
+        let declares_any = !self.path.is_file() || !self.fleet(voice)?.is_empty();
+        Ok(self.choose_known(options, declares_any))
+    }
+
+    /// The same, if it is known whether the policy declares any.
+    pub fn choose_known(&mut self, options: Options, declares_any: bool) -> Options {
+        let spacecraft = self.spacecraft.clone();
+        let must_name_spacecraft = self.spacecraft.take_if(|_| !declares_any).is_some();
+        Options { spacecraft, must_name_spacecraft, ..options }
     }
 }
 

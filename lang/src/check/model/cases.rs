@@ -111,16 +111,8 @@ impl<'s> Checker<'s> {
 
     /// The built cases, unless they are yet to come.
     fn built(&mut self, name: &str, span: Span, declaration: u64) -> Option<Vec<u8>> {
-        let models = self.sources.models();
-        let own = self.options.spacecraft.and_then(|spacecraft| models.libraries.get(&format!("{spacecraft}.{name}")));
-        let problem = match (own.or(models.libraries.get(name)), &models.failure) {
-            _ if models.is_fitting => return None,
-            (Some(Ok(built)), _) if built.declaration == declaration => return Some(built.bytes.clone()),
-            (Some(Ok(_)), _) => format!("`{name}`, or something that it reads, has changed since it was built"),
-            (Some(Err(cause)), _) | (None, Some(cause)) => format!("`{name}` cannot be loaded: {cause}"),
-            (None, None) => format!("`{name}` has not been built"),
-        };
-        self.unfitted(span, problem);
-        None
+        let models = Some(self.sources.models()).filter(|it| !it.is_fitting)?;
+        let built = self.stored(&models.libraries, name, "built", |it| it.declaration == declaration);
+        built.map(|it| it.bytes.clone()).map_err(|problem| self.unfitted(span, problem)).ok()
     }
 }

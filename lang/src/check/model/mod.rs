@@ -7,6 +7,8 @@ mod onnx;
 mod recipe;
 mod verdict;
 
+use std::collections::BTreeMap;
+
 use adp_embedded::model::network::{self, MAX_INPUTS};
 use adp_embedded::{Node, NodeId, Op, model};
 use adp_units::{Ratio, Unit};
@@ -151,17 +153,26 @@ impl<'s> Checker<'s> {
     /// The fitted model, unless that is yet to come.
     fn fitted(&mut self, name: &str, span: Span, declaration: u64) -> Option<&'s Fitted> {
         let models = self.sources.models();
-        let own = self.options.spacecraft.and_then(|spacecraft| models.fitted.get(&format!("{spacecraft}.{name}")));
-        let problem = match (own.or(models.fitted.get(name)), &models.failure) {
-            (Some(Ok(fitted)), _) if fitted.declaration == declaration => return Some(fitted),
-            _ if models.is_fitting => return None,
-            (Some(Ok(_)), _) => format!("`{name}`, or something that it reads, has changed since it was fitted"),
-            (Some(Err(cause)), _) | (None, Some(cause)) => format!("`{name}` cannot be loaded: {cause}"),
-            (None, None) => format!("`{name}` has not been fitted"),
-        };
+        let fitted = self.stored(&models.fitted, name, "fitted", |it| it.declaration == declaration);
         // The rest of the policy can still be checked.
-        self.unfitted(span, problem);
-        None
+        fitted.map_err(|problem| (!models.is_fitting).then(|| self.unfitted(span, problem))).ok()
+    }
+
+    /// This spacecraft's model or library, or else the fleet's; or why there is none that is current.
+    fn stored<T>(
+        &self,
+        all: &'s BTreeMap<String, Result<T, String>>,
+        name: &str,
+        made: &str,
+        is_current: impl Fn(&T) -> bool,
+    ) -> Result<&'s T, String> {
+        let own = self.options.spacecraft.and_then(|spacecraft| all.get(&format!("{spacecraft}.{name}")));
+        match (own.or(all.get(name)), &self.sources.models().failure) {
+            (Some(Ok(stored)), _) if is_current(stored) => Ok(stored),
+            (Some(Ok(_)), _) => Err(format!("`{name}`, or something that it reads, has changed since it was {made}")),
+            (Some(Err(cause)), _) | (None, Some(cause)) => Err(format!("`{name}` cannot be loaded: {cause}")),
+            (None, None) => Err(format!("`{name}` has not been {made}")),
+        }
     }
 
     fn unfitted(&mut self, span: Span, problem: String) -> Failed {

@@ -8,7 +8,7 @@ use super::scan::{self, Scanned};
 use crate::formula::Column;
 use crate::input::{Group, Samples};
 use crate::plan::{Band, Plan};
-use crate::simd::wide;
+use crate::simd::{ROUNDER, wide};
 use crate::stepper::Stepper;
 
 /// Columns that are searched side by side. Memory gives several streams half as fast again as one.
@@ -80,14 +80,13 @@ impl<'a> Columns<'a> {
 
 /// The nearest reals, and NaN for those that are not `valid`, which may be empty.
 fn to_reals(ints: &[i64], valid: &[bool], reals: &mut [f64]) {
-    // Few processors can convert vectors. But near this real, the last bits count in ones.
-    const BASE: f64 = (3u64 << 51) as f64;
+    // Few processors can convert vectors. But near `ROUNDER`, the last bits count in ones.
     wide(
         #[inline(always)]
         || {
             let mut high_bits = 0;
             for (real, &int) in reals.iter_mut().zip(ints) {
-                *real = f64::from_bits(BASE.to_bits().wrapping_add_signed(int)) - BASE;
+                *real = f64::from_bits(ROUNDER.to_bits().wrapping_add_signed(int)) - ROUNDER;
                 high_bits |= (1u64 << 51).wrapping_add_signed(int);
             }
             if high_bits >> 52 != 0 {

@@ -31,16 +31,10 @@ fn matched<K: std::hash::Hash + Eq>(old: impl Iterator<Item = K>, new: impl Iter
     new.map(|key| known.get(&key).copied()).collect()
 }
 
-fn command_text(program: &Program, call: &Call) -> String {
-    let action = &program.actions[call.action as usize];
-    let args = action.parameters.iter().zip(&call.args).map(|(ty, arg)| ty.show(*arg, &program.enums).to_string());
-    format!("{}{:?}", action.name, args.collect::<Vec<_>>())
-}
-
 fn commands(program: &Program) -> impl Iterator<Item = String> {
     let mut texts = vec![String::new(); program.commands.len()];
     for call in program.monitors.iter().flat_map(|monitor| &monitor.calls) {
-        call.command.into_iter().for_each(|index| texts[index as usize] = command_text(program, call));
+        call.command.into_iter().for_each(|index| texts[index as usize] = program.call_text(call));
     }
     texts.into_iter()
 }
@@ -147,8 +141,7 @@ impl<'p> Carry<'p> {
                 let (was, own) = (&old.monitors[from], &new.monitors[index]);
                 let before = |response: usize| {
                     let call = &own.calls[response];
-                    let is_same =
-                        |it: &Call| it.response == call.response && command_text(old, it) == command_text(new, call);
+                    let is_same = |it: &Call| it.response == call.response && old.call_text(it) == new.call_text(call);
                     was.calls.iter().position(is_same)
                 };
                 let mut words = saved.monitors.get(places[from]..places[from + 1])?.to_vec();

@@ -6,7 +6,7 @@ mod problems;
 use std::collections::{HashMap, HashSet};
 
 use adp_respond::Job;
-use adp_runtime::report::{Triage, command};
+use adp_runtime::report::Triage;
 use adp_runtime::{Change, Event, Reason, Time};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -72,7 +72,7 @@ impl Desk {
     fn ask(&mut self, stage: Stage, event: &Event, id: i64, detail: &str) {
         let monitor = &stage.program.monitors[event.monitor];
         let Some(call) = event.change.response().map(|response| &monitor.calls[usize::from(response)]) else { return };
-        let command = command(stage.program, call);
+        let command = stage.program.call_text(call);
         let (state, why) = match event.change {
             Change::Action { .. } => (ActionState::Waiting, ""),
             Change::Withheld { reason: Reason::Irreversible | Reason::Budget, .. }

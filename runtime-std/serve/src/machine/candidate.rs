@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use adp_runtime::program::Feed;
-use adp_runtime::report::{command, what_happened};
+use adp_runtime::report::what_happened;
 use adp_runtime::telemetry::Row;
 use adp_runtime::{Carry, Engine, Event, Events, InputError, Order, Program, Runner, Sample, State, Time};
 
@@ -25,7 +25,7 @@ pub struct Candidate {
 /// What makes an event of one policy the same as one of another.
 fn identity(program: &Program, event: &Event) -> (Time, String) {
     let monitor = &program.monitors[event.monitor];
-    let call = event.change.response().map(|it| command(program, &monitor.calls[usize::from(it)]));
+    let call = event.change.response().map(|it| program.call_text(&monitor.calls[usize::from(it)]));
     (event.time, format!("{} {} {}", monitor.name, what_happened(event.change), call.unwrap_or_default()))
 }
 

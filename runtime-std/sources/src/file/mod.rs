@@ -11,11 +11,12 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use adp_runtime::telemetry::now;
 use position::Position;
 use reader::{Look, Next, Reader, open};
 
 use crate::divide::overlong;
-use crate::outlet::{Outlet, now};
+use crate::outlet::Outlet;
 use crate::{Arrival, News, Setup};
 
 /// The wait between two looks, just after a change and long after.

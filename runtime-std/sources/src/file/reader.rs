@@ -8,7 +8,7 @@ use super::position::{Position, identity, read_at};
 use super::text::Text;
 use crate::Framing;
 use crate::divide::{MAX_LINE, whole_packets};
-use crate::outlet::{ARRIVAL_BYTES, nanoseconds};
+use crate::outlet::ARRIVAL_BYTES;
 
 /// A file as it stood at some moment.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Look {
 
 impl From<Metadata> for Look {
     fn from(metadata: Metadata) -> Self {
-        let modified = metadata.modified().map_or(0, nanoseconds);
+        let modified = metadata.modified().map_or(0, adp_runtime::telemetry::date_of);
         Self { identity: identity(&metadata), length: metadata.len(), modified }
     }
 }

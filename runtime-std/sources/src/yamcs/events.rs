@@ -61,7 +61,8 @@ fn translated(event: &Json, spacecraft: &str) -> Option<Json> {
 }
 
 fn post_all(http: &Http, path: &str, waiting: &Receiver<Json>, dropped: &AtomicU64, outlet: &Outlet) {
-    let (mut event, mut is_failing, mut number) = (None, false, (crate::outlet::now() / 1_000_000) as i32 & i32::MAX);
+    let (mut event, mut is_failing, mut number) =
+        (None, false, (adp_runtime::telemetry::now() / 1_000_000) as i32 & i32::MAX);
     while outlet.is_open() {
         if let count @ 1.. = dropped.swap(0, Ordering::Relaxed) {
             outlet

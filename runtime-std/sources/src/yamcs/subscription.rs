@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::Instant;
 
+use adp_link::is_quiet;
 use jiff::Timestamp;
 use serde_json::{Map, Value as Json, json};
 use tungstenite::{Error, Message};
@@ -13,7 +14,6 @@ use super::http::{Http, Socket, words};
 use super::names::Names;
 use super::values::{self, Channels, Column};
 use crate::News;
-use crate::divide::is_quiet;
 use crate::outlet::{Outlet, lock};
 use crate::tcp::PATIENCE;
 

@@ -104,7 +104,7 @@ impl Orders {
     }
 
     /// How many have not been given, because they are later than every frame so far.
-    pub fn left(&self) -> usize {
+    pub(crate) fn left(&self) -> usize {
         self.0.len()
     }
 }

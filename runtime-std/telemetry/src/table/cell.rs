@@ -156,7 +156,7 @@ impl Column {
 /// The number of a variant or a truth. A raw channel's samples are integers, but may be given by what they stand for.
 #[inline]
 fn named(text: &[u8], channel: &Channel, enums: &[Enum]) -> Option<i64> {
-    match channel.reading.as_ref().map_or(&channel.ty, |reading| &reading.ty) {
+    match channel.read_type() {
         Type::Enum(index) => variant(text, &enums[*index as usize]),
         Type::Bool if channel.radix.is_none_or(|radix| radix < 16) || text.len() > 1 => truth(text).map(i64::from),
         _ => None,

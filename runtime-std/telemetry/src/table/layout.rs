@@ -136,8 +136,7 @@ impl<'p> Layout<'p> {
 fn column(head: &Head, wanted: &Wanted, channel: usize, index: usize, style: Option<Style>) -> Result<Column, String> {
     let own = &wanted.program.channels[channel];
     let conversion = wanted.conversion(channel, &head.names[index], head.units.get(index).map_or("", String::as_str));
-    let is_numeric =
-        own.radix.is_none() && matches!(own.reading.as_ref().map_or(&own.ty, |it| &it.ty), Type::Int | Type::Real(_));
+    let is_numeric = own.radix.is_none() && matches!(own.read_type(), Type::Int | Type::Real(_));
     let digits = if is_numeric { style::digits(head, index) } else { Digits::Decimal };
     if let Digits::Hex(cell) = digits {
         return Err(format!(

@@ -1,14 +1,11 @@
 //! A typed column to times, all at once. Whatever is in doubt is left to [`TimeForm::cell`], which defines the result.
 
 use adp_embedded::{NEVER, Time};
-use adp_engine::simd::wide;
+use adp_engine::simd::{ROUNDER, wide};
 
 use super::number::{Decimal, TENS};
 use super::time::TimeForm;
 use crate::clock::SECOND;
-
-/// Adding this to a real under 2^51 leaves the nearest integer in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Cells of a column, as they are stored.
 #[derive(Clone, Copy, Debug)]

@@ -132,7 +132,7 @@ impl Converter {
         let alone = |out: &mut Rows, row: usize| {
             out.put(layout, column, first + row, lone_cell(cells.raw(row, column.index), column, all, mark))
         };
-        let is_named = matches!(channel.reading.as_ref().map_or(&channel.ty, |it| &it.ty), Type::Bool | Type::Enum(_));
+        let is_named = matches!(channel.read_type(), Type::Bool | Type::Enum(_));
         if cells.rows.len() < FEWEST_ROWS || !is_named && !column.is_decimal(all) {
             return (0..cells.rows.len()).for_each(|row| alone(out, row));
         }
