@@ -222,6 +222,15 @@ def test_the_lock_is_let_go(policy_file, tmp_path):
     assert changes(results[0]) == [(0, "critical")]
 
 
+def test_a_file_that_two_folders_lead_to_is_read_once(policy_file, tmp_path):
+    policy = adp.compile(policy_file(HIGH.replace("5 V", "5 V persist 2 samples")))
+    (tmp_path / "all/day").mkdir(parents=True)
+    (tmp_path / "all/day/v.csv").write_text("time,v\n0,9\n1,9\n")
+    with pytest.warns(adp.DataWarning, match="has been read by another path"):
+        events = policy.run([tmp_path / "all", pd.DataFrame({"time": [2], "v": [9]}), tmp_path / "all/day"])
+    assert changes(events) == [(1, "critical")]
+
+
 def test_ctrl_c_ends_an_endless_run(policy_file):
     def endless():
         for start in range(0, 10**9, 2000):

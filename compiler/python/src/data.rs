@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use adp_jobs::{Failure, Voice};
-use adp_runtime::telemetry::{Files, Input, Moment, Options, Period, Telemetry};
+use adp_runtime::telemetry::{Files, Input, Moment, Options, Period, Seen, Telemetry};
 use pyo3::prelude::*;
 
 use crate::arrow;
@@ -64,12 +64,11 @@ impl Data {
     /// One recording, which may have folders among its parts. `chosen` says whose rows are read.
     pub fn recording(mut self, chosen: &Options, voice: &dyn Voice) -> Result<Opened, Failure> {
         let sources = std::mem::take(&mut self.sources);
-        let mut opened = self.recordings(chosen)?;
+        let (mut opened, mut seen) = (self.recordings(chosen)?, Seen::default());
         for source in sources {
             opened.inputs.extend(match source {
-                Source::File(path) => {
-                    Files::list(&[path], &opened.options, |it| voice.warn(it))?.open(|it| voice.warn(it))?
-                }
+                Source::File(path) => Files::list(&[path], &opened.options, |it| voice.warn(it))?
+                    .open_after(&mut seen, |it| voice.warn(it))?,
                 table => vec![table.open()?],
             });
         }

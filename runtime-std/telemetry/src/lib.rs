@@ -27,7 +27,7 @@ mod warnings;
 
 pub use clock::{Clock, Seconds, date_of, now};
 pub use error::ReadError;
-pub use fleet::{Files, Fleet, MAX_SPACECRAFT};
+pub use fleet::{Files, Fleet, MAX_SPACECRAFT, Seen};
 #[cfg(feature = "arrow")]
 pub use formats::arrow::Batches;
 pub use formats::csv::{Number, Sheet};

@@ -1,6 +1,7 @@
 //! The files of telemetry in folders.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -73,13 +74,22 @@ pub fn list(root: &Path, options: &Options, warn: &mut dyn FnMut(&str)) -> Resul
     if files.is_empty() { Err(at(root, "this folder has no files of telemetry")) } else { Ok(files) }
 }
 
+/// The files that a recording has so far.
+#[derive(Default)]
+pub struct Seen(HashSet<(PathBuf, Option<OsString>)>);
+
 /// The files of one recording. One that a folder leads to twice is read once.
-pub fn open<'a>(files: impl Iterator<Item = &'a Found>, warn: &mut dyn FnMut(&str)) -> Result<Vec<Input>, ReadError> {
-    let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
+pub fn open<'a>(
+    files: impl Iterator<Item = &'a Found>,
+    seen: &mut Seen,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Vec<Input>, ReadError> {
+    let mut inputs = Vec::new();
     for Found { path, is_named, .. } in files {
         let input = Input::open(path).map_err(|error| at(path, error))?;
         // A file's name can be its channel's, so two names of one file are not always the same data.
-        if path.canonicalize().is_ok_and(|place| !seen.insert((place, path.file_name()))) && !is_named {
+        if path.canonicalize().is_ok_and(|place| !seen.0.insert((place, path.file_name().map(Into::into)))) && !is_named
+        {
             warn(&format!("{}: passed over, since the same file has been read by another path", path.display()));
         } else {
             inputs.push(input);

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use adp_program::Program;
 
 use self::folder::Found;
+pub use self::folder::Seen;
 use self::split::{Share, Split};
 use crate::archive::{self, SPACECRAFT};
 use crate::error::quoted;
@@ -57,8 +58,13 @@ impl<'a> Files<'a> {
     }
 
     /// All of them, as one recording.
-    pub fn open(&self, mut warn: impl FnMut(&str)) -> Result<Vec<Input>, ReadError> {
-        folder::open(self.all(), &mut warn)
+    pub fn open(&self, warn: impl FnMut(&str)) -> Result<Vec<Input>, ReadError> {
+        self.open_after(&mut Seen::default(), warn)
+    }
+
+    /// The same, as the next part of a recording that is opened in parts.
+    pub fn open_after(&self, seen: &mut Seen, mut warn: impl FnMut(&str)) -> Result<Vec<Input>, ReadError> {
+        folder::open(self.all(), seen, &mut warn)
     }
 
     /// A recording for each partition `by=NAME`, if there are such. Without `by`, the key is `spacecraft`, and paths
@@ -158,10 +164,10 @@ impl Fleet {
         let options = self.options.clone();
         Ok(match (self.groups.get(name), &self.split) {
             (Some(Group::Argument(path)), _) => {
-                (folder::open(folder::list(path, &options, &mut warn)?.iter(), &mut warn)?, options)
+                (Files::list(std::slice::from_ref(path), &options, &mut warn)?.open(warn)?, options)
             }
             (Some(Group::Files(files)), _) => {
-                let inputs = folder::open(files.iter(), &mut warn)?;
+                let inputs = folder::open(files.iter(), &mut Seen::default(), &mut warn)?;
                 self.lacks.iter().try_for_each(|by| split::check_absent(by, &inputs, program, &options))?;
                 (inputs, options)
             }
