@@ -1,5 +1,6 @@
 //! The jobs as a library, on data in memory, against the command on the same data in files.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use adp_eval::Settings;
@@ -103,6 +104,30 @@ fn a_fit_ignores_no_setting() {
     ] {
         assert!(matches!(job.run(&Heard::default()), Err(Failure::Input(it)) if it.contains(words)), "{words}");
     }
+}
+
+#[test]
+fn a_fit_can_be_stopped_while_it_reads_or_trains() {
+    /// Goes on so many times.
+    struct Impatient(Mutex<Range<u32>>);
+    impl Voice for Impatient {
+        fn diagnostics(&self, _: &Sources, _: &[Diagnostic]) {}
+        fn warn(&self, _: &str) {}
+        fn say(&self, text: &str) {
+            panic!("it has been fitted: {text}");
+        }
+        fn look_up(&self) -> Result<(), Failure> {
+            self.0.lock().unwrap().next().map(drop).ok_or(Failure::Closed)
+        }
+    }
+    let (shell, voice) = (shell(), Impatient(Mutex::new(0..3)));
+    let model =
+        "model m = autoencoder(a, window: 4 samples, layers: [2])\nrule odd { warning when m.score > m.threshold }";
+    let job = Fit { limits: false, ..fit(&named(&shell, &format!("channel a: V every 1 s\n{model}"))) };
+    assert!(matches!(job.run(&voice), Err(Failure::Closed)));
+    let job = Fit { reading: Options { tick: Some(|_| false), ..Options::default() }, ..job };
+    assert!(matches!(job.run(&voice), Err(Failure::Input(it)) if it.contains("interrupted")));
+    assert!(!shell.path("p.models/models.lock").exists());
 }
 
 #[test]

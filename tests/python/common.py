@@ -1,12 +1,16 @@
 """What the tests compare with: the command line."""
 
 import json
+import signal
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pytest
 
 POLICIES = Path(__file__).parents[2] / "policies"
 JSON_COLUMNS = ("args", "values", "advice", "cases")
@@ -34,3 +38,17 @@ def objects(events: pa.Table):
         }
         for row in events.to_pylist()
     ]
+
+
+@contextmanager
+def interrupted():
+    """Sends Ctrl-C to a block that would not end soon without it."""
+    # A shell starts a job in the background with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.3, lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            yield
+    finally:
+        timer.cancel()

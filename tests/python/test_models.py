@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from common import adpc
+from common import adpc, interrupted
 
 POLICY = """channel v: V every 1 s
 model m = pca(v, window: 8 samples, components: 2)
@@ -68,3 +68,21 @@ def test_a_diff_and_its_back_test(policy_file):
     for own in (diff, pickle.loads(pickle.dumps(diff))):
         rows = own.backtest(frame).select(["outcome", "old_time", "new_time"]).to_pylist()
         assert [tuple(row.values()) for row in rows] == [("lost", 1, None), ("moved", 3, 4)]
+
+
+def test_ctrl_c_ends_training_and_nothing_is_written(policy_file):
+    path = policy_file(POLICY.replace("pca", "autoencoder").replace("components: 2", "layers: [64, 2], epochs: 10000"))
+    with interrupted():
+        adp.fit(path, wave(1))
+    assert not list(path.parent.glob("**/*.onnx"))
+
+
+def test_ctrl_c_ends_scoring_and_back_tests(policy_file):
+    """The rows are native and all but endless, so no Python runs that could raise in the readers' place."""
+    policy = adp.compile(policy_file("channel v: V every 1 s\nlimit high on v { critical > 5 V }\n"))
+    rows = pa.record_batch({"v": np.zeros(1 << 20)})
+    endless = pa.Table.from_batches([rows] * 8000)
+    with interrupted():
+        policy.eval(endless, pd.DataFrame({"start": [1], "end": [2]}), row_index=True)
+    with interrupted():
+        adp.diff(policy, policy).backtest(endless, row_index=True)

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import signal
 import threading
 import warnings
 from datetime import UTC, datetime, timedelta
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 import pytest
-from common import POLICIES, adpc, objects, printed
+from common import POLICIES, adpc, interrupted, objects, printed
 
 LYSIS, RECORDING = POLICIES / "lysis_motor.adp", POLICIES / "recordings/lysis_simulated.csv"
 HIGH = "channel v: V every 1 s\nlimit high on v { critical > 5 V }\n"
@@ -236,11 +235,7 @@ def test_ctrl_c_ends_an_endless_run(policy_file):
         for start in range(0, 10**9, 2000):
             yield from batches(range(start, start + 2000, 2))
 
-    # A shell starts a job in the background with this signal ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.3, lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT))
-    timer.start()
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted():
         adp.compile(policy_file(HIGH)).run(stream(endless()))
 
 

@@ -52,8 +52,10 @@ fn message() -> String {
     }
 }
 
-pub fn count(rows: u64) {
+/// The reading always goes on, since Ctrl-C ends the process.
+pub fn count(rows: u64) -> bool {
     ROWS.fetch_add(rows, Relaxed);
+    true
 }
 
 /// How much of a task is done, from 0 to 1.

@@ -8,6 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::family::random_weights;
 use crate::layers::{Layer, dense, softmax};
+use crate::{Progress, tell};
 
 const BATCH: usize = 64;
 /// A small recording is gone over several times in an epoch.
@@ -34,7 +35,7 @@ pub struct Task<'a> {
 }
 
 /// `shape` has each layer's width, and whether it is rectified.
-pub fn fit(task: &Task, shape: &[(usize, bool)], random: &mut Rng, progress: &mut dyn FnMut(f64)) -> Vec<Layer> {
+pub fn fit(task: &Task, shape: &[(usize, bool)], random: &mut Rng, progress: Progress) -> Result<Vec<Layer>, String> {
     let (mut inputs, count) = task.data.shape();
     let layer = |&(outputs, is_rectified): &(usize, bool)| {
         let inputs = std::mem::replace(&mut inputs, outputs);
@@ -53,12 +54,12 @@ pub fn fit(task: &Task, shape: &[(usize, bool)], random: &mut Rng, progress: &mu
         let picks: Vec<_> = std::iter::repeat_with(|| random.usize(..count)).take(BATCH).collect();
         let unbiased = (1.0 - 0.999f64.powf(step as f64 + 1.0)).sqrt() / (1.0 - 0.9f64.powf(step as f64 + 1.0));
         learn(&mut layers, task, &picks, LEARNING_RATE * unbiased * (1.0 + (PI * done).cos()) / 2.0);
-        progress(done);
+        tell(progress, done)?;
     }
     let lowered = |it: Trained| {
         [Layer::Dense(it.weights, it.bias)].into_iter().chain(it.is_rectified.then_some(Layer::Plain(Kernel::Relu)))
     };
-    layers.into_iter().flat_map(lowered).collect()
+    Ok(layers.into_iter().flat_map(lowered).collect())
 }
 
 /// One step of gradient descent on a batch.

@@ -10,7 +10,7 @@ use adp_runtime::Rows;
 use nalgebra::{DMatrix, DVector};
 
 use crate::windows::Windows;
-use crate::{Outcome, head, layers, quantise};
+use crate::{Outcome, Progress, head, layers, quantise, tell};
 
 /// The most windows that scales are taken from, and that the loss is measured on.
 const MOST_WINDOWS: usize = 2_000;
@@ -29,7 +29,7 @@ pub fn fit(
     (model, onnx, imported): (&Model, &Onnx, &Imported),
     rows: &Rows,
     windows: &Windows,
-    progress: &mut dyn FnMut(f64),
+    progress: Progress,
 ) -> Result<Outcome, String> {
     let Engine::Layers(results) = &imported.engine else { return Err("it does not fit the shared kernels".into()) };
     let (start, length) = (head(model, &onnx.scaling()), model.recipe.window * model.inputs.len());
@@ -75,7 +75,7 @@ pub fn fit(
         }
         scores.push([each(held_out, &real, &mut |_, _| {})?, each(held_out, &words, &mut |_, _| {})?]);
         fitted.networks.insert(result_name(index), words);
-        progress((index + 1) as f64 / results.len() as f64);
+        tell(progress, (index + 1) as f64 / results.len() as f64)?;
     }
     if !has_changed {
         return Err("`int8` is for dense layers, and it has none that is large enough to gain from it".into());

@@ -41,8 +41,15 @@ pub struct Outcome {
     pub confusion: Vec<Vec<u64>>,
 }
 
-/// Fits a model that has no classes. `progress` is told the share of the work that is done, now and then.
-pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64)) -> Result<Outcome, String> {
+/// Is told the share of the work that is done, now and then. The fit fails if it gives `false`.
+pub type Progress<'a> = &'a mut dyn FnMut(f64) -> bool;
+
+fn tell(progress: Progress, share: f64) -> Result<(), String> {
+    if progress(share) { Ok(()) } else { Err("it was interrupted".into()) }
+}
+
+/// Fits a model that has no classes.
+pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: Progress) -> Result<Outcome, String> {
     let (recipe, mut fitted) = (&model.recipe, Fitted { declaration: model.declaration, ..Fitted::default() });
     if recipe.family == Family::Range {
         let finite = || rows.values.iter().copied().filter(|value| value.is_finite());
@@ -67,6 +74,7 @@ pub fn fit(model: &Model, rows: &Rows, seed: u32, progress: &mut dyn FnMut(f64))
     let (count, mut members) = (recipe.family.members(), Vec::new());
     for member in 0..count {
         let mut progress = |share| progress((member as f64 + share) / count as f64);
+        tell(&mut progress, 0.0)?;
         members.push(family::fit(&recipe.family, &data, model.inputs.len(), &mut random, &mut progress)?);
     }
     for (index, &[score, name]) in recipe.family.scores().iter().enumerate() {

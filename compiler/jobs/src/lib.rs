@@ -32,6 +32,11 @@ pub trait Voice: Sync {
 
     /// How much of a long task is done, from 0 to 1. It is told once for each per cent.
     fn progress(&self, _what: &str, _share: f64) {}
+
+    /// Is asked often in a long task, which ends with any failure that it gives.
+    fn look_up(&self) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 /// A file, or standard input for `-`.

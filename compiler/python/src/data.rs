@@ -8,6 +8,7 @@ use adp_runtime::telemetry::{Files, Input, Moment, Options, Period, Seen, Teleme
 use pyo3::prelude::*;
 
 use crate::arrow;
+use crate::voice::goes_on;
 
 /// A file, or a table with its name and what starts a reading of it.
 #[derive(FromPyObject)]
@@ -86,7 +87,12 @@ impl Data {
         Ok(Opened {
             inputs: self.sources.into_iter().map(Source::open).collect::<Result<_, _>>()?,
             commands: open_if(self.commands)?.map(|commands| commands.of(spacecraft.as_deref())),
-            options: Options { spacecraft, must_name_spacecraft, ..said.map_err(Failure::Input)? },
+            options: Options {
+                spacecraft,
+                must_name_spacecraft,
+                tick: Some(|_| goes_on()),
+                ..said.map_err(Failure::Input)?
+            },
             period: Period { from: moment("start", self.start)?, to: moment("end", self.end)? },
         })
     }

@@ -12,7 +12,7 @@ use crate::arrow::Stream;
 use crate::data::{Data, Opened};
 use crate::policy::Policy;
 use crate::tabulate::{Form, Tabulator};
-use crate::voice::{Listener, job};
+use crate::voice::{Listener, call, job};
 
 fn playback(opened: &Opened, program: &Program, clock: Clock) -> Result<Playback, Failure> {
     Ok(Playback::new(program, clock, opened.period, opened.commands.as_ref())?)
@@ -26,8 +26,8 @@ struct Run<'scope, 'p> {
 }
 
 impl Run<'_, '_> {
-    fn hand_over(&mut self, voice: &Listener) -> Result<(), Failure> {
-        voice.call(|py| self.sink.call1(py, (self.table.take(),)).map(drop))
+    fn hand_over(&mut self) -> Result<(), Failure> {
+        call(|py| self.sink.call1(py, (self.table.take(),)).map(drop))
     }
 }
 
@@ -69,7 +69,7 @@ fn run<'scope, 'p>(
     let start = |clock| {
         let mut table = Tabulator::new(scope, Form { program, clock, has_exact_times: wishes.exact_times });
         let playback = playback(opened, program, clock)?;
-        let sink = voice.call(|py| wishes.open_sink.call1(py, (table.take(),)))?;
+        let sink = call(|py| wishes.open_sink.call1(py, (table.take(),)))?;
         Ok(Run { engine: policy.jit.start(), playback, table, sink })
     };
     let deliver = |run: &mut Run, batch: &Batch| {
@@ -82,11 +82,11 @@ fn run<'scope, 'p>(
         if wishes.only_valid && run.engine.has_had_invalid() {
             return Err(Failure::Input("a sample is invalid".into()));
         }
-        if run.table.is_full() { run.hand_over(voice) } else { voice.look_up() }
+        if run.table.is_full() { run.hand_over() } else { voice.look_up() }
     };
     let (mut run, recording) = opened.telemetry().replay(program, start, deliver, |it| voice.warn(it))?;
     run.playback.end(&recording)?;
-    run.hand_over(voice)?;
+    run.hand_over()?;
     run.playback.late_commands().inspect(|it| voice.warn(it));
     let monitors = program.monitors.iter().zip(run.engine.statuses());
     let unseen = monitors.filter(|(_, status)| !status.has_seen).map(|(monitor, _)| monitor.name.clone());

@@ -1,5 +1,6 @@
 //! What a job has to say, as Python's warnings and exceptions.
 
+use std::cell::{Cell, RefCell};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -13,15 +14,36 @@ pyo3::import_exception!(adp._errors, PolicyError);
 /// How often a long job looks for Ctrl-C.
 const PATIENCE: Duration = Duration::from_millis(100);
 
+// A job runs on the thread that called it, and the readers have no way to its listener.
+thread_local! {
+    /// What Python raised while the job ran.
+    static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
+    static LOOKED: Cell<Instant> = Cell::new(Instant::now());
+}
+
+/// Runs some Python within a job, which ends if that raises.
+pub fn call<T>(work: impl FnOnce(Python) -> PyResult<T>) -> Result<T, Failure> {
+    Python::attach(work).map_err(|error| {
+        RAISED.set(Some(error));
+        Failure::Closed
+    })
+}
+
+/// Whether there has been no Ctrl-C.
+pub fn goes_on() -> bool {
+    if LOOKED.get().elapsed() >= PATIENCE {
+        _ = call(|py| py.check_signals());
+        LOOKED.set(Instant::now());
+    }
+    RAISED.with_borrow(Option::is_none)
+}
+
 #[derive(Default)]
 struct Heard {
     rendered: Vec<String>,
     /// JSON arrays, as `adpc check --format json` writes them.
     findings: Vec<String>,
     warnings: Vec<String>,
-    /// What Python raised while the job ran.
-    raised: Option<PyErr>,
-    looked: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -45,29 +67,15 @@ impl Voice for Listener {
     }
 
     fn say(&self, _: &str) {}
+
+    fn look_up(&self) -> Result<(), Failure> {
+        if goes_on() { Ok(()) } else { Err(Failure::Closed) }
+    }
 }
 
 impl Listener {
     fn heard(&self) -> MutexGuard<'_, Heard> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Runs some Python within a job, which ends if that raises.
-    pub fn call<T>(&self, work: impl FnOnce(Python) -> PyResult<T>) -> Result<T, Failure> {
-        Python::attach(work).map_err(|error| {
-            self.heard().raised = Some(error);
-            Failure::Closed
-        })
-    }
-
-    /// Ends a job on Ctrl-C.
-    pub fn look_up(&self) -> Result<(), Failure> {
-        let now = Instant::now();
-        if now < *self.heard().looked.get_or_insert(now) + PATIENCE {
-            return Ok(());
-        }
-        self.heard().looked = Some(now);
-        self.call(|py| py.check_signals())
     }
 
     /// The warnings so far, which are then not given to Python's `warnings`.
@@ -92,12 +100,13 @@ fn run<T: Send>(
     work: impl FnOnce(&Listener) -> Result<T, Failure> + Send,
 ) -> PyResult<T> {
     let listener = Listener::default();
+    LOOKED.set(Instant::now());
     let outcome = py.detach(|| work(&listener));
-    let Heard { rendered, findings, warnings, raised, .. } = std::mem::take(&mut *listener.heard());
+    let Heard { rendered, findings, warnings } = std::mem::take(&mut *listener.heard());
     let warn = |kind: &str, texts: Vec<String>| {
         texts.into_iter().try_for_each(|text| py.import("adp._errors")?.call_method1(kind, (text,)).map(drop))
     };
-    if let Some(error) = raised {
+    if let Some(error) = RAISED.take() {
         return Err(error);
     }
     match outcome {

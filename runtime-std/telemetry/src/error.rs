@@ -31,6 +31,8 @@ pub enum ReadError {
     Other(String),
     #[error("{}: {}", .0.display(), .1)]
     Within(PathBuf, Box<ReadError>),
+    #[error("the reading was interrupted")]
+    Interrupted,
     /// Whoever takes the rows wants no more. It is never given to a caller.
     #[error("the reading was stopped")]
     Stopped,

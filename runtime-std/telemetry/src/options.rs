@@ -38,8 +38,14 @@ pub struct Options {
     pub must_name_spacecraft: bool,
     /// The most threads that read a file, if that is not one for each core.
     pub threads: Option<usize>,
-    /// Is told of each number of rows that is read, to show progress.
-    pub tick: Option<fn(u64)>,
+    /// Is told of each number of rows that is read, to show progress. The reading fails if it gives `false`.
+    pub tick: Option<fn(u64) -> bool>,
+}
+
+impl Options {
+    pub(crate) fn count(&self, rows: usize) -> Result<(), crate::ReadError> {
+        if self.tick.is_none_or(|tick| tick(rows as u64)) { Ok(()) } else { Err(crate::ReadError::Interrupted) }
+    }
 }
 
 /// A unit of time, in nanoseconds. It is written as `ms` or as `100ms`.

@@ -89,7 +89,7 @@ fn autoencoder(is_power: bool) -> u64 {
         rows.push(time, time == 0, [1.25 * *i as f64 * if is_power { 1.25e-3 * *v as f64 } else { 1.0 }].into_iter())
     });
     sources.models_mut().is_fitting = true;
-    let fitted = adp_fit::fit(&build(&sources).models[0], &rows, 0, &mut |_| {}).unwrap().fitted;
+    let fitted = adp_fit::fit(&build(&sources).models[0], &rows, 0, &mut |_| true).unwrap().fitted;
     sources.models_mut().fitted.insert("m".into(), Ok(fitted));
     sources.models_mut().is_fitting = false;
     let frames: Vec<_> = (0..)
@@ -150,7 +150,7 @@ fn graphs() -> Vec<(Vec<u64>, u64)> {
             let mut rows = Rows::default();
             (0..).zip(&samples).for_each(|(time, own)| rows.push(time, time == 0, own.iter().copied()));
             sources.models_mut().is_fitting = true;
-            let fitted = adp_fit::fit(&build(&sources).models[0], &rows, 0, &mut |_| {}).unwrap().fitted;
+            let fitted = adp_fit::fit(&build(&sources).models[0], &rows, 0, &mut |_| true).unwrap().fitted;
             sources.models_mut().fitted.insert("m".into(), Ok(fitted));
         }
         let program = build(&sources).program;

@@ -64,7 +64,7 @@ pub fn on_samples(
         (0..)
             .zip(values.chunks(model.inputs.len()))
             .for_each(|(time, row)| rows.push(time, time == 0, row.iter().copied()));
-        let fitted = adp_fit::fit(&model, &rows, 0, &mut |_| {}).unwrap().fitted;
+        let fitted = adp_fit::fit(&model, &rows, 0, &mut |_| true).unwrap().fitted;
         sources.models_mut().fitted.insert(model.name, Ok(fitted));
     }
     sources.models_mut().is_fitting = false;

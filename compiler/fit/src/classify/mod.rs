@@ -15,7 +15,7 @@ use self::examples::{Examples, Split};
 use crate::adam::{self, Task};
 use crate::family::novelty;
 use crate::layers::{self, Layer};
-use crate::{Outcome, head, run, windows};
+use crate::{Outcome, Progress, head, run, tell, windows};
 
 /// Fits a classifier. `labels` has the place of each sample's class among the model's.
 pub fn classify(
@@ -23,7 +23,7 @@ pub fn classify(
     rows: &Rows,
     labels: &[usize],
     seed: u32,
-    progress: &mut dyn FnMut(f64),
+    progress: Progress,
 ) -> Result<Outcome, String> {
     let classifier = model.recipe.family.classifier().ok_or("it has no classes")?;
     let (inputs, count, mut random) = (model.inputs.len(), model.recipe.family.members(), Rng::with_seed(seed.into()));
@@ -34,6 +34,7 @@ pub fn classify(
         let examples = Examples::new(rows, starts, length, scaling, most, random);
         let members = (0..count).map(|member| {
             let mut progress = |share| progress((round + (member as f64 + share) / count as f64) / 2.0);
+            tell(&mut progress, 0.0)?;
             // Random starts set networks apart. Other methods need a sample of their own.
             let is_drawn = count > 1 && !matches!(classifier.method, Method::Dense { .. });
             let mut own = if is_drawn { examples.drawn(random) } else { examples.clone() };
@@ -42,7 +43,7 @@ pub fn classify(
             }
             fit(classifier, &own, inputs, random, &mut progress)
         });
-        (members.collect::<Vec<_>>(), examples.count())
+        members.collect::<Result<Vec<_>, _>>().map(|members| (members, examples.count()))
     };
     let network = |scaling: &[[f64; 2]], layers: &[Layer], last: Layer| {
         let mut words = head(model, scaling);
@@ -51,7 +52,7 @@ pub fn classify(
     };
 
     let (scaling, _) = windows::scaling(rows, inputs, |row| split.is_training[row])?;
-    let (members, _) = train(&split.training, &scaling, 0.0, &mut random);
+    let (members, _) = train(&split.training, &scaling, 0.0, &mut random)?;
     let held_out = Examples::new(rows, &split.held_out, length, &scaling, windows::MOST_HELD_OUT, &mut random);
     let classes = classifier.classes.len();
     let mut sums = DMatrix::zeros(held_out.count(), classes);
@@ -63,7 +64,7 @@ pub fn classify(
     held_out.iter().zip(sums.row_iter()).for_each(|((truth, _), row)| confusion[truth][row.transpose().imax()] += 1);
 
     let (scaling, is_constant) = windows::scaling(rows, inputs, |_| true)?;
-    let (members, fitted_on) = train(&split.all, &scaling, 1.0, &mut random);
+    let (members, fitted_on) = train(&split.all, &scaling, 1.0, &mut random)?;
     let mut fitted = Fitted { declaration: model.declaration, ..Fitted::default() };
     for (member, layers) in members.iter().enumerate() {
         let each =
@@ -87,8 +88,8 @@ fn fit(
     examples: &Examples,
     inputs: usize,
     random: &mut Rng,
-    progress: &mut dyn FnMut(f64),
-) -> Vec<Layer> {
+    progress: Progress,
+) -> Result<Vec<Layer>, String> {
     let ((mut data, labels), classes, mut layers) = (examples.matrix(), classifier.classes.len(), Vec::new());
     if classifier.statistics {
         data = novelty::features(&data, inputs);
@@ -106,8 +107,8 @@ fn fit(
         Method::Dense { ref layers, epochs, penalty } => {
             let shape: Vec<_> = layers.iter().map(|&width| (width, true)).chain([(classes, false)]).collect();
             let task = Task { data: &data, targets: &targets, is_softmax: true, penalty, epochs };
-            [adam::fit(&task, &shape, random, progress), vec![Layer::Plain(Kernel::Softmax)]].concat()
+            [adam::fit(&task, &shape, random, progress)?, vec![Layer::Plain(Kernel::Softmax)]].concat()
         }
     });
-    layers
+    Ok(layers)
 }

@@ -8,6 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::{distances, less, pca};
 use crate::layers::{Layer, dense};
+use crate::{Progress, tell};
 
 const STARTS: usize = 4;
 const ROUNDS: usize = 50;
@@ -86,13 +87,13 @@ pub fn mixture(
     clusters: usize,
     components: usize,
     random: &mut Rng,
-    progress: &mut dyn FnMut(f64),
-) -> Vec<Layer> {
+    progress: Progress,
+) -> Result<Vec<Layer>, String> {
     let (centres, owners) = kmeans(data, clusters, random);
     let mut shares = DMatrix::from_fn(centres.ncols(), data.ncols(), |part, window| f64::from(owners[window] == part));
     let (mut parts, mut total) = (Vec::new(), f64::INFINITY);
     for round in 0..ROUNDS {
-        progress(round as f64 / ROUNDS as f64);
+        tell(progress, round as f64 / ROUNDS as f64)?;
         parts = shares
             .row_iter()
             .filter(|row| row.sum() >= 0.5)
@@ -116,10 +117,10 @@ pub fn mixture(
     let (size, all) = (data.nrows(), parts.len() * data.nrows());
     let weights = DMatrix::from_fn(all, size, |row, column| parts[row / size].weights[(row % size, column)]);
     let sums = DMatrix::from_fn(parts.len(), all, |part, row| f64::from(row / size == part));
-    vec![
+    Ok(vec![
         Layer::Dense(weights, DVector::from_fn(all, |row, _| parts[row / size].bias[row % size])),
         Layer::Plain(Kernel::Square),
         Layer::Dense(sums, DVector::from_fn(parts.len(), |part, _| parts[part].offset)),
         Layer::Plain(Kernel::SoftMin),
-    ]
+    ])
 }

@@ -12,6 +12,7 @@ use adp_lang::model::Family;
 use fastrand::Rng;
 use nalgebra::DMatrix;
 
+use crate::Progress;
 use crate::layers::Layer;
 
 /// The mean absolute difference from the end of the window.
@@ -23,20 +24,20 @@ pub fn fit(
     data: &DMatrix<f64>,
     inputs: usize,
     random: &mut Rng,
-    progress: &mut dyn FnMut(f64),
+    progress: Progress,
 ) -> Result<Vec<Vec<Layer>>, String> {
     // The windows are in random order, so the first are a fair sample.
     let first = |count: usize| data.columns(0, count.min(data.ncols())).into_owned();
     let nearest = |points, count| vec![Layer::Distances(points), Layer::Plain(Kernel::Sqrt), Layer::Least(count)];
     Ok(vec![match *family {
-        Family::Autoencoder { ref layers, epochs } => autoencoder::fit(data, layers, epochs, random, progress),
+        Family::Autoencoder { ref layers, epochs } => autoencoder::fit(data, layers, epochs, random, progress)?,
         Family::Pca { components } => return Ok(pca::fit(data, components)),
         Family::Ridge { penalty } => forecast::ridge(data, inputs, penalty)?,
         Family::Elm { hidden, penalty } => forecast::elm(data, inputs, hidden, penalty, random)?,
         Family::Novelty => novelty::fit(data, inputs),
         Family::Knn { neighbours, stored } => nearest(first(stored), neighbours),
         Family::Kmeans { clusters } => nearest(clusters::kmeans(data, clusters, random).0, 1),
-        Family::Mixture { clusters, components } => clusters::mixture(data, clusters, components, random, progress),
+        Family::Mixture { clusters, components } => clusters::mixture(data, clusters, components, random, progress)?,
         Family::Svm { nu, stored } => svm::fit(&first(stored), nu),
         Family::Ensemble { ref of, .. } => {
             // Random starts set networks apart. Other families need a sample of their own, drawn with replacement.

@@ -140,6 +140,7 @@ fn run(fitting: &Fitting) -> Result<Fitted, Failure> {
     if job.rules && rules.is_empty() {
         return Err(policy.failure("it has no single `tree` to make rules of"));
     }
+    fitting.voice.look_up()?;
     folder.save(done)?;
     folder.save_cases(libraries)?;
     let text = [limits, rules].concat().strip_suffix('\n').unwrap_or_default().into();
@@ -154,19 +155,22 @@ fn fit(
     data: &[adp_models::Recording],
     said: &mut String,
 ) -> Result<(Pinned, model::Fitted), Failure> {
-    let mut shown = 0;
+    let (mut shown, mut stop) = (0, None);
     let mut progress = |share: f64| {
         if std::mem::replace(&mut shown, (100.0 * share) as u32) != shown {
             voice.progress(&model.name, share);
         }
+        stop = voice.look_up().err();
+        stop.is_none()
     };
     let classifier = model.recipe.family.classifier();
     let outcome = match classifier {
         Some(_) => adp_fit::classify(model, rows, classes, job.seed, &mut progress),
         None => adp_fit::fit(model, rows, job.seed, &mut progress),
     };
-    let adp_fit::Outcome { fitted, fitted_on, held_out, notes, confusion } =
-        outcome.map_err(|cause| Failure::Input(format!("`{}` cannot be fitted: {cause}", model.name)))?;
+    let adp_fit::Outcome { fitted, fitted_on, held_out, notes, confusion } = outcome.map_err(|cause| {
+        stop.unwrap_or_else(|| Failure::Input(format!("`{}` cannot be fitted: {cause}", model.name)))
+    })?;
     let mut text = if let Some(classifier) = classifier {
         let names = classifier.classes.iter().map(|(name, _)| name.clone()).collect();
         let table: String =

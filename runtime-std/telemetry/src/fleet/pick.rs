@@ -68,9 +68,9 @@ impl<'o> Picker<'o> {
 
     /// Gives those of a file's rows that belong to the recording.
     pub fn read(&mut self, source: Box<dyn Source + '_>, program: &Program, take: Take) -> Result<Quality, ReadError> {
-        let tick = self.options.tick;
+        let options = self.options;
         let take: Take = &mut |rows| {
-            tick.inspect(|tick| tick(rows.times.len() as u64));
+            options.count(rows.times.len())?;
             take(rows)
         };
         if !source.naming().is_any() {

@@ -69,7 +69,7 @@ impl Dealer<'_> {
         self.guards[key as usize].as_mut().map_or(Ok(()), |own| own.admit(guard)).map(|()| key)
     }
 
-    fn file(&mut self, file: usize, source: Box<dyn Source + '_>, tick: Option<fn(u64)>) -> Result<Quality, ReadError> {
+    fn file(&mut self, file: usize, source: Box<dyn Source + '_>, options: &Options) -> Result<Quality, ReadError> {
         let is_numbered = source.is_numbered();
         let quality = source.read(&mut |rows| {
             let keys = Owners::keys(rows, |name, guard| self.key(name, guard))?;
@@ -78,7 +78,7 @@ impl Dealer<'_> {
                 return Err(unnumbered());
             }
             self.run.append(rows, 0..rows.times.len());
-            tick.inspect(|tick| tick(rows.times.len() as u64));
+            options.count(rows.times.len())?;
             // A run that the cache holds is far quicker to share out, but each spacecraft should get a fair page of it.
             let most = RUN_WORDS.min(self.names.len() * (BLOCK_WORDS / 8).max(16 * self.run.series.len()));
             if self.run.words() > most { self.write(file).map_err(no_room) } else { Ok(()) }
@@ -153,7 +153,7 @@ impl Split {
                 let missing = source.missing().to_vec();
                 let quality = match source.naming().by {
                     _ if !is_used(&*source, &program) => Quality::default(),
-                    Some(_) => dealer.file(index, source, options.tick)?,
+                    Some(_) => dealer.file(index, source, options)?,
                     None => {
                         let by = quoted(options.by.as_deref().unwrap_or_default());
                         return Err(ReadError::Other(format!("it has no column {by}, though other files have")));
