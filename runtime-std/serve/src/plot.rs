@@ -52,7 +52,7 @@ impl Pen<'_> {
         }
         self.series = series;
         let traced = Program::new(Parts { traces, ..Parts::clone(program) }).map_err(|error| error.to_string())?;
-        machine.load(Arc::new(Policy::new(traced)?), None)
+        machine.load(Arc::new(Policy::new(traced)?), None, Vec::new())
     }
 }
 

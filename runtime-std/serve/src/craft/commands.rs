@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Craft;
 use crate::api::{Command, Kind, Refusal, Seen};
-use crate::machine::{Input, renumber};
+use crate::machine::Input;
 use crate::policy::{self, Policy};
 use crate::wall::{self, SECOND};
 use crate::words::some;
@@ -75,14 +75,16 @@ impl Craft {
             _ => json!(command),
         };
         detail["by"] = who.into();
-        let (monitor, first) = (detail["monitor"].as_str().map(str::to_owned), self.desk.journal.entries.len());
-        // Its entry goes before those that it causes, and gets its text after them.
-        self.desk.journal.say(Kind::Command, monitor.as_deref(), String::new(), detail.clone());
-        let outcome = self.carry_out(who, command, deployment, &mut detail);
-        let text = outcome.inspect_err(|_| self.desk.journal.retract(first))?;
+        let (monitor, place) = (detail["monitor"].as_str().map(str::to_owned), self.desk.journal.reserve());
+        let text = match self.carry_out(who, command, deployment, &mut detail) {
+            Ok(text) => text,
+            Err(refusal) => {
+                self.desk.journal.give_up(place);
+                return Err(refusal);
+            }
+        };
         detail["policy"] = policy::name(self.machine.policy.hash()).into();
-        let record = &mut self.desk.journal.entries[first];
-        (record.text, record.detail) = (format!("{who}: {text}"), detail.to_string());
+        self.desk.journal.fill(place, Kind::Command, monitor.as_deref(), format!("{who}: {text}"), detail);
         Ok(if self.commit(true) {
             text
         } else {
@@ -215,11 +217,10 @@ impl Craft {
                 }
             }
         }
-        let feed = self.machine.feed().clone();
-        self.machine.load(policy.clone(), candidate.clone()).map_err(Refusal::Invalid)?;
+        let doubted = self.cursor.timeline.doubted_rows().collect();
+        self.machine.load(policy.clone(), candidate.clone(), doubted).map_err(Refusal::Invalid)?;
         [&policy].into_iter().chain(&candidate).for_each(|it| self.desk.journal.store(&it.program));
         self.desk.journal.record(&Input::Load(policy.hash(), candidate.map(|it| it.hash())));
-        renumber(self.cursor.timeline.doubted_rows(), &feed, self.machine.feed());
         self.tell_sources();
         let ended = self.desk.alarms.follow(&self.machine.live, &mut self.desk.journal);
         self.settle();

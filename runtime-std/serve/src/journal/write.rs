@@ -29,6 +29,13 @@ pub struct Retention {
     pub bytes: i64,
 }
 
+/// Where an entry will stand.
+pub struct Place {
+    index: usize,
+    id: i64,
+    wall: Time,
+}
+
 pub struct Writer {
     pub reader: Reader,
     retention: Retention,
@@ -116,13 +123,33 @@ impl Writer {
 
     /// Adds an entry that is no event.
     pub fn say(&mut self, kind: Kind, monitor: Option<&str>, text: String, detail: serde_json::Value) {
-        let (monitor, detail) = (monitor.map(str::to_owned), detail.to_string());
-        self.add(Record { id: 0, wall: wall::now(), kind, folded: false, time: None, monitor, text, detail });
+        let place = self.reserve();
+        self.fill(place, kind, monitor, text, detail);
     }
 
-    /// Takes back the uncommitted entries from this one on.
-    pub fn retract(&mut self, first: usize) {
-        self.next_entry -= self.entries.drain(first..).len() as i64;
+    /// Keeps the next id for an entry that is worded only after those that it causes. It must not outlast a commit.
+    pub fn reserve(&mut self) -> Place {
+        self.next_entry += 1;
+        Place { index: self.entries.len(), id: self.next_entry - 1, wall: wall::now() }
+    }
+
+    /// Adds that entry.
+    pub fn fill(
+        &mut self,
+        Place { index, id, wall }: Place,
+        kind: Kind,
+        monitor: Option<&str>,
+        text: String,
+        detail: serde_json::Value,
+    ) {
+        let (monitor, detail) = (monitor.map(str::to_owned), detail.to_string());
+        self.entries.insert(index, Record { id, wall, kind, folded: false, time: None, monitor, text, detail });
+    }
+
+    /// Frees its id, and drops what has been added since.
+    pub fn give_up(&mut self, place: Place) {
+        self.entries.truncate(place.index);
+        self.next_entry = place.id;
     }
 
     /// Keeps a value, or forgets one.

@@ -79,8 +79,8 @@ impl Candidate {
 }
 
 /// Gives rows the channels of another program.
-pub fn renumber<'a>(rows: impl Iterator<Item = &'a mut Row>, old: &Program, new: &Program) {
-    let (carry, mut heirs) = (Carry::new(old, new), vec![Vec::new(); old.channels.len()]);
+fn renumber<'a>(rows: impl Iterator<Item = &'a mut Row>, old: &Program, carry: &Carry) {
+    let mut heirs = vec![Vec::new(); old.channels.len()];
     carry.channels().iter().zip(0u32..).for_each(|(from, own)| from.iter().for_each(|&from| heirs[from].push(own)));
     for row in rows {
         let samples = row.samples.iter().flat_map(|&(channel, sample)| {
@@ -92,19 +92,24 @@ pub fn renumber<'a>(rows: impl Iterator<Item = &'a mut Row>, old: &Program, new:
 }
 
 impl Machine {
-    /// Goes on under other policies. After an error, nothing has changed.
-    pub fn load(&mut self, policy: Arc<Policy>, candidate: Option<Arc<Policy>>) -> Result<(), String> {
+    /// Goes on under other policies, and renumbers any `others` of its rows that wait elsewhere. After an error, nothing has changed.
+    pub fn load(
+        &mut self,
+        policy: Arc<Policy>,
+        candidate: Option<Arc<Policy>>,
+        others: Vec<&mut Row>,
+    ) -> Result<(), String> {
         let (old, feed) = (self.policy.clone(), self.feed().clone());
         let failed = |error: adp_runtime::StateError| error.to_string();
         let warm = |wanted: &Policy| {
             self.candidate.as_ref().filter(|it| it.policy.hash() == wanted.hash()).map(|it| it.engine.save())
         };
         let (mut state, mut past) = (self.live.save(), None);
-        if policy.hash() != old.hash() {
+        let carry = (policy.hash() != old.hash()).then(|| Carry::new(&old.program, &policy.program));
+        if let Some(carry) = &carry {
             // A candidate's monitors have never acted, so one that is promoted brings only its channels and windows.
-            let carry = Carry::new(&old.program, &policy.program);
             state = carry.state(&state, warm(&policy)).map_err(failed)?;
-            past.insert(self.past.clone()).carry(&carry).map_err(failed)?;
+            past.insert(self.past.clone()).carry(carry).map_err(failed)?;
         }
         let candidate = candidate.map(|own| {
             let carried = || Carry::new(&policy.program, &own.program).state(&state, None).map_err(failed);
@@ -112,10 +117,13 @@ impl Machine {
         });
         (self.candidate, self.live) = (candidate.transpose()?, policy.jit.resume(state).map_err(failed)?);
         past.into_iter().for_each(|past| self.past = past);
-        self.policy = policy;
+        self.policy = policy.clone();
 
         let new = self.feed().clone();
-        renumber(self.held.iter_mut().chain(&mut self.past.rows), &feed, &new);
+        // Without a candidate, rows are numbered by the policy's own channels.
+        let carry = carry.filter(|_| Arc::ptr_eq(&feed, &old.program) && Arc::ptr_eq(&new, &policy.program));
+        let rows = self.held.iter_mut().chain(&mut self.past.rows).chain(others);
+        renumber(rows, &feed, &carry.unwrap_or_else(|| Carry::new(&feed, &new)));
         (self.held_size, self.past.size) = (self.held.iter().map(size).sum(), self.past.rows.iter().map(size).sum());
         Ok(())
     }

@@ -15,7 +15,6 @@ use adp_runtime::{Engine, Event, Events, InputError, Order, Program, Runner, Sam
 use serde::{Deserialize, Serialize};
 
 use self::candidate::Candidate;
-pub use self::candidate::renumber;
 use self::past::Past;
 use crate::policy::Policy;
 
@@ -225,7 +224,9 @@ impl Machine {
                 self.clock = clock;
                 Ok(())
             }
-            Input::Load(policy, candidate) => return self.load(library(policy)?, candidate.map(library).transpose()?),
+            Input::Load(policy, candidate) => {
+                return self.load(library(policy)?, candidate.map(library).transpose()?, Vec::new());
+            }
         };
         outcome.map_err(|error| error.to_string())
     }
