@@ -2,14 +2,39 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use adp_project::Target;
 use adp_runtime::Artefact;
 use adp_runtime::report::counted;
 use adp_wiring::{Board, Wiring};
+use clap::Args;
 
-use crate::args::Build;
+use crate::args::{Deny, Models, target};
 use crate::{Failure, each, files, print_part, warn};
+
+#[derive(Debug, Args)]
+pub struct Build {
+    /// The .adp file [default: all of the project's, into its build folder]
+    #[arg(requires = "output")]
+    policy: Option<PathBuf>,
+    /// Where the policy is to run [default: ground, or as adp.toml says]
+    #[arg(long, value_parser = target())]
+    target: Option<Target>,
+    /// The board's file, or `samd21` or `emulator`: its sensors, pins and actions are all that may be used
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
+    /// The artefact to write
+    #[arg(short, long, value_name = "FILE", requires = "policy")]
+    output: Option<PathBuf>,
+    /// Whose constants to use, if the policy declares spacecraft
+    #[arg(long, value_name = "NAME")]
+    spacecraft: Option<String>,
+    #[command(flatten)]
+    deny: Deny,
+    #[command(flatten)]
+    models: Models,
+}
 
 pub fn run(args: &Build) -> Result<(), Failure> {
     let Some((policy, output)) = args.policy.as_ref().zip(args.output.as_ref()) else { return project(args) };

@@ -145,7 +145,7 @@ fn differences(client: &Client, spacecraft: &Spacecraft) -> Result<String, Strin
 fn artefacts(path: &Path, args: &Deploy, fleet: &[Spacecraft]) -> Result<Vec<Rc<[u8]>>, Failure> {
     let bytes = adp_project::read(path)?;
     if bytes.is_empty() || Artefact::is_meant(&bytes) {
-        input::load(path, None, None, &args.models)?;
+        input::load(path, false, None, &args.models)?;
         return Ok(std::iter::repeat_n(bytes.into(), fleet.len()).collect());
     }
     let (sources, mut built) = (files::sources_of(path, &bytes, &args.models)?, Vec::new());

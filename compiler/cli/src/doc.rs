@@ -40,7 +40,7 @@ pub fn run(args: &Doc) -> Result<(), Failure> {
     let (name, spacecraft) = (args.policy.display().to_string(), args.spacecraft.as_deref());
     let bytes = adp_project::read(&args.policy)?;
     let mut document = if Artefact::is_meant(&bytes) {
-        Document::new(&name, input::load(&args.policy, None, spacecraft, &args.models)?.program(), None, None)
+        Document::new(&name, input::load(&args.policy, false, spacecraft, &args.models)?.program(), None, None)
     } else {
         let sources = files::sources_of(&args.policy, &bytes, &args.models)?;
         let build = adp_jobs::compile(&sources, Target::Ground, spacecraft, &Stderr)?;

@@ -1,19 +1,79 @@
 //! `adpc eval`
 
-use adp_eval::{Evaluation, Settings};
+use std::path::PathBuf;
+
+use adp_eval::{Evaluation, Filter, Settings};
 use adp_report::{Data, Label, Report};
 use adp_runtime::telemetry::{Input, Telemetry};
+use adp_runtime::{Severity, Time};
+use clap::{Args, ValueEnum};
 
-use crate::args::{Eval, ScoresFormat};
+use crate::args::{seconds, severity};
 use crate::data::{open, open_all};
-use crate::input::chosen;
+use crate::input::Choice;
 use crate::report::{Page, policy};
 use crate::{Failure, Stderr, print};
 
+#[derive(Debug, Args)]
+pub struct Eval {
+    /// An .adp file, or an artefact from `adpc build`
+    #[arg(value_name = "POLICY|ARTEFACT")]
+    policy: PathBuf,
+    /// Files of telemetry, each a recording of its own
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// A CSV file of the anomalies, with the columns file, start and end, and perhaps tag
+    #[arg(long, value_name = "FILE", required_unless_present = "label_column")]
+    labels: Option<PathBuf>,
+    /// Score row by row against this column: 0 or 1, or the classes of --class
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["labels", "tag", "grace", "score", "seed", "report"])]
+    label_column: Option<String>,
+    /// Score only the rows with this value in this column; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE", conflicts_with = "labels")]
+    filters: Vec<Filter>,
+    /// Also compare this enum, such as a model's class, with the column of labels
+    #[arg(long, value_name = "SIGNAL", conflicts_with = "labels")]
+    class: Option<String>,
+    /// Of the anomalies, count only the ones with this tag as anomalies; may be repeated
+    #[arg(long, value_name = "NAME")]
+    tag: Vec<String>,
+    /// The lowest state that counts as an alarm
+    #[arg(long, value_parser = severity(), default_value = "watch")]
+    severity: Severity,
+    /// Count only this monitor, or those of this array or instance; may be repeated
+    #[arg(long = "monitor", value_name = "NAME")]
+    monitors: Vec<String>,
+    /// Lengthen every label by this much, for alarms that come after a short fault has ended
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "0")]
+    grace: Time,
+    /// Also give the ROC and precision-recall areas of this expression, which is high for an anomaly
+    #[arg(long, value_name = "SIGNAL", allow_hyphen_values = true)]
+    score: Option<String>,
+    /// The seed of the random baseline
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How to write the results
+    #[arg(long, value_enum, default_value_t = ScoresFormat::Table)]
+    format: ScoresFormat,
+    /// Also write an HTML page with the labels, alarms and plots of each recording
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum ScoresFormat {
+    /// Tables, for people
+    Table,
+    /// One JSON object, with the counts behind every figure
+    Json,
+}
+
 pub fn run(args: &Eval) -> Result<(), Failure> {
-    let inputs = args.data.iter().chain(&args.labels).chain(args.reading.database());
+    let inputs = args.data.iter().chain(&args.labels).chain(args.choice.reading.database());
     let page = Page::new(args.report.as_deref(), inputs.chain([&args.policy]))?;
-    let (named, reading) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
+    let (named, reading) = args.choice.of(&args.policy)?;
     let (score, option) = if args.class.is_some() { (&args.class, "--class") } else { (&args.score, "--score") };
     let (artefact, sources) = match score.as_slice() {
         [] => named.load(false, &Stderr)?,

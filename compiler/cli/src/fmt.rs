@@ -5,9 +5,19 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adp_lang::{STD, Sources};
+use clap::Args;
 
-use crate::args::Fmt;
 use crate::{Failure, each, files, print, print_part};
+
+#[derive(Debug, Args)]
+pub struct Fmt {
+    /// The .adp files; `-` is standard input [default: the project's policies and their imports]
+    #[arg(value_name = "POLICY")]
+    policies: Vec<PathBuf>,
+    /// Change nothing, and fail if a file would change
+    #[arg(long)]
+    check: bool,
+}
 
 pub fn run(args: &Fmt) -> Result<(), Failure> {
     let mut paths: BTreeSet<PathBuf> = args.policies.iter().cloned().collect();

@@ -1,14 +1,68 @@
 //! `adpc inject`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use adp_eval::inject::{Fault, Recipe, Size, inject};
+use adp_runtime::Time;
 use adp_runtime::telemetry::{Sheet, counted};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::args::Inject;
-use crate::data::open;
+use crate::args::seconds;
+use crate::data::{Reading, open};
 use crate::output::destination;
 use crate::{Failure, print, warn};
+
+#[derive(Debug, Args)]
+pub struct Inject {
+    /// A CSV file of nominal telemetry, which is never changed; `-` is standard input
+    data: PathBuf,
+    /// A column of numbers to put faults in; may be repeated
+    #[arg(long = "column", value_name = "NAME", required = true)]
+    columns: Vec<String>,
+    /// The CSV file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The labels to write, for `adpc eval`
+    #[arg(long, value_name = "FILE")]
+    labels: PathBuf,
+    /// The kinds of fault, with commas between them [default: all]
+    #[arg(long = "fault", value_name = "KIND", value_parser = fault(), value_delimiter = ',')]
+    faults: Vec<Fault>,
+    /// How many faults of each kind to put in each column
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+    /// The size of a fault, in standard deviations of its column, up or down at random
+    #[arg(long, value_name = "K", value_parser = positive, default_value_t = 4.0)]
+    sigmas: f64,
+    /// The size of a fault, in its column's unit and with its sign
+    #[arg(long, value_name = "X", value_parser = size, conflicts_with = "sigmas", allow_hyphen_values = true)]
+    size: Option<f64>,
+    /// How long a fault lasts [default: a quarter of its share of the recording]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    duration: Option<Time>,
+    /// How much of the start to leave alone, for windows to fill [default: a tenth of the samples]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    after: Option<Time>,
+    /// The same seed gives the same faults
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn fault() -> impl TypedValueParser<Value = Fault> {
+    PossibleValuesParser::new(Fault::ALL.map(Fault::name))
+        .try_map(|name| Fault::ALL.into_iter().find(|it| it.name() == name).ok_or("no fault"))
+}
+
+fn size(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|size: &f64| size.is_normal()).ok_or("give a number other than 0, without a unit")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    size(text).ok().filter(|&size| size > 0.0).ok_or("give a number above 0")
+}
 
 pub fn run(args: &Inject) -> Result<(), Failure> {
     // Both places are checked first, so that a mistake leaves no recording without its labels.

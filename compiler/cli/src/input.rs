@@ -5,10 +5,30 @@ use std::path::Path;
 use adp_jobs::Named;
 use adp_runtime::Artefact;
 use adp_runtime::telemetry::Options;
+use clap::Args;
 
-use crate::args::{Engine, Models};
+use crate::args::Models;
 use crate::data::Reading;
 use crate::{Failure, Stderr};
+
+// What the commands that replay telemetry end with.
+#[derive(Debug, Args)]
+pub struct Choice {
+    /// Whose rows to read, if the data names spacecraft, and whose constants to use, if the policy declares them
+    #[arg(long, value_name = "NAME")]
+    pub spacecraft: Option<String>,
+    #[command(flatten)]
+    pub models: Models,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+impl Choice {
+    /// See [`chosen`].
+    pub fn of(&self, policy: &Path) -> Result<(Named, Options), Failure> {
+        chosen(policy, self.spacecraft.as_deref(), &self.models, &self.reading)
+    }
+}
 
 pub fn named(path: &Path, spacecraft: Option<&str>, models: &Models) -> Named {
     Named { path: path.into(), spacecraft: spacecraft.map(Into::into), models: models.folder.clone() }
@@ -25,13 +45,7 @@ pub fn chosen(
     named.choose(reading.options()?, &Stderr).map(|options| (named, options))
 }
 
-/// An artefact that has a table if the engine needs one.
-pub fn load(
-    path: &Path,
-    engine: Option<Engine>,
-    spacecraft: Option<&str>,
-    models: &Models,
-) -> Result<Artefact, Failure> {
-    let needs_table = matches!(engine, Some(Engine::Table | Engine::Emulator));
+/// An artefact that has a table if it needs one.
+pub fn load(path: &Path, needs_table: bool, spacecraft: Option<&str>, models: &Models) -> Result<Artefact, Failure> {
     named(path, spacecraft, models).load(needs_table, &Stderr).map(|(artefact, _)| artefact)
 }

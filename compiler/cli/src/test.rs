@@ -7,9 +7,28 @@ use std::path::{Path, PathBuf};
 use adp_compiler::Target;
 use adp_lang::Sources;
 use adp_testing::{Coverage, Outcome};
+use clap::Args;
 
-use crate::args::Test;
+use crate::args::Models;
 use crate::{Failure, complain, each, files, print_part, warn};
+
+#[derive(Debug, Args)]
+pub struct Test {
+    /// The .adp files [default: those of the project's adp.toml]
+    #[arg(value_name = "POLICY")]
+    policies: Vec<PathBuf>,
+    /// Run only the tests whose titles contain this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Fail if a severity or a response is reached by no test
+    #[arg(long, conflicts_with = "filter")]
+    require_coverage: bool,
+    #[command(flatten)]
+    models: Models,
+}
 
 /// More would bury the tests that have failed.
 const MAX_GAPS: usize = 20;

@@ -5,10 +5,8 @@ use std::path::PathBuf;
 use adp_runtime::telemetry::{Moment, Telemetry};
 use clap::Args;
 
-use crate::args::Models;
-use crate::data::{self, Reading};
-use crate::input::chosen;
-use crate::{Failure, Stderr, print, warn};
+use crate::input::Choice;
+use crate::{Failure, Stderr, data, print, warn};
 
 #[derive(Debug, Args)]
 pub struct Why {
@@ -26,17 +24,12 @@ pub struct Why {
     /// A CSV file of operators' commands, with the columns time, command and monitor
     #[arg(long, value_name = "FILE")]
     commands: Option<PathBuf>,
-    /// Whose rows to read, if the data names spacecraft, and whose constants to use, if the policy declares them
-    #[arg(long, value_name = "NAME")]
-    spacecraft: Option<String>,
     #[command(flatten)]
-    models: Models,
-    #[command(flatten)]
-    reading: Reading,
+    choice: Choice,
 }
 
 pub fn run(args: &Why) -> Result<(), Failure> {
-    let (policy, options) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
+    let (policy, options) = args.choice.of(&args.policy)?;
     let (artefact, _) = policy.load(false, &Stderr)?;
     let commands = data::commands(args.commands.as_deref(), &options)?;
     let telemetry = Telemetry { inputs: &data::recording(&args.data, &options)?, options: &options };

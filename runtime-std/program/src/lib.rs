@@ -6,6 +6,8 @@ mod decimal;
 mod encoding;
 mod feed;
 mod graph;
+mod monitor;
+mod story;
 mod triage;
 mod types;
 mod verify;
@@ -13,14 +15,15 @@ mod verify;
 use std::ops::Deref;
 
 use adp_embedded::arbiter::Safeguards;
-use adp_embedded::monitor::{Controls, Level, Line, Response, Spec, Subject, Test, Wait};
-use adp_embedded::{Node, NodeId, Op, Raw, Time, Value};
+use adp_embedded::{Node, NodeId, Op, Raw, Time};
 pub use cases::{Case, Cases, Library};
 pub use decimal::write_decimal;
 pub use encoding::{MAGIC, VERSION};
 pub use feed::Feed;
 pub use graph::{Graph, Tap};
+pub use monitor::{Call, Monitor};
 use serde::{Deserialize, Serialize};
+pub use story::{Clause, LineStory, Story, Term};
 pub use triage::Advice;
 pub use types::{Enum, Shown, Type};
 pub use verify::{MAX_REACH, MAX_STATE_WORDS, ProgramError, Walker};
@@ -204,160 +207,4 @@ pub struct Command {
     pub irreversible: bool,
     /// The text of what it requires.
     pub requires: String,
-}
-
-/// A limit or a rule.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Monitor {
-    /// Its name.
-    pub name: String,
-    /// What a limit judges.
-    pub subject: Option<Subject>,
-    /// The conditions of a limit's `when` blocks.
-    pub guards: Vec<NodeId>,
-    /// Its bounds or conditions.
-    pub lines: Vec<Line>,
-    /// The severities that it names, rising.
-    pub levels: Vec<Level>,
-    /// Its responses, as written.
-    pub calls: Vec<Call>,
-    /// What can keep it from alarming or acting.
-    pub controls: Controls,
-    /// The nodes whose values its events carry: channels and functions of the past, in rising order.
-    pub causes: Vec<NodeId>,
-    /// What people are told about it.
-    pub story: Story,
-}
-
-/// A response and what it does.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Call {
-    /// When it fires.
-    pub response: Response,
-    /// The index of the action.
-    pub action: u32,
-    /// The arguments.
-    pub args: Vec<Value>,
-    /// The index of its command, if that has safeguards.
-    pub command: Option<u32>,
-    /// Where it stands in the source.
-    pub source_line: u32,
-}
-
-/// The words that explain a monitor's events. No engine reads them.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Story {
-    /// Its doc comment.
-    pub doc: String,
-    /// The import in which it is written; empty for the policy's own file.
-    pub source_file: String,
-    /// The source line of its declaration.
-    pub source_line: u32,
-    /// A limit's subject.
-    pub subject: Option<Term>,
-    /// The text of what inhibits it.
-    pub inhibit: String,
-    /// The text of each guard.
-    pub guards: Vec<String>,
-    /// One for each of [`Monitor::lines`].
-    pub lines: Vec<LineStory>,
-    /// The text of each of [`Monitor::causes`]; empty for a channel, and for what only its library reads.
-    pub causes: Vec<String>,
-    /// For each severity that has any.
-    pub advice: Vec<Advice>,
-    /// The index of the library that its alarms are compared with.
-    pub library: Option<u32>,
-}
-
-/// The words for one bound or condition.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LineStory {
-    /// Where it stands in the source.
-    pub source_line: u32,
-    /// A limit's bound in its subject's unit, such as `> 250 mA`.
-    pub bound: String,
-    /// The parts of a rule's condition.
-    pub clauses: Vec<Clause>,
-}
-
-/// A comparison, or another simple truth, in a condition.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Clause {
-    /// The node of the whole clause.
-    pub truth: NodeId,
-    /// The value of it that pushes the condition towards true.
-    pub supports_when: bool,
-    /// Its left side, or all of it.
-    pub left: Term,
-    /// The operator that stands between the sides when the clause is false and when it is true, and the right side.
-    pub right: Option<([String; 2], Term)>,
-}
-
-/// An expression whose value can be shown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Term {
-    /// Its node.
-    pub node: NodeId,
-    /// Its type.
-    pub ty: Type,
-    /// Its source text.
-    pub text: String,
-}
-
-impl Monitor {
-    /// The same monitor with other numbers for the nodes that it reads. Its story and its causes keep theirs.
-    pub fn renumbered(&self, number: impl Fn(NodeId) -> NodeId) -> Self {
-        let mut own = self.clone();
-        let tests = own
-            .lines
-            .iter_mut()
-            .filter_map(|line| if let Test::Holds(nodes) = &mut line.test { Some(nodes) } else { None });
-        let waits = own.levels.iter_mut().flat_map(|level| [&mut level.persist, &mut level.clear]);
-        let counted = waits.filter_map(|wait| if let Wait::Samples { of, .. } = wait { Some(of) } else { None });
-        let others = own
-            .subject
-            .iter_mut()
-            .map(|subject| &mut subject.node)
-            .chain(&mut own.guards)
-            .chain(&mut own.controls.inhibit);
-        tests.flatten().chain(counted).chain(others).for_each(|node| *node = number(*node));
-        own
-    }
-}
-
-impl Spec for Monitor {
-    #[inline]
-    fn response_count(&self) -> usize {
-        self.calls.len()
-    }
-
-    #[inline]
-    fn controls(&self) -> Controls {
-        self.controls
-    }
-
-    #[inline]
-    fn subject(&self) -> Option<Subject> {
-        self.subject
-    }
-
-    #[inline]
-    fn guards(&self) -> impl Iterator<Item = NodeId> {
-        self.guards.iter().copied()
-    }
-
-    #[inline]
-    fn lines(&self) -> impl Iterator<Item = Line> {
-        self.lines.iter().copied()
-    }
-
-    #[inline]
-    fn levels(&self) -> impl Iterator<Item = Level> {
-        self.levels.iter().copied()
-    }
-
-    #[inline]
-    fn responses(&self) -> impl Iterator<Item = Response> {
-        self.calls.iter().map(|call| call.response)
-    }
 }

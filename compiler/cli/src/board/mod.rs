@@ -16,7 +16,6 @@ pub use args::Command;
 
 use self::args::{Image, Policy};
 use self::route::{Port, key};
-use crate::args::Engine;
 use crate::{Failure, complain, files, input, print, print_part, say, warn};
 
 /// A board's refusal is a check that failed.
@@ -83,7 +82,7 @@ pub fn run(command: &Command) -> Result<(), Failure> {
 
 impl Policy {
     fn load(&self) -> Result<Option<Artefact>, Failure> {
-        let load = |path| input::load(path, Some(Engine::Table), self.spacecraft.as_deref(), &self.models);
+        let load = |path| input::load(path, true, self.spacecraft.as_deref(), &self.models);
         self.policy.as_deref().map(load).transpose()
     }
 
@@ -96,7 +95,7 @@ impl Image {
     fn make(&self, board: &Board, key: Option<&Key>) -> Result<Upload, Failure> {
         let (bytes, spacecraft) = (adp_project::read(&self.policy)?, self.spacecraft.as_deref());
         let artefact = if bytes.is_empty() || Artefact::is_meant(&bytes) {
-            input::load(&self.policy, Some(Engine::Table), spacecraft, &self.models)?
+            input::load(&self.policy, true, spacecraft, &self.models)?
         } else {
             let build = files::compile_on(
                 &files::sources_of(&self.policy, &bytes, &self.models)?,

@@ -12,9 +12,42 @@ use adp_lang::{Diagnostic, Sources};
 use adp_project::Target;
 use adp_runtime::Program;
 use adp_wiring::Board;
+use clap::{Args, ValueEnum};
 
-use crate::args::{Check, FindingsFormat, Models};
+use crate::args::{Deny, Models, target};
 use crate::{Failure, complain, each, files, print, prints_colour, say};
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// The .adp files; also a service's .toml file, or a .rhai script [default: those of the project's adp.toml]
+    #[arg(value_name = "POLICY")]
+    policies: Vec<PathBuf>,
+    /// Where the policies are to run [default: ground, or as adp.toml says]
+    #[arg(long, value_parser = target())]
+    target: Option<Target>,
+    /// The board's file, or `samd21` or `emulator`: its sensors, pins and actions are all that may be used
+    #[arg(long, value_name = "FILE")]
+    board: Option<PathBuf>,
+    /// How to write the findings
+    #[arg(long, value_enum, default_value_t = FindingsFormat::Human)]
+    format: FindingsFormat,
+    #[command(flatten)]
+    deny: Deny,
+    #[command(flatten)]
+    models: Models,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum FindingsFormat {
+    /// With the source, for people
+    Human,
+    /// One JSON array
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
 
 /// A policy's program for each of its spacecraft, unless it has errors.
 type Programs = Vec<(Option<String>, Option<Arc<Program>>)>;

@@ -8,8 +8,8 @@ use adp_lang::{Diagnostic, Sources};
 use adp_runtime::report::{Format, Labelled, printable};
 use adp_runtime::telemetry::{Fleet, Input, Options, Orders, Telemetry};
 
+use super::Run;
 use crate::args::EventsFormat;
-use crate::args::Run;
 use crate::progress;
 use crate::spool::Spool;
 use crate::{Failure, complain, data, print, say, warn};
@@ -77,7 +77,7 @@ struct Done {
 pub fn run(args: &Run, key: &str, fleet: &Fleet, policies: &Policies) -> Result<(), Failure> {
     let count = fleet.names().len();
     let commands = args.commands.as_deref().map(data::open).transpose()?;
-    if let Some(commands) = commands.as_ref().filter(|_| args.spacecraft.is_none()) {
+    if let Some(commands) = commands.as_ref().filter(|_| args.choice.spacecraft.is_none()) {
         let names: HashSet<_> = fleet.names().collect();
         Orders::check_names(commands, |name| names.contains(name))?;
     }

@@ -1,5 +1,6 @@
 //! `adpc run`
 
+mod args;
 mod fleet;
 mod replay;
 
@@ -10,9 +11,10 @@ use adp_runtime::report::{EventsCsv, Format, Jsonl, Timeline};
 use adp_runtime::telemetry::archive::SPACECRAFT;
 use adp_runtime::telemetry::{Files, Fleet, Options, Telemetry};
 
+use self::args::Engine;
+pub use self::args::Run;
 use self::fleet::Heard;
-use crate::args::{Engine, EventsFormat, Run};
-use crate::input::chosen;
+use crate::args::EventsFormat;
 use crate::report::{Page, policy};
 use crate::{Failure, Stderr, complain, data, prints_colour, say, warn};
 
@@ -32,7 +34,7 @@ pub fn run(args: &Run) -> Result<(), Failure> {
     if args.engine != Some(Engine::Emulator) && (args.qemu.is_some() || args.firmware.is_some()) {
         return Err(Failure::Input("--qemu and --firmware are for --engine emulator".into()));
     }
-    let (named, options) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
+    let (named, options) = args.choice.of(&args.policy)?;
     let options = Options { threads: args.jobs.map(usize::from), ..options };
     let warn = |warning: &str| warn(warning);
     if args.each {
@@ -61,7 +63,7 @@ pub fn run(args: &Run) -> Result<(), Failure> {
 /// All the files as one recording.
 fn alone(args: &Run, named: &Named, files: &Files, options: &Options) -> Result<(), Failure> {
     let warn = |warning: &str| warn(warning);
-    let inputs = files.paths().chain(&args.commands).chain(&args.firmware).chain(args.reading.database());
+    let inputs = files.paths().chain(&args.commands).chain(&args.firmware).chain(args.choice.reading.database());
     let page = Page::new(args.report.as_deref(), inputs.chain([&args.policy]))?;
     let (artefact, sources) = named.load(needs_table(args), &Stderr)?;
     let (loaded, commands) = (Loaded::new(artefact), data::commands(args.commands.as_deref(), options)?);

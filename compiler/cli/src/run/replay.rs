@@ -6,8 +6,8 @@ use adp_runtime::report::{Format, Standing, Summary};
 use adp_runtime::telemetry::{Clock, Input, Part, Playback, Recording, Telemetry};
 use adp_runtime::{Batch, Events, Runner};
 
+use super::args::{Engine, Run};
 use crate::Failure;
-use crate::args::{Engine, Run};
 use crate::spool::Spool;
 
 /// Takes batches to the engine, and keeps the text of its events.

@@ -2,6 +2,7 @@
 //!
 //! Times are the engine's; `at` is always the wall time at which something arrived.
 
+mod doubt;
 mod pace;
 mod tally;
 
@@ -11,6 +12,7 @@ use adp_runtime::Time;
 use adp_runtime::telemetry::Row;
 use serde::{Deserialize, Serialize};
 
+use self::doubt::Doubt;
 use self::pace::Pace;
 use self::tally::Tally;
 use crate::wall::SECOND;
@@ -19,13 +21,8 @@ use crate::wall::SECOND;
 const SETTLE: Time = 5 * SECOND;
 /// How long a time waits for the rest of its rows.
 const REST: Time = 5 * SECOND;
-/// The longest jump that is believed of one row, unless rows have been further apart.
-const LONE_JUMP: Time = 86_400 * SECOND;
 /// How long a link's worst delay is remembered.
 const MEMORY: Time = 300 * SECOND;
-/// The most different times, and the most rows, that wait to be believed.
-const MAX_DOUBTS: usize = 16;
-const MAX_DOUBTED_ROWS: usize = 100_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
@@ -64,16 +61,6 @@ impl Mark {
         let (made, waited) = (later.time.saturating_sub(self.time), later.at.saturating_sub(self.at));
         if made.abs_diff(waited) <= waited.unsigned_abs() / 2 { Ordering::Equal } else { made.cmp(&waited) }
     }
-}
-
-/// Rows of one time, which is too far ahead to be believed yet.
-#[derive(Debug, Serialize, Deserialize)]
-struct Doubt {
-    mark: Mark,
-    rows: Vec<Row>,
-    /// How many live rows have come since.
-    passed: u32,
-    is_told: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -125,13 +112,6 @@ impl Timeline {
         self.pause
     }
 
-    /// Whether the latest rows are in doubt, and may be about to move time on.
-    pub fn is_waiting(&self, rules: Rules, wall: Time) -> bool {
-        self.doubts
-            .iter()
-            .any(|it| it.passed == 0 && (0..self.lone_wait(rules)).contains(&wall.saturating_sub(it.mark.at)))
-    }
-
     /// Until when it is certain that no live row is still to come.
     pub fn certain(&self, rules: Rules, wall: Time) -> Option<Time> {
         let newest = self.newest.filter(|_| !self.is_waiting(rules, wall))?;
@@ -149,20 +129,8 @@ impl Timeline {
         self.tally.may_lack_rows(channels).then_some(newest.time)
     }
 
-    pub fn has_doubts(&self) -> bool {
-        !self.doubts.is_empty()
-    }
-
-    pub fn doubted_rows(&mut self) -> impl Iterator<Item = &mut Row> {
-        self.doubts.iter_mut().flat_map(|doubt| &mut doubt.rows)
-    }
-
     fn tolerance(&self, rules: Rules) -> Time {
         self.step.saturating_mul(4).max(rules.reorder).max(2 * SECOND)
-    }
-
-    fn lone_wait(&self, rules: Rules) -> Time {
-        self.pause.saturating_mul(3).min(rules.max_age / 2).max(SECOND)
     }
 
     #[inline]
@@ -231,77 +199,6 @@ impl Timeline {
         std::mem::take(&mut self.doubts).iter_mut().for_each(|doubt| doubt.tell(turn));
         (self.newest, self.resumed, self.longest, self.pace) = (None, None, 0, Pace::default());
         self.admit(row, at, turn);
-    }
-
-    /// Holds a row until others bear its time out.
-    fn doubt(&mut self, row: Row, at: Time, turn: &mut Turn) {
-        let (time, near) = (row.time, self.tolerance(turn.rules).max(turn.rules.max_age) as u64);
-        if let Some(same) = self.doubts.iter_mut().find(|doubt| doubt.mark.time == time) {
-            match (same.is_told, same.rows.len() < MAX_DOUBTED_ROWS) {
-                (true, _) | (_, false) => turn.verdicts.push(Verdict::Wild(time, 1)),
-                _ => same.rows.push(row),
-            }
-            return;
-        }
-        self.doubts.push(Doubt { mark: Mark { time, at }, rows: vec![row], passed: 0, is_told: false });
-        let close = || self.doubts.iter().filter(|doubt| doubt.mark.time.abs_diff(time) <= near);
-        let unpassed: Vec<_> = self.doubts.iter().filter(|it| it.passed == 0).map(|it| it.mark.time).collect();
-        if close().filter(|doubt| doubt.passed == 0).count() > 1 || close().count() > 2 {
-            self.believe(close().map(|doubt| doubt.mark.time).max().unwrap_or(time), turn);
-        } else if let [.., first, second, third] = unpassed[..]
-            && first < second
-            && second < third
-        {
-            self.believe(second, turn);
-            self.step = second.saturating_sub(first);
-            self.believe(second.saturating_add(self.tolerance(turn.rules)).min(third), turn);
-        } else if self.doubts.len() > MAX_DOUBTS {
-            self.doubts.remove(0).tell(turn);
-        }
-    }
-
-    /// Admits the doubted rows up to a time.
-    fn believe(&mut self, until: Time, turn: &mut Turn) {
-        let mut believed: Vec<_> = self.doubts.extract_if(.., |doubt| doubt.mark.time <= until).collect();
-        believed.sort_by_key(|doubt| doubt.mark.time);
-        for Doubt { mark, rows, .. } in believed {
-            rows.into_iter().for_each(|row| self.admit(row, mark.at, turn));
-        }
-    }
-
-    /// A doubted row that is only a little early stays, to be put in its place.
-    fn pass_doubts(&mut self, live: Mark, turn: &mut Turn) {
-        self.doubts.retain_mut(|doubt| {
-            let is_far = doubt.mark.time.saturating_sub(live.time) > turn.rules.max_age;
-            doubt.passed = doubt.passed.saturating_add(1);
-            let is_over = is_far && live.at.saturating_sub(doubt.mark.at) > turn.rules.max_age;
-            if is_over || is_far && doubt.passed >= 3 {
-                doubt.tell(turn);
-            }
-            !is_over
-        });
-    }
-
-    /// Believes the rows that nothing has followed for a while, if their jump is modest or their date is today's.
-    pub fn wait(&mut self, wall: Time, today: Option<Time>, turn: &mut Turn) {
-        let is_ripe = |it: &Doubt, wait| it.passed == 0 && !it.is_told && wall.saturating_sub(it.mark.at) >= wait;
-        let wait = self.lone_wait(turn.rules);
-        while let Some(doubt) = self.doubts.iter_mut().filter(|it| is_ripe(it, wait)).min_by_key(|it| it.mark.time) {
-            let (time, most) = (doubt.mark.time, self.longest.saturating_mul(2).max(LONE_JUMP));
-            let is_modest = self.newest.is_none_or(|newest| time.saturating_sub(newest.by(wall)) <= most);
-            match is_modest || today.is_some_and(|today| today.abs_diff(time) <= LONE_JUMP as u64) {
-                true => self.believe(time, turn),
-                false => doubt.tell(turn),
-            }
-        }
-    }
-}
-
-impl Doubt {
-    fn tell(&mut self, turn: &mut Turn) {
-        if !std::mem::replace(&mut self.is_told, true) {
-            turn.verdicts.push(Verdict::Wild(self.mark.time, self.rows.len()));
-        }
     }
 }
 

@@ -158,7 +158,7 @@ fn no_time_overflows() {
         timeline.take(Row { time: any(), samples: Vec::new() }, any(), turn);
         timeline.wait(any(), Some(any()), turn);
         rows += verdicts.drain(..).filter(|verdict| !matches!(verdict, Verdict::SetBack(_))).count();
-        assert!(timeline.doubts.len() <= MAX_DOUBTS + 1 && timeline.certain(RULES, any()) < Some(Time::MAX));
+        assert!(timeline.doubts.len() <= doubt::MAX_DOUBTS + 1 && timeline.certain(RULES, any()) < Some(Time::MAX));
     }
     assert!(rows > 10_000);
 }
