@@ -99,3 +99,24 @@ fn every_policy_in_the_docs_compiles_and_passes_its_tests() {
     }
     assert!(blocks >= 10);
 }
+
+#[test]
+fn every_crate_is_on_the_map_and_imports_only_from_below() {
+    let read = |path: &str| fs::read_to_string(repo(path)).unwrap();
+    let (page, workspace) = (read("docs/architecture.md"), read("Cargo.toml"));
+    let row = |folder: &str| page.find(&format!("\n| `{folder}` |")).unwrap_or_else(|| panic!("{folder} has no row"));
+    let crates = workspace.lines().filter_map(|line| line.split_once(" = { path = \""));
+    let crates: Vec<_> = crates.map(|(name, rest)| (name, rest.split('"').next().unwrap())).collect();
+    let members = workspace.split_once("members = [").unwrap().1.split(']').next().unwrap();
+    let mut imports = 0;
+    for member in members.split('"').skip(1).step_by(2).filter(|it| !it.starts_with("tests")) {
+        let (own, manifest) = (row(member), read(&format!("{member}/Cargo.toml")));
+        let table = manifest.split("\n[").find(|table| table.starts_with("dependencies]")).unwrap_or_default();
+        let names: Vec<_> = table.lines().filter_map(|line| line.split(['.', ' ']).next()).collect();
+        for (_, folder) in crates.iter().filter(|(name, _)| names.contains(name)) {
+            assert!(row(folder) > own, "{member} imports {folder}, which is above it");
+            imports += 1;
+        }
+    }
+    assert!(imports > crates.len(), "the manifests were not understood");
+}
