@@ -100,7 +100,7 @@ fn a_board_with_a_key_refuses_everybody_else() {
         (2, "upload damaged.image PORT --key flight.key", "the image is damaged"),
         (2, "upload lax.adp PORT --board b.toml --key flight.firmware-key", "cannot sign"),
         (1, "upload lax.adp PORT --board moved.toml --key flight.key", "another board file"),
-        (2, "sign lax.adp --board b.toml --key flight.key -o flight.key", "another kind"),
+        (2, "sign lax.adp --board b.toml --key flight.key -o flight.key", "would replace a file"),
         (1, "disable jam PORT --policy limits.adp", "--key"),
         (1, "disable jam PORT --policy limits.adp --key other.key", "not made with its key"),
         (2, "disable jam PORT --policy limits.adp --key b.toml", "not a key"),

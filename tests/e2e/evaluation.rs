@@ -170,7 +170,8 @@ fn labels_can_be_dates() {
 #[test]
 fn labels_that_apply_to_nothing_are_pointed_out() {
     let shell = example();
-    assert_eq!(shell.adpc("eval p.adp d.csv --labels l.csv").stderr, "");
+    let warning = "warning: l.csv: passed over 1 row for files that were not given: \"other.csv\"\n";
+    assert_eq!(shell.adpc("eval p.adp d.csv --labels l.csv").stderr, warning);
     for (row, warning) in [("dd.csv,1,2", "no row names any"), ("d.csv,21,30", "1 label not scored: outside")] {
         let outcome = shell.write("l.csv", format!("file,start,end\n{row}")).adpc("eval p.adp d.csv --labels l.csv");
         assert!(outcome.status == 0 && outcome.stderr.contains(warning), "{outcome:?}");

@@ -45,6 +45,7 @@ mod responses;
 mod reuse;
 mod review;
 mod serve;
+mod slips;
 mod spreadsheets;
 mod storms;
 mod tables;

@@ -11,6 +11,7 @@ use adp_wiring::{Board, Wiring};
 use clap::Args;
 
 use crate::args::{Deny, Models, target};
+use crate::output::spare_other_kinds;
 use crate::{Failure, each, files, print_part, warn};
 
 #[derive(Debug, Args)]
@@ -39,12 +40,7 @@ pub struct Build {
 pub fn run(args: &Build) -> Result<(), Failure> {
     let Some((policy, output)) = args.policy.as_ref().zip(args.output.as_ref()) else { return project(args) };
     let sources = files::sources(policy, &args.models)?;
-    let is_source = |path: &Path| {
-        path.extension().is_some_and(|it| it == "adp") || fs::canonicalize(policy).is_ok_and(|it| it == path)
-    };
-    if fs::canonicalize(output).is_ok_and(|path| is_source(&path)) {
-        return Err(Failure::at(output, "the artefact would replace a policy; choose another name"));
-    }
+    spare_other_kinds(output, "an artefact", &["ADPG", "ADPT"])?;
     let entry = &files::policies_on(std::slice::from_ref(policy), args.target, args.board.as_deref())?[0];
     let board = files::board(entry, entry.targets[0])?;
     let denies = files::denies_warnings(&args.deny, std::slice::from_ref(policy))?;

@@ -112,10 +112,6 @@ pub fn commands(path: Option<&Path>, options: &Options) -> Result<Option<Input>,
     path.map(|path| Ok(open(path)?.of(options.spacecraft.as_deref()))).transpose()
 }
 
-pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Input>, Failure> {
-    paths.iter().map(|path| open(path)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     #[test]

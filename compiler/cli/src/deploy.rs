@@ -143,7 +143,7 @@ fn differences(client: &Client, spacecraft: &Spacecraft) -> Result<String, Strin
 
 /// One for each spacecraft, or else none at all.
 fn artefacts(path: &Path, args: &Deploy, fleet: &[Spacecraft]) -> Result<Vec<Rc<[u8]>>, Failure> {
-    let bytes = adp_project::read(path)?;
+    let bytes = adp_jobs::read_policy(path)?;
     if bytes.is_empty() || Artefact::is_meant(&bytes) {
         input::load(path, false, None, &args.models)?;
         return Ok(std::iter::repeat_n(bytes.into(), fleet.len()).collect());

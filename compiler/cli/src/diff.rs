@@ -18,7 +18,7 @@ use crate::{Failure, files, print_part, warn};
 
 #[derive(Debug, Args)]
 #[command(
-    override_usage = "adpc diff [OPTIONS] OLD NEW [DATA]...\n       adpc diff [OPTIONS] --against REV POLICY [DATA]..."
+    override_usage = "adpc diff [OPTIONS] OLD NEW [DATA]...\n       adpc diff [OPTIONS] [--against REV] POLICY [DATA]..."
 )]
 pub struct Diff {
     /// The old and the new policy, each a file, an artefact or REV:PATH in git; then any telemetry to run both on. One
@@ -78,6 +78,7 @@ enum Form {
 
 impl Loaded {
     fn new(origin: &Origin, own_models: Option<&Path>, args: &Diff) -> Result<Self, Failure> {
+        adp_jobs::expect_policy(&origin.name)?;
         let (name, bytes) = (origin.name.display().to_string(), origin.read()?);
         if Artefact::is_meant(&bytes) {
             let refused = |cause| Failure::at(&origin.name, format_args!("this artefact is refused: {cause}"));
@@ -126,8 +127,14 @@ impl Loaded {
 
 pub fn run(args: &Diff) -> Result<(), Failure> {
     let (origins, recordings) = match (&args.against, &args.files[..]) {
-        (None, [old, new, rest @ ..]) => ([Origin::named(old)?, Origin::named(new)?], rest),
+        (None, [old, _, ..]) if !old.exists() && !old.to_string_lossy().contains([':', '.']) => {
+            return Err(Failure::at(old, "there is no such file; give a git revision with --against, or as REV:PATH"));
+        }
+        (None, [old, new, rest @ ..]) if !adp_jobs::is_telemetry(new) => {
+            ([Origin::named(old)?, Origin::named(new)?], rest)
+        }
         (revision, [own, rest @ ..]) => {
+            adp_jobs::expect_policy(own)?;
             ([Origin::at(revision.as_deref().unwrap_or("HEAD"), own)?, Origin::file(own)], rest)
         }
         (_, []) => return Err(Failure::Input("name a policy".into())),

@@ -38,7 +38,7 @@ enum Format {
 
 pub fn run(args: &Doc) -> Result<(), Failure> {
     let (name, spacecraft) = (args.policy.display().to_string(), args.spacecraft.as_deref());
-    let bytes = adp_project::read(&args.policy)?;
+    let bytes = adp_jobs::read_policy(&args.policy)?;
     let mut document = if Artefact::is_meant(&bytes) {
         Document::new(&name, input::load(&args.policy, false, spacecraft, &args.models)?.program(), None, None)
     } else {

@@ -9,7 +9,7 @@ use adp_runtime::{Severity, Time};
 use clap::{Args, ValueEnum};
 
 use crate::args::{seconds, severity};
-use crate::data::{open, open_all};
+use crate::data::open;
 use crate::input::Choice;
 use crate::report::{Page, policy};
 use crate::{Failure, Stderr, print};
@@ -19,7 +19,7 @@ pub struct Eval {
     /// An .adp file, or an artefact from `adpc build`
     #[arg(value_name = "POLICY|ARTEFACT")]
     policy: PathBuf,
-    /// Files of telemetry, each a recording of its own
+    /// Files of telemetry, or folders of them. Each file is a recording of its own
     #[arg(required = true)]
     data: Vec<PathBuf>,
     /// A CSV file of the anomalies, with the columns file, start and end, and perhaps tag
@@ -79,6 +79,7 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
         [] => named.load(false, &Stderr)?,
         score => named.load_traced(option, score, &Stderr).map(|(artefact, sources)| (artefact, Some(sources)))?,
     };
+    let data = adp_jobs::recordings(&args.data, &args.labels, &reading, &Stderr)?;
     let job = adp_jobs::Eval {
         settings: Settings {
             severity: args.severity,
@@ -89,14 +90,14 @@ pub fn run(args: &Eval) -> Result<(), Failure> {
             reading,
         },
         labels: args.labels.as_deref().map(open).transpose()?,
-        data: open_all(&args.data)?,
+        data,
         label_column: args.label_column.clone(),
         filters: args.filters.clone(),
         tag: args.tag.clone(),
     };
 
     let name = args.policy.display().to_string();
-    let mut report = Report::new(&format!("Evaluation of {name}"), args.data.len());
+    let mut report = Report::new(&format!("Evaluation of {name}"), job.data.len());
     let plot = |input: &Input, evaluation: &Evaluation| {
         if page.is_some() {
             let labels = evaluation.last_outcomes().map(|(it, is_caught)| Label {

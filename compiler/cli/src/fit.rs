@@ -6,7 +6,7 @@ use adp_eval::Filter;
 use clap::Args;
 
 use crate::args::Models;
-use crate::data::{Reading, open, open_all};
+use crate::data::{Reading, open};
 use crate::input::chosen;
 use crate::report::Page;
 use crate::{Failure, Stderr, print_part, say};
@@ -15,7 +15,7 @@ use crate::{Failure, Stderr, print_part, say};
 pub struct Fit {
     /// The .adp file
     policy: PathBuf,
-    /// Files of telemetry, each a recording of its own
+    /// Files of telemetry, or folders of them. Each file is a recording of its own
     #[arg(required = true)]
     data: Vec<PathBuf>,
     #[command(flatten)]
@@ -63,7 +63,7 @@ pub fn run(args: &Fit) -> Result<(), Failure> {
     let (policy, reading) = chosen(&args.policy, args.spacecraft.as_deref(), &args.models, &args.reading)?;
     let job = adp_jobs::Fit {
         policy,
-        data: open_all(&args.data)?,
+        data: adp_jobs::recordings(&args.data, args.tags.iter().chain(&args.labels), &reading, &Stderr)?,
         reading,
         between: args.between.clone(),
         tags: args.tags.as_deref().map(open).transpose()?,

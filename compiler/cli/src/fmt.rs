@@ -40,7 +40,7 @@ fn format(path: &Path, only_check: bool) -> Result<(), Failure> {
             .read_to_end(&mut bytes)
             .map_err(|error| Failure::at(path, error))?;
     } else {
-        bytes = adp_project::read(path)?;
+        bytes = adp_jobs::read_policy(path)?;
     }
     let text = adp_project::read_text(path, &bytes)?;
     let sources = Sources::single(path.display().to_string(), text.as_str());

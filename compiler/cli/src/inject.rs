@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use adp_eval::inject::{Fault, Recipe, Size, inject};
+use adp_eval::inject::{Fault, Recipe, SIMULATED, Size, inject};
 use adp_runtime::Time;
-use adp_runtime::telemetry::{Sheet, counted};
+use adp_runtime::telemetry::{Labels, Sheet, counted};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::args::seconds;
 use crate::data::{Reading, open};
-use crate::output::destination;
+use crate::output::{destination, is_taken};
 use crate::{Failure, print, warn};
 
 #[derive(Debug, Args)]
@@ -74,6 +74,7 @@ pub fn run(args: &Inject) -> Result<(), Failure> {
     if output == labels {
         return Err(Failure::at(&args.output, "the recording and its labels need a file each"));
     }
+    spare_what_is_real(args)?;
 
     let options = args.reading.options()?;
     if options.packets.is_some() {
@@ -99,4 +100,22 @@ pub fn run(args: &Inject) -> Result<(), Failure> {
     adp_project::replace(&args.output, &injected.text)?;
     adp_project::replace(&args.labels, injected.labels(&name).as_bytes())?;
     print(&injected.table())
+}
+
+/// Only an earlier injection is replaced. Its recording looks like any other, so its labels must vouch for it.
+fn spare_what_is_real(args: &Inject) -> Result<(), Failure> {
+    let mut earlier = Labels::default();
+    if is_taken(&args.labels) {
+        let cause = "this would replace a file that is not labels of simulated faults; choose another name";
+        earlier = (Labels::read(&open(&args.labels)?, None).ok())
+            .filter(|labels| labels.rows.iter().all(|row| row.tag.starts_with(SIMULATED)))
+            .ok_or_else(|| Failure::at(&args.labels, cause))?;
+    }
+    let is_named = earlier.of(std::slice::from_ref(&args.output), &args.labels).is_ok_and(|each| !each[0].is_empty());
+    if is_taken(&args.output) && !is_named {
+        let cause =
+            "this would replace a file that the labels do not show to be simulated; delete it, or choose another name";
+        return Err(Failure::at(&args.output, cause));
+    }
+    Ok(())
 }

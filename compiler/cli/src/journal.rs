@@ -61,7 +61,8 @@ pub fn line(spacecraft: Option<&str>, entry: &Entry) -> String {
 }
 
 fn open(args: &Journal) -> Result<Reader, Failure> {
-    let names = spacecraft_in(&args.state).map_err(|error| Failure::at(&args.state, error))?;
+    let names = if args.state.is_dir() { spacecraft_in(&args.state) } else { Ok(Vec::new()) };
+    let names = names.map_err(|error| Failure::at(&args.state, error))?;
     let name = match (&args.spacecraft, &names[..]) {
         (_, []) => {
             return Err(Failure::at(

@@ -153,7 +153,8 @@ fn prints_colour() -> bool {
 
 /// Writes to standard error, which drops colours where they are not wanted. There is nowhere to report a failure.
 fn say(text: impl Display) {
-    _ = progress::aside(|| write!(anstream::stderr(), "{text}"));
+    // In one piece, so that another thread's output cannot land inside it.
+    _ = progress::aside(|| anstream::stderr().write_all(text.to_string().as_bytes()));
 }
 
 fn complain(message: &str) {

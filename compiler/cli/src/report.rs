@@ -6,7 +6,7 @@ use adp_lang::Sources;
 use adp_report::{Policy, Report};
 use adp_runtime::Artefact;
 
-use crate::output::destination;
+use crate::output::{destination, is_taken};
 use crate::{Failure, say};
 
 /// Where a report goes.
@@ -30,7 +30,7 @@ impl<'a> Page<'a> {
         // A fit may be about to write these.
         let is_model = page.place.extension().is_some_and(|it| it == "onnx" || it == "cases")
             || page.place.ends_with(adp_models::LOCK);
-        if is_model || !is_page && page.place.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+        if is_model || !is_page && is_taken(&page.place) {
             return Err(page.refusal());
         }
         Ok(Some(page))

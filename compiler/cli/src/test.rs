@@ -10,6 +10,7 @@ use adp_testing::{Coverage, Outcome};
 use clap::Args;
 
 use crate::args::Models;
+use crate::output::spare_other_kinds;
 use crate::{Failure, complain, each, files, print_part, warn};
 
 #[derive(Debug, Args)]
@@ -34,6 +35,7 @@ pub struct Test {
 const MAX_GAPS: usize = 20;
 
 pub fn run(args: &Test) -> Result<(), Failure> {
+    args.junit.iter().try_for_each(|path| spare_other_kinds(path, "a JUnit report", &[adp_testing::JUNIT_START]))?;
     let mut outcomes = Vec::new();
     let mut done = BTreeSet::new();
     let ran = each(files::policies(&args.policies, None)?, |entry| {

@@ -77,7 +77,7 @@ pub fn run(args: &Trace) -> Result<(), Failure> {
             TraceFormat::Csv => TraceWriter::csv(program, clock),
             TraceFormat::Jsonl => TraceWriter::jsonl(program, clock),
         };
-        let playback = Playback::new(program, clock, args.period.get(), commands.as_ref())?;
+        let playback = Playback::new(program, clock, args.period.get(), commands.as_ref(), options.date_order)?;
         Ok(Tracing { engine: jit.start(), text: writer.heading(), writer, playback, spool: Spool::default() })
     };
     let telemetry = Telemetry { inputs: &data::recording(&args.data, &options)?, options: &options };

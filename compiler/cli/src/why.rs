@@ -31,6 +31,10 @@ pub struct Why {
 pub fn run(args: &Why) -> Result<(), Failure> {
     let (policy, options) = args.choice.of(&args.policy)?;
     let (artefact, _) = policy.load(false, &Stderr)?;
+    let is_monitor = |path: &&PathBuf| path.to_str().and_then(|name| artefact.program().monitor(name)).is_some();
+    if let Some(name) = args.data.iter().filter(is_monitor).find(|path| !path.exists()) {
+        return Err(Failure::at(name, "there is no such file; a monitor's name comes after the data"));
+    }
     let commands = data::commands(args.commands.as_deref(), &options)?;
     let telemetry = Telemetry { inputs: &data::recording(&args.data, &options)?, options: &options };
     print(&adp_why::why(&artefact, (telemetry, commands.as_ref()), &args.monitor, args.at, |warning| warn(warning))?)

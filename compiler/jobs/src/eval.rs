@@ -75,7 +75,7 @@ impl Eval {
         voice: &dyn Voice,
         mut scored: impl FnMut(&Input, &Evaluation) -> Result<(), Failure>,
     ) -> Result<Scores, Failure> {
-        let labels = labels_of(file, &self.tag, &self.data)?;
+        let labels = labels_of(file, &self.tag, (&self.data, &self.settings.reading), |it| voice.warn(it))?;
         for (input, labels) in self.data.iter().zip(&labels) {
             let added = evaluation.add(input, &Vec::from_iter(labels), |warning| voice.warn(warning));
             added.map_err(|error| match error {

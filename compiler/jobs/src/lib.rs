@@ -5,18 +5,22 @@ mod eval;
 mod failure;
 mod fit;
 mod fleet;
+mod kinds;
+mod labels;
 mod named;
 
 use std::path::{Path, PathBuf};
 
 use adp_lang::{Diagnostic, Sources};
-use adp_runtime::telemetry::{Input, Label, Labels};
+use adp_runtime::telemetry::{Files, Input, Options, archive};
 
 pub use self::compile::{built, check_spacecraft, compile};
 pub use self::eval::{Eval, Scores};
 pub use self::failure::Failure;
 pub use self::fit::{Fit, Fitted};
 pub use self::fleet::{Loaded, Policies, in_order};
+pub use self::kinds::{expect_policy, is_telemetry, read_policy};
+use self::labels::labels_of;
 pub use self::named::Named;
 
 /// Where a job's messages go.
@@ -44,15 +48,29 @@ pub fn open(path: &Path) -> Result<Input, Failure> {
     Input::open(path).map_err(|error| Failure::at(path, error))
 }
 
+/// The files that some paths stand for, each a recording of its own. A folder may have their `labels` in it too.
+pub fn recordings<'a>(
+    paths: &[PathBuf],
+    labels: impl IntoIterator<Item = &'a PathBuf>,
+    options: &Options,
+    voice: &dyn Voice,
+) -> Result<Vec<Input>, Failure> {
+    let labels: Vec<_> = labels.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let is_labels = |path: &Path| path.canonicalize().is_ok_and(|place| labels.contains(&place));
+    let mut inputs = Files::list(paths, options, |it| voice.warn(it))?.open(|it| voice.warn(it))?;
+    inputs.retain(|input| !is_labels(input.name()) || paths.iter().any(|named| named == input.name()));
+    let is_foreign = |input: &Input| {
+        let name = archive::partition(&input.name().to_string_lossy(), archive::SPACECRAFT).unwrap_or_default();
+        name.zip(options.spacecraft.as_ref()).is_some_and(|(name, chosen)| name != *chosen)
+    };
+    // If all are another spacecraft's, reading one says so.
+    if !inputs.iter().all(is_foreign) {
+        inputs.retain(|input| !is_foreign(input));
+    }
+    Ok(inputs)
+}
+
 /// Refuses a job with the first of some mistakes that it has, so that no setting is ignored.
 fn refuse<const N: usize>(mistakes: [(bool, &str); N]) -> Result<(), Failure> {
     mistakes.into_iter().find(|&(is_made, _)| is_made).map_or(Ok(()), |(_, cause)| Err(Failure::Input(cause.into())))
-}
-
-/// Each recording's rows in a file of labels: those with one of the `tags`, if any is given.
-fn labels_of(file: &Input, tags: &[String], data: &[Input]) -> Result<Vec<Vec<Label>>, Failure> {
-    let labels = Labels::read(file)?.tagged(tags).map_err(|cause| Failure::at(file.name(), cause))?;
-    let names: Vec<PathBuf> = data.iter().map(|input| input.name().into()).collect();
-    let each = labels.of(&names, file.name()).map_err(|error| Failure::at(file.name(), error))?;
-    Ok(each.into_iter().map(|rows| rows.into_iter().cloned().collect()).collect())
 }

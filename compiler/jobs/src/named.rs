@@ -7,7 +7,7 @@ use adp_compiler::{Build, Target};
 use adp_lang::{Diagnostic, Options, Sources};
 use adp_runtime::Artefact;
 
-use crate::{Failure, Voice, compile};
+use crate::{Failure, Voice, compile, read_policy};
 
 /// A policy or an artefact on disk, and how to compile it.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,7 @@ impl Named {
         needs_table: bool,
         compile: impl FnOnce(&Sources, Target, Option<&str>) -> Result<Build, Failure>,
     ) -> Result<(Artefact, Option<Sources>), Failure> {
-        let bytes = adp_project::read(&self.path)?;
+        let bytes = read_policy(&self.path)?;
         let refused = |cause: &dyn Display| self.failure(format_args!("this artefact is refused: {cause}"));
         if bytes.is_empty() {
             return Err(self.failure("the file is empty"));
@@ -61,7 +61,7 @@ impl Named {
     /// The spacecraft that it declares, which are none for an artefact. Its models need not be fitted.
     /// It fails on a policy's errors only if it finds none, since each spacecraft has errors of its own.
     pub fn declared_spacecraft(&self, voice: &dyn Voice) -> Result<Vec<String>, Failure> {
-        let bytes = adp_project::read(&self.path)?;
+        let bytes = read_policy(&self.path)?;
         if bytes.is_empty() || Artefact::is_meant(&bytes) {
             return Ok(Vec::new());
         }
@@ -77,7 +77,7 @@ impl Named {
 
     /// The policy's text, with its imports and its models.
     pub fn sources(&self) -> Result<Sources, Failure> {
-        self.sources_of(&adp_project::read(&self.path)?)
+        self.sources_of(&read_policy(&self.path)?)
     }
 
     /// The same, if its file has already been read.
@@ -115,7 +115,7 @@ impl Named {
         expressions: &[String],
         voice: &dyn Voice,
     ) -> Result<(Artefact, Sources), Failure> {
-        let bytes = adp_project::read(&self.path)?;
+        let bytes = read_policy(&self.path)?;
         if Artefact::is_meant(&bytes) {
             return Err(self.untraceable());
         }

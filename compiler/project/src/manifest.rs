@@ -95,8 +95,13 @@ impl Project {
         let path = folder.join(MANIFEST);
         let mut project: Self = toml::from_str(&read_text(&path, &read(&path)?)?)
             .map_err(|error| FileError::new(&path, error.to_string().trim_end()))?;
-        if project.policies.is_empty() || project.policies.iter().any(|entry| entry.targets.is_empty()) {
-            return Err(FileError::new(&path, "it needs at least one `[[policy]]`, and each of those a target"));
+        if project.policies.is_empty()
+            || project.policies.iter().any(|entry| entry.targets.is_empty() || entry.path == *"")
+        {
+            return Err(FileError::new(
+                &path,
+                "it needs at least one `[[policy]]`, and each of those a path and a target",
+            ));
         }
         for entry in &mut project.policies {
             if entry.board.is_some() && !entry.targets.contains(&Target::Samd21) {

@@ -15,7 +15,7 @@ use crate::tabulate::{Form, Tabulator};
 use crate::voice::{Listener, call, job};
 
 fn playback(opened: &Opened, program: &Program, clock: Clock) -> Result<Playback, Failure> {
-    Ok(Playback::new(program, clock, opened.period, opened.commands.as_ref())?)
+    Ok(Playback::new(program, clock, opened.period, opened.commands.as_ref(), opened.options.date_order)?)
 }
 
 struct Run<'scope, 'p> {

@@ -39,7 +39,7 @@ pub(crate) struct Run<'a> {
 }
 
 fn playback(data: &Data, program: &Program, clock: Clock) -> Result<Playback, Error> {
-    Ok(Playback::new(program, clock, data.period, data.commands)?)
+    Ok(Playback::new(program, clock, data.period, data.commands, data.telemetry.options.date_order)?)
 }
 
 pub(crate) fn replay<'a>(policy: &Policy<'a>, data: &Data, room: Room) -> Result<Run<'a>, Error> {

@@ -14,6 +14,9 @@ fn escaped(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
+/// What every report starts with.
+pub const JUNIT_START: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites";
+
 /// A suite for each policy.
 pub fn junit(outcomes: &[Outcome]) -> String {
     let counts = |outcomes: &[Outcome]| {
@@ -23,7 +26,7 @@ pub fn junit(outcomes: &[Outcome]) -> String {
             outcomes.iter().filter(|it| !it.failures.is_empty()).count()
         )
     };
-    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n", counts(outcomes));
+    let mut xml = format!("{JUNIT_START} {}>\n", counts(outcomes));
     for suite in outcomes.chunk_by(|a, b| a.file == b.file) {
         let file = escaped(&suite[0].file);
         _ = writeln!(xml, "  <testsuite name=\"{file}\" {}>", counts(suite));

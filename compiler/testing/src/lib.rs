@@ -13,7 +13,7 @@ use adp_lang::{Sources, Span};
 use adp_runtime::Artefact;
 use adp_runtime::report::{Format, Timeline};
 pub use coverage::{Coverage, Gap};
-pub use junit::junit;
+pub use junit::{JUNIT_START, junit};
 
 /// Opens the recording that a test names.
 pub type Open<'a> = &'a dyn Fn(&str) -> io::Result<adp_runtime::telemetry::Input>;

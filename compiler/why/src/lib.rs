@@ -47,7 +47,13 @@ pub fn why(
     let (slots, traced) = Slots::new(artefact.program(), index)?;
     let (program, jit) = (traced.program(), traced.jit()?);
     let start = |clock| {
-        let playback = Playback::new(program, clock, Period { from: Some(at), to: Some(at) }, commands)?;
+        let playback = Playback::new(
+            program,
+            clock,
+            Period { from: Some(at), to: Some(at) },
+            commands,
+            telemetry.options.date_order,
+        )?;
         Ok::<_, Error>((playback, jit.start(), Follower::new(program, index, &slots)))
     };
     let deliver = |(playback, engine, follower): &mut (Playback, Engine, Follower), batch: &Batch| {

@@ -72,7 +72,10 @@ impl<'s> Checker<'s> {
             return Err(Failed);
         }
         let error = match self.parse_unit(token) {
-            Ok(unit) => return Ok(self.units.entry(token.text).or_insert(unit).clone()),
+            Ok(unit) => {
+                self.doubt_prefix(token);
+                return Ok(self.units.entry(token.text).or_insert(unit).clone());
+            }
             Err(UnitError::Power) => {
                 let message = format!("a unit may have 16 symbols, with powers from -{MAX_POWER} to {MAX_POWER}");
                 Diagnostic::new(Code::TooLarge, token.span, message)
@@ -96,6 +99,15 @@ impl<'s> Checker<'s> {
             }
         };
         Err(self.report(error))
+    }
+
+    /// Each spelling is warned of once, since many warnings would crowd out the errors.
+    fn doubt_prefix(&mut self, token: Token<'s>) {
+        if let Some(meant) = adp_units::likely_meant(token.text).filter(|_| !self.units.contains_key(token.text)) {
+            let message = format!("`{}` is unlikely on a spacecraft: `M` is mega, and `m` is milli", token.text);
+            let warning = Diagnostic::new(Code::UnlikelyPrefix, token.span, message);
+            self.report(warning.fix(format!("did you mean `{meant}`?"), token.span, meant));
+        }
     }
 
     fn parse_unit(&mut self, token: Token<'s>) -> Result<Unit, UnitError> {

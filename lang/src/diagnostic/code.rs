@@ -429,6 +429,14 @@ codes! {
     /// channel bus: V
     /// ```
     "W0102" NoMonitors,
+    /// A unit has `M` where `m` is likely meant, or the reverse, and so is off by a thousand million.
+    ///
+    /// If it is meant, write it with another prefix: `5000 kA`.
+    /// ```adp
+    /// channel current: mA
+    /// limit high on current { critical > 500 MA }
+    /// ```
+    "W0103" UnlikelyPrefix,
 
     /// An action can fire on one sample.
     ///

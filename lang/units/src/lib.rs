@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use catalogue::{PREFIXES, symbols};
 use num_traits::{One, Pow, Zero};
-pub use parse::UnitError;
+pub use parse::{UnitError, likely_meant};
 pub use words::{is_word, symbol_of_word};
 
 /// An exact rational number.

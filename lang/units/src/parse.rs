@@ -49,6 +49,16 @@ impl Unit {
     }
 }
 
+/// The unit that was likely meant, if one starts with mega for milli or the reverse, as `MA/s` does.
+pub fn likely_meant(text: &str) -> Option<String> {
+    let prefix = match text.split(|c: char| !c.is_alphanumeric()).next()? {
+        "MV" | "MA" | "MAh" | "MW" | "MWh" | "Ms" => 'm',
+        "mB" | "mbit" | "mbps" => 'M',
+        _ => return None,
+    };
+    Some(format!("{prefix}{}", &text[1..]))
+}
+
 fn split_power(factor: &str) -> Option<(&str, i8)> {
     if let Some((name, power)) = factor.split_once('^') {
         return Some((name, power.parse().ok()?));

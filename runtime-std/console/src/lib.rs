@@ -52,10 +52,17 @@ pub struct Console {
     url_file: UrlFile,
 }
 
+/// Keeps a new state folder, and so its token, out of git. One that has other files may be a project's own.
+fn make_folder(state_dir: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(state_dir)?;
+    let is_new = state_dir.read_dir()?.next().is_none();
+    if is_new { std::fs::write(state_dir.join(".gitignore"), "*\n") } else { Ok(()) }
+}
+
 impl Console {
     /// Takes the port, makes the first token if there is none, and writes `console.url`.
     pub fn bind(settings: &Settings, state_dir: &Path) -> Result<Self, String> {
-        std::fs::create_dir_all(state_dir).map_err(|error| at(state_dir, error))?;
+        make_folder(state_dir).map_err(|error| at(state_dir, error))?;
         let mut url_file = UrlFile::claim(state_dir)?;
         let wanted = settings.listen.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into());
         let failed = |error| format!("the console cannot listen on {wanted}: {error}");

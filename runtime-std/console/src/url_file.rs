@@ -41,8 +41,9 @@ impl UrlFile {
 /// The URL of the service that is running in this folder.
 pub fn read(state_dir: &Path) -> Result<String, String> {
     let (path, absent) = (state_dir.join(NAME), || at(state_dir, "no `adpc serve` is running in this folder"));
-    let file = File::open(&path)
-        .map_err(|error| if error.kind() == ErrorKind::NotFound { absent() } else { at(&path, error) })?;
+    let file = File::open(&path).map_err(|error| {
+        if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) { absent() } else { at(&path, error) }
+    })?;
     match file.try_lock_shared() {
         Ok(()) => Err(absent()),
         Err(TryLockError::WouldBlock) => Ok(io::read_to_string(file).map_err(|error| at(&path, error))?.trim().into()),

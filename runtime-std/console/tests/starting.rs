@@ -20,6 +20,17 @@ fn instances_share_a_machine_but_not_a_folder_or_a_port_that_was_asked_for() {
 }
 
 #[test]
+fn git_ignores_a_new_state_folder_but_not_one_with_other_files() {
+    let folder = TempDir::new().unwrap();
+    let settings = Settings { listen: "127.0.0.1:0".parse().ok(), ..Settings::default() };
+    let ignored = [folder.path().join("state"), folder.path().into()].map(|state| {
+        Console::bind(&settings, &state).unwrap();
+        fs::read_to_string(state.join(".gitignore")).ok()
+    });
+    assert_eq!(ignored, [Some("*\n".into()), None]);
+}
+
+#[test]
 fn a_weak_or_exposed_token_and_a_bad_host_are_refused() {
     let folder = TempDir::new().unwrap();
     let (path, long) = (folder.path().join("token"), "x".repeat(32));

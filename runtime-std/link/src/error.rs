@@ -50,7 +50,9 @@ pub fn image_fault(error: ImageError) -> String {
     match error {
         ImageError::Format => "the image is cut short, or of another format".into(),
         ImageError::Checksum => "the image is damaged".into(),
-        ImageError::Board => "the image was made from another board file than the firmware was".into(),
+        ImageError::Board => {
+            "the image was made from another board file than the firmware was; give that one as --board".into()
+        }
         ImageError::Table => "the table is malformed, or has operators that the firmware lacks".into(),
         ImageError::Memory => "the table needs more flash or RAM than the board has".into(),
         ImageError::Binding => "the image names a sensor, a pin or a monitor wrongly".into(),

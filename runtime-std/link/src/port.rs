@@ -16,6 +16,9 @@ impl<S: Read + Write + Send> Stream for S {}
 /// Opens `tcp:HOST:PORT`, or else the serial port of this name, with 8 bits and no parity.
 pub fn open(address: &str, baud: u32) -> io::Result<Box<dyn Stream>> {
     let Some(host) = address.strip_prefix("tcp://").or(address.strip_prefix("tcp:")) else {
+        if address.split_once(':').is_some_and(|(host, port)| !host.contains('/') && port.parse::<u16>().is_ok()) {
+            return Err(io::Error::other(format!("this is no serial port; for a socket, write tcp:{address}")));
+        }
         // Some USB ports send nothing until DTR is set. One timeout serves writes too, so the client repeats those.
         return Ok(Box::new(serialport::new(address, baud).timeout(POLL).dtr_on_open(true).open()?));
     };

@@ -1,6 +1,7 @@
 //! Where telemetry comes from, as a user writes it.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -90,6 +91,11 @@ impl FromStr for Address {
             "nats" | "nats+tls" => nats(text)?,
             "yamcs" | "yamcs+tls" => yamcs(text)?,
             _ if rest.starts_with("//") => return Err(format!("`{scheme}` is not a kind of source; write {FORMS}")),
+            _ if rest.parse::<u16>().is_ok() || text.parse::<SocketAddr>().is_ok() => {
+                return Err(format!(
+                    "a host and a port need their kind before them, as in udp://{text}; a source is {FORMS}"
+                ));
+            }
             _ => file(text)?,
         }))
     }

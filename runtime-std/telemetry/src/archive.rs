@@ -31,7 +31,7 @@ pub fn is_data(relative: &str) -> bool {
 }
 
 /// The value of a folder `by=value` in a file's path.
-pub(crate) fn partition(path: &str, by: &str) -> Result<Option<String>, String> {
+pub fn partition(path: &str, by: &str) -> Result<Option<String>, String> {
     let pairs = path.rsplit('/').skip(1).filter_map(|folder| folder.split_once('='));
     let mut values = pairs.filter(|(key, _)| percent_decode_str(key).decode_utf8_lossy().eq_ignore_ascii_case(by));
     let Some((_, value)) = values.next() else { return Ok(None) };

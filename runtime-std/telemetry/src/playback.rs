@@ -9,7 +9,7 @@ use adp_embedded::monitor::Status;
 use adp_engine::{Batch, Events, InputError, Runner};
 use adp_program::Program;
 
-use crate::{Clock, Input, Orders, ReadError, Recording, counted};
+use crate::{Clock, DateOrder, Input, Orders, ReadError, Recording, counted};
 
 /// A time as somebody gave it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,8 +57,14 @@ pub struct Playback {
 
 impl Playback {
     /// For a recording with this clock, and any file of operators' commands.
-    pub fn new(program: &Program, clock: Clock, period: Period, commands: Option<&Input>) -> Result<Self, ReadError> {
-        let orders = Orders::read_if(commands, program, clock)?;
+    pub fn new(
+        program: &Program,
+        clock: Clock,
+        period: Period,
+        commands: Option<&Input>,
+        date_order: Option<DateOrder>,
+    ) -> Result<Self, ReadError> {
+        let orders = Orders::read_if(commands, program, clock, date_order)?;
         let time = |moment: Option<Moment>, otherwise| match moment {
             None => Ok(otherwise),
             Some(Moment(own, time)) if clock.admits((own, time)) => Ok(time),

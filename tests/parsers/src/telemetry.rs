@@ -107,8 +107,8 @@ pub fn npy() -> Vec<Vec<u8>> {
 /// As labels, and as an operator's commands.
 pub fn list(bytes: &[u8]) -> bool {
     let input = Input::memory("list.csv", bytes);
-    let orders = [Clock::Relative, Clock::Dates].map(|clock| Orders::read(&input, &PROGRAM, clock).is_ok());
-    Labels::read(&input).map_err(|error| error.to_string()).is_ok() || orders.contains(&true)
+    let orders = [Clock::Relative, Clock::Dates].map(|clock| Orders::read(&input, &PROGRAM, clock, None).is_ok());
+    Labels::read(&input, None).map_err(|error| error.to_string()).is_ok() || orders.contains(&true)
 }
 
 pub fn lists() -> Vec<Vec<u8>> {

@@ -10,11 +10,7 @@ use crate::{Failure, complain, print_part, say, warn};
 
 pub fn run(args: &args::Log) -> Result<(), Failure> {
     if let Some(path) = &args.telecommands {
-        return super::write_new(
-            path,
-            telecommands::of_log(args.since).map_err(failed)?.as_bytes(),
-            telecommands::START.as_bytes(),
-        );
+        return super::route::save(path, &telecommands::of_log(args.since).map_err(failed)?);
     }
     let (artefact, board) =
         (args.policy.load()?, args.board.as_deref().map(|it| adp_project::board(Some(it))).transpose()?);

@@ -6,7 +6,6 @@ mod record;
 mod route;
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 
 use adp_operate::{Downlink, Error, Key, Request, Upload, Uploaded, telecommands};
 use adp_runtime::report::counted;
@@ -16,6 +15,7 @@ pub use args::Command;
 
 use self::args::{Image, Policy};
 use self::route::{Port, key};
+use crate::output::spare_other_kinds;
 use crate::{Failure, complain, files, input, print, print_part, say, warn};
 
 /// A board's refusal is a check that failed.
@@ -93,7 +93,7 @@ impl Policy {
 
 impl Image {
     fn make(&self, board: &Board, key: Option<&Key>) -> Result<Upload, Failure> {
-        let (bytes, spacecraft) = (adp_project::read(&self.policy)?, self.spacecraft.as_deref());
+        let (bytes, spacecraft) = (adp_jobs::read_policy(&self.policy)?, self.spacecraft.as_deref());
         let artefact = if bytes.is_empty() || Artefact::is_meant(&bytes) {
             input::load(&self.policy, true, spacecraft, &self.models)?
         } else {
@@ -125,16 +125,9 @@ fn sign(args: &args::Sign) -> Result<(), Failure> {
     let upload = args
         .image
         .make(&adp_project::board(args.board.as_deref())?, Some(&Key::read(&args.key).map_err(Failure::Input)?))?;
-    write_new(&args.output, &upload.bytes, b"ADPI")?;
+    spare_other_kinds(&args.output, "an image", &["ADPI"])?;
+    adp_project::replace(&args.output, &upload.bytes)?;
     print_part(&format!("{}: {}, {} bytes\n", args.output.display(), named(&upload), upload.bytes.len()))
-}
-
-/// Replaces only a file of the same kind, so that a slip cannot lose a key or a policy.
-fn write_new(path: &Path, bytes: &[u8], start: &[u8]) -> Result<(), Failure> {
-    if path.is_file() && adp_project::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(start)) {
-        return Err(Failure::at(path, "this would replace a file of another kind; choose another name"));
-    }
-    Ok(adp_project::replace(path, bytes)?)
 }
 
 fn upload(args: &args::Upload) -> Result<(), Failure> {

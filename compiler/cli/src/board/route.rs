@@ -1,6 +1,6 @@
 //! How a command gets to a board: over a port, or as a file of telecommands.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adp_operate::{Client, Key, Request, Status, telecommands};
 use adp_runtime::report::counted;
@@ -9,6 +9,7 @@ use adp_wiring::Board;
 use clap::Args;
 
 use super::failed;
+use crate::output::spare_other_kinds;
 use crate::{Failure, print_part};
 
 #[derive(Debug, Args)]
@@ -85,7 +86,13 @@ impl Route {
             return Err(Failure::Input("the board has a key; name it with --key".into()));
         }
         let text = telecommands::write(requests, board, key(&self.key)?.as_ref(), self.counter).map_err(failed)?;
-        super::write_new(path, text.as_bytes(), telecommands::START.as_bytes())?;
+        save(path, &text)?;
         print_part(&format!("{}: {}\n", path.display(), counted(requests.len() as u64, "telecommand")))
     }
+}
+
+/// Writes a file of telecommands.
+pub fn save(path: &Path, text: &str) -> Result<(), Failure> {
+    spare_other_kinds(path, "a list of telecommands", &[telecommands::START])?;
+    Ok(adp_project::replace(path, text.as_bytes())?)
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use adp_analysis::Proofs;
 use adp_compiler::findings::{self, Finding};
 use adp_lang::{Diagnostic, Sources};
-use adp_project::Target;
+use adp_project::{MANIFEST, Target};
 use adp_runtime::Program;
 use adp_wiring::Board;
 use clap::{Args, ValueEnum};
@@ -100,7 +100,7 @@ pub fn run(args: &Check) -> Result<(), Failure> {
     entries.sort_by_key(|entry| is(&entry.path, "toml"));
     let mut checker = Checker::default();
     let read = each(entries, |entry| match &entry.path {
-        path if is(path, "toml") => checker.service(path),
+        path if is(path, "toml") && !path.ends_with(MANIFEST) => checker.service(path),
         path if is(path, "rhai") => checker.script(path),
         path => {
             // What a board can run, the ground can.

@@ -185,7 +185,7 @@ impl Checker {
         if let Some(known) = self.programs.get(&super::identity(path, models)) {
             return Ok(known.clone());
         }
-        let bytes = adp_project::read(path)?;
+        let bytes = adp_jobs::read_policy(path)?;
         if !bytes.is_empty() && Artefact::is_meant(&bytes) {
             let artefact = Artefact::from_bytes(&bytes).map_err(|error| Failure::at(path, error))?;
             return Ok(vec![(None, Some(artefact.shared()))]);

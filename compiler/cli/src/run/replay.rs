@@ -50,7 +50,7 @@ pub fn replay<'p>(
     let program = policy.artefact.program();
     let start = |clock| {
         let (runner, format) = (runner(args, policy)?, format());
-        let playback = Playback::new(program, clock, args.period.get(), commands)?;
+        let playback = Playback::new(program, clock, args.period.get(), commands, telemetry.options.date_order)?;
         let (summary, text) = (Summary::new(program), format.heading().into());
         let (standing, events, spool) = (Standing::new(program), Events::default(), Spool::default());
         Ok(Replay { runner, format, summary, clock, playback, standing, events, text, spool })

@@ -71,7 +71,7 @@ pub(crate) fn run(
     let (jits, mut events) = ([old?, new?], Events::default());
     let start = |clock| {
         let [old, new] = [0, 1].map(|which| {
-            let orders = Orders::read_if(commands, programs[which], clock)?;
+            let orders = Orders::read_if(commands, programs[which], clock, telemetry.options.date_order)?;
             Ok::<_, ReadError>(Run { engine: jits[which].start(), orders, ledger: Ledger::new(programs[which]) })
         });
         Ok([old?, new?])

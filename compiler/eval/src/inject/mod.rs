@@ -14,6 +14,9 @@ use self::column::{Column, Placed};
 pub use self::fault::Fault;
 use crate::table::columns;
 
+/// What the tag of each label starts with.
+pub const SIMULATED: &str = "simulated ";
+
 /// How large a fault is.
 #[derive(Clone, Copy, Debug)]
 pub enum Size {
@@ -107,7 +110,7 @@ impl Injected {
         let file = csv_cell(&file);
         let mut out = String::from("file,start,end,tag,column,size\n");
         for [kind, column, start, end, size] in self.rows() {
-            _ = writeln!(out, "{file},{start},{end},simulated {kind},{},{size}", csv_cell(&column));
+            _ = writeln!(out, "{file},{start},{end},{SIMULATED}{kind},{},{size}", csv_cell(&column));
         }
         out
     }

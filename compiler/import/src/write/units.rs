@@ -54,6 +54,9 @@ impl Units {
                 (format!("deg{text}"), Some(format!("the unit `{text}` is taken to be deg{text}")))
             }
             _ if let Some(unit) = known(text) => (unit, None),
+            _ if let Some(unit) = adp_units::likely_meant(text).and_then(|meant| known(&meant)) => {
+                (unit.clone(), Some(format!("the unit `{text}` is taken to be {unit}")))
+            }
             _ if self.own.iter().any(|own| own == text) => (text.into(), None),
             _ if is_word && self.own.len() < MAX_OWN_KINDS && is_usable(&format!("unit {text}"), text) => {
                 self.own.push(text.into());

@@ -31,7 +31,7 @@ pub fn build(fitting: &Fitting, build: &Build) -> Result<Vec<(String, PinnedCase
 
         let path = job.policy.path.with_file_name("").join(&library.file);
         let file_sha256 = PinnedCases::checksum(&adp_project::read_cases(&path)?);
-        let labels = Labels::read(&open(&path)?)?.rows;
+        let labels = Labels::read(&open(&path)?, job.reading.date_order)?.rows;
         let cases = cases_of(&labels).map_err(|cause| Failure::at(&path, cause))?;
         let (courses, recordings) = reader.courses(&path, &labels)?;
         let (nominal, data) = reader.nominal(build.models.iter().find_map(truth::classes).as_ref())?;
@@ -121,7 +121,9 @@ impl Reader<'_> {
         let (mut nominal, mut data) = (Nominal::default(), Vec::new());
         let (job, program) = (self.fitting.job, self.traced.program());
         let warn = |warning: &str| self.fitting.voice.warn(warning);
-        for ((file, parts), labels) in self.fitting.data.iter().zip(samples::chosen(job)?).zip(truth::labels(job)?) {
+        for ((file, parts), labels) in
+            self.fitting.data.iter().zip(samples::chosen(job, warn)?).zip(truth::labels(job, warn)?)
+        {
             if samples::is_used(job, file.input.name(), &parts, warn)? {
                 let start = |telemetry: Telemetry, clock| {
                     let truth = Truth::read(job, (telemetry, clock), program, classes, &labels, warn)?;

@@ -18,7 +18,7 @@ impl Fit {
         let name = self.policy.path.display().to_string();
         let policy = Policy { name: &name, artefact: &artefact, sources: Some(&sources), scores };
 
-        let mut used: Vec<_> = self.data.iter().zip(chosen(self)?).collect();
+        let mut used: Vec<_> = self.data.iter().zip(chosen(self, |_| {})?).collect();
         used.retain(|(_, parts)| !parts.is_empty() || self.tags.is_none());
         let mut report = Report::new(&format!("Fit of {name}"), used.len());
         report.text("Models", said);

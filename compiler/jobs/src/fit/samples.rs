@@ -31,8 +31,8 @@ pub fn replay(
     let jit = artefact.jit().map_err(|error| Failure::Input(error.to_string()))?;
     let (mut rows, mut data) = (vec![Labelled::default(); due.len()], Vec::new());
     let warn = |warning: &str| _ = warns.then(|| fitting.voice.warn(warning));
-    let labels = truth::labels(job)?;
-    for ((file, parts), labels) in fitting.data.iter().zip(chosen(job)?).zip(labels) {
+    let labels = truth::labels(job, warn)?;
+    for ((file, parts), labels) in fitting.data.iter().zip(chosen(job, warn)?).zip(labels) {
         if !is_used(job, file.input.name(), &parts, warn)? {
             continue;
         }
@@ -87,7 +87,7 @@ pub fn is_chosen(parts: &[Part], time: Time) -> bool {
 }
 
 /// The chosen parts of each file.
-pub fn chosen(job: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
+pub fn chosen(job: &Fit, warn: impl Fn(&str)) -> Result<Vec<Vec<Part>>, Failure> {
     let Some(file) = &job.tags else {
         let part = |ends: &[String]| match [0, 1].map(|end| Clock::recognise(ends.get(end)?.as_bytes())) {
             [Some(start), Some(end)] if start.1 <= end.1 => Ok([start, end]),
@@ -98,7 +98,7 @@ pub fn chosen(job: &Fit) -> Result<Vec<Vec<Part>>, Failure> {
         };
         return Ok(vec![job.between.chunks(2).map(part).collect::<Result<_, _>>()?; job.data.len()]);
     };
-    let each = labels_of(file, &job.tag, &job.data)?
+    let each = labels_of(file, &job.tag, (&job.data, &job.reading), warn)?
         .into_iter()
         .map(|rows| rows.into_iter().map(|row| [(row.clock, row.start), (row.clock, row.end)]).collect());
     Ok(each.collect())

@@ -32,9 +32,9 @@ pub fn classes(model: &Model) -> Option<Enum> {
 }
 
 /// Each recording's rows in the file of labels.
-pub fn labels(job: &Fit) -> Result<Vec<Vec<Label>>, Failure> {
+pub fn labels(job: &Fit, warn: impl Fn(&str)) -> Result<Vec<Vec<Label>>, Failure> {
     let Some(file) = &job.labels else { return Ok(vec![Vec::new(); job.data.len()]) };
-    let each = labels_of(file, &[], &job.data)?;
+    let each = labels_of(file, &[], (&job.data, &job.reading), warn)?;
     if each.iter().all(Vec::is_empty) {
         return Err(Failure::at(file.name(), "no row names any of these files"));
     }

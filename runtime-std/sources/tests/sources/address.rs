@@ -43,6 +43,8 @@ fn a_wrong_address_is_explained_without_its_password() {
     for (text, expected) in [
         ("", "a source is file:PATH"),
         ("http://ops:hunter2@localhost/", "`http` is not a kind of source"),
+        ("localhost:10015", "as in udp://localhost:10015"),
+        ("[::1]:7", "as in udp://[::1]:7"),
         ("file://tm.csv", "file:///ABSOLUTE/PATH"),
         ("udp://10015", "as in udp://127.0.0.1:10015"),
         ("tcp://localhost:70000", "from 1 to 65535"),

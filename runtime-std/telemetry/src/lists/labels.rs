@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use adp_embedded::Time;
 
 use crate::error::quoted;
-use crate::{Clock, Input, ReadError};
+use crate::{Clock, DateOrder, Input, ReadError};
 
 /// A stretch of one recording, with both of its ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,9 +48,9 @@ pub struct Labels {
 
 impl Labels {
     /// Reads a whole file. Any row that cannot be used is an error, since a lost label would change a score.
-    pub fn read(input: &Input) -> Result<Self, ReadError> {
+    pub fn read(input: &Input, order: Option<DateOrder>) -> Result<Self, ReadError> {
         let time = |name: &str, cell: &str| {
-            Clock::recognise(cell.as_bytes()).ok_or_else(|| match cell {
+            super::time(cell, order)?.ok_or_else(|| match cell {
                 "" => format!("there is no {name}"),
                 _ => format!(
                     "the {name} {} is not a number of seconds or a date such as 2027-01-02T10:00:00Z",
@@ -69,7 +69,8 @@ impl Labels {
                 Err(format!("the end {} is before the start {}", quoted(to), quoted(from)))
             } else {
                 Ok(Label {
-                    file: file.into(),
+                    // Windows parts its folders so.
+                    file: file.replace('\\', "/").into(),
                     start,
                     end,
                     clock,

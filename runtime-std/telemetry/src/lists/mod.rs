@@ -5,11 +5,15 @@ mod orders;
 
 use std::io::Read;
 
+use adp_embedded::Time;
+
 pub use self::labels::{Label, Labels};
 pub use self::orders::Orders;
+use crate::error::quoted;
 use crate::formats::csv::cells_of;
 use crate::formats::decoded;
-use crate::{Input, ReadError};
+use crate::table::time::{BadTime, TimeForm};
+use crate::{Clock, DateOrder, Input, ReadError};
 
 const MAX_BYTES: u64 = 64 << 20;
 /// Lines that may stand above the names.
@@ -69,6 +73,19 @@ fn read<T, const N: usize>(
         items.push(parse(line, columns.map(cell)).map_err(refused)?);
     }
     Ok(items)
+}
+
+/// The time in a cell, and its kind, if it has one. It is an error if only the order of its date is missing.
+fn time(cell: &str, order: Option<DateOrder>) -> Result<Option<(Clock, Time)>, String> {
+    if let Ok(seconds) = TimeForm::SECONDS.text(cell.as_bytes()) {
+        return Ok(Some((Clock::Relative, seconds)));
+    }
+    match TimeForm::Date(order).text(cell.as_bytes()) {
+        Err(BadTime::NeedsOrder) => {
+            Err(format!("say how {} is written, with --date-order dmy, mdy or ymd", quoted(cell)))
+        }
+        date => Ok(date.ok().map(|date| (Clock::Dates, date))),
+    }
 }
 
 /// Whether a cell goes on in the next line, as one does in which a spreadsheet's user has started a new line.

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::archive::SPACECRAFT;
 use crate::error::quoted;
 use crate::fleet::owners::Guard;
-use crate::{Clock, Input, ReadError};
+use crate::{Clock, DateOrder, Input, ReadError};
 
 const COLUMNS: [&str; 4] = ["time", "command", "monitor", SPACECRAFT];
 
@@ -31,7 +31,7 @@ impl FromIterator<(Time, u32, Order)> for Orders {
 
 impl Orders {
     /// Reads a whole file. Any row that cannot be used is an error, since the replay would not be the one that happened.
-    pub fn read(input: &Input, program: &Program, clock: Clock) -> Result<Self, ReadError> {
+    pub fn read(input: &Input, program: &Program, clock: Clock, order: Option<DateOrder>) -> Result<Self, ReadError> {
         let monitors: FxHashMap<_, _> = program.monitors.iter().map(|monitor| monitor.name.as_str()).zip(0..).collect();
         let mut guard = Guard::default();
         let orders = super::read(input, COLUMNS, 3, |_, [time, command, monitor, spacecraft]| {
@@ -40,7 +40,7 @@ impl Orders {
                 _ => guard.admit(spacecraft).map_err(|error| error.to_string())?,
             }
             Ok(Some((
-                Clock::recognise(time.as_bytes())
+                super::time(time, order)?
                     .filter(|&time| clock.admits(time))
                     .map(|(_, time)| time)
                     .ok_or_else(|| format!("{} is not {}, as the telemetry's times are", quoted(time), clock.form()))?,
@@ -63,8 +63,13 @@ impl Orders {
     }
 
     /// The same if there is a file, and else none.
-    pub fn read_if(input: Option<&Input>, program: &Program, clock: Clock) -> Result<Self, ReadError> {
-        input.map_or(Ok(Self::default()), |input| Self::read(input, program, clock))
+    pub fn read_if(
+        input: Option<&Input>,
+        program: &Program,
+        clock: Clock,
+        order: Option<DateOrder>,
+    ) -> Result<Self, ReadError> {
+        input.map_or(Ok(Self::default()), |input| Self::read(input, program, clock, order))
     }
 
     /// Gives a runner the orders up to and at a time.
