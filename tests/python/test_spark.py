@@ -145,13 +145,13 @@ def test_a_long_recording_keeps_its_order_through_many_parts_and_blobs(
 
 def test_what_is_left_out_or_never_judged_is_told(policy: Path, tmp_path: Path) -> None:
     table = FEW["S000"][1].drop_columns("voltage")
-    write(pa.concat_tables(named(table, it) for it in ["A", None, " "]), tmp_path / "archive/day.parquet")
+    write(pa.concat_tables(named(table, it) for it in ["A", None, " ", "NA", "null ", "NaN"]), tmp_path / "archive/day.parquet")
     (tmp_path / "archive/day.orc").touch()
     (tmp_path / "archive/_SUCCESS").touch()
     with pytest.warns(adp.DataWarning) as warned:
         result = adp.spark.run(policy, tmp_path / "archive", allow_missing=True)
     told = "\n".join(str(it.message) for it in warned if it.category is adp.DataWarning)
-    assert f"day.parquet: rows left out with no `spacecraft`: {2 * ROWS}" in told
+    assert f"day.parquet: rows left out with no `spacecraft`: {5 * ROWS}" in told
     assert "not telemetry: 1, such as day.orc" in told
     assert "spacecraft A: sag never had the data to judge" in told
     assert any("were sorted" in line and f"{tmp_path}/archive/day.parquet" in line for line in told.splitlines())

@@ -50,6 +50,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn is_name(cell: &str) -> bool {
+        archive::is_name(cell.as_bytes())
+    }
+
+    #[pyfunction]
     fn groups(relative: Vec<String>, by: &str) -> PyResult<Option<BTreeMap<String, Vec<String>>>> {
         archive::groups(&relative, by).map_err(DataError::new_err)
     }

@@ -1,10 +1,12 @@
-//! Which files of an archive are telemetry, and whose. These rules look only at paths, with `/` between their parts.
+//! Which files of an archive are telemetry, and whose. These rules look only at names, and at paths with `/` between
+//! their parts.
 
 use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 
 use crate::error::quoted;
+use crate::table::cell;
 
 /// The partition key, and the column, that tell spacecraft apart unless another is named.
 pub const SPACECRAFT: &str = "spacecraft";
@@ -28,6 +30,11 @@ pub fn is_data(relative: &str) -> bool {
         None => name.starts_with("part-") || name.starts_with(|c: char| c.is_ascii_digit()),
     };
     is_table && !relative.split('/').any(is_hidden)
+}
+
+/// Whether a cell, without its padding, names a spacecraft. What stands for no value does not, such as `NA` or `null`.
+pub fn is_name(cell: &[u8]) -> bool {
+    !cell::is_nothing(cell) && !cell.eq_ignore_ascii_case(b"nan")
 }
 
 /// The value of a folder `by=value` in a file's path.

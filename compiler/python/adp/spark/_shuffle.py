@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from pyarrow.fs import FileSystem
 
 import adp
+from adp import _native
 from adp.spark._archive import find_column
 from adp.spark._blobs import blobs, gathered, unpack
 from adp.spark._errors import reading
@@ -78,7 +79,8 @@ def _by_name(table: pa.Table, by: str) -> Iterator[tuple[str, pa.Table]]:
     table = table.remove_column(column).combine_chunks().take(order)
     start = 0
     for run in pc.value_counts(names.indices.take(order)).to_pylist():
-        yield names.dictionary[run["values"]].as_py(), table.slice(start, run["counts"])
+        name = names.dictionary[run["values"]].as_py()
+        yield name if _native.is_name(name) else "", table.slice(start, run["counts"])
         start += run["counts"]
 
 

@@ -6,10 +6,10 @@ use std::ops::Range;
 use adp_program::Program;
 use rustc_hash::FxHashMap;
 
-use crate::archive::SPACECRAFT;
+use crate::archive::{SPACECRAFT, is_name};
 use crate::block::Block;
 use crate::error::quoted;
-use crate::table::{Cell, Head, cell, names};
+use crate::table::{Cell, Head, names};
 use crate::{Options, ReadError};
 
 /// The longest name of a spacecraft.
@@ -105,7 +105,7 @@ impl Owners {
 
 fn write(text: &mut Vec<u8>, cell: Cell) {
     match cell {
-        Cell::Text(own) | Cell::Number(own) if cell::is_nothing(own) || own.eq_ignore_ascii_case(b"nan") => {}
+        Cell::Text(own) | Cell::Number(own) if !is_name(own) => {}
         Cell::Text(own) | Cell::Number(own) => text.extend(own),
         Cell::Real(x) if x.is_nan() => {}
         // pandas stores whole numbers as reals in any file that lacks one.
