@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use adp_xtce::Problem;
 
-use crate::Error;
+use crate::{Error, Skip};
 
 pub const IDLE: u16 = 0x7ff;
 const COUNTS: u16 = 1 << 14;
@@ -49,6 +49,21 @@ impl Account {
     #[cold]
     pub(crate) fn note(&mut self, remark: Remark, apid: Option<u16>, offset: u64) {
         self.remarks.entry(remark).or_default().entry(apid).or_insert((0, offset)).0 += 1;
+    }
+
+    /// Counts a packet that was not decoded. It `is_needed` if it would have had wanted fields.
+    pub(crate) fn skip(&mut self, skip: Skip, is_needed: bool, apid: Option<u16>, offset: u64) {
+        let remark = match skip {
+            Skip::Unknown => Remark::Unknown,
+            Skip::Short => Remark::Short,
+            Skip::Malformed => Remark::Malformed,
+            Skip::Unsupported(problem) => {
+                self.problem.get_or_insert((problem, offset));
+                Remark::Unsupported
+            }
+        };
+        self.lost += u64::from(is_needed && remark != Remark::Unknown);
+        self.note(remark, apid, offset);
     }
 
     /// Follows the sequence count of a packet whose header starts with these two words.

@@ -49,11 +49,16 @@ impl Numeric {
         Ok(Self { bits, format, order, reversed: encoding.reversed_bits })
     }
 
-    /// The number at bit `start`, unless the bits are not one.
-    #[inline]
-    pub fn read(&self, bytes: &[u8], start: usize) -> Option<Number> {
-        let (mut word, spare) = (read(bytes, start, self.bits), 64 - self.bits);
-        word = match &self.order {
+    /// Its bits from bit `start`, in their order of worth.
+    #[inline(always)]
+    pub fn word(&self, bytes: &[u8], start: usize) -> u64 {
+        let word = read(bytes, start, self.bits);
+        if matches!(self.order, ByteOrder::Big) && !self.reversed { word } else { self.reordered(word) }
+    }
+
+    fn reordered(&self, word: u64) -> u64 {
+        let spare = 64 - self.bits;
+        let word = match &self.order {
             ByteOrder::Big => word,
             ByteOrder::Little => word.swap_bytes() >> spare,
             ByteOrder::Listed(list) => {
@@ -61,9 +66,13 @@ impl Numeric {
                 list.iter().zip(sent).map(|(&place, byte)| u64::from(byte) << (8 * place)).sum()
             }
         };
-        if self.reversed {
-            word = word.reverse_bits() >> spare;
-        }
+        if self.reversed { word.reverse_bits() >> spare } else { word }
+    }
+
+    /// The number at bit `start`, unless the bits are not one.
+    #[inline]
+    pub fn read(&self, bytes: &[u8], start: usize) -> Option<Number> {
+        let (word, spare) = (self.word(bytes, start), 64 - self.bits);
         let (signed, sign) = ((word << spare) as i64 >> spare, 1 << (self.bits - 1));
         Some(match self.format {
             Format::Unsigned => Number::Int(word.into()),

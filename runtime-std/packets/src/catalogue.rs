@@ -87,13 +87,12 @@ impl Catalogue {
         let mut wanted = vec![false; database.parameters.len()];
         parameters.into_iter().for_each(|id| wanted[id.0] = true);
         let timer = Timer::new(self, &self.options.timing)?;
-        let reads = timer.reads().collect();
         let mut compiler = Compiler {
             database,
             survey,
             wanted: &wanted,
             runs: Vec::new(),
-            reads,
+            reads: Vec::new(),
             within: Vec::new(),
             including: 0,
             spent: 0,
@@ -105,17 +104,20 @@ impl Catalogue {
         let Compiler { mut runs, mut reads, .. } = compiler;
 
         let mut memory =
-            Memory { codecs: vec![None; wanted.len()], slots: vec![Slot::Empty; wanted.len()], journal: Vec::new() };
+            Memory { codecs: vec![None; wanted.len()], slots: vec![Slot::Empty; wanted.len()], ..Memory::default() };
         let mut prepare = |id: ParameterId, reads: &mut Vec<_>| {
             let new = || Box::new(Codec::new(database, id).inspect(|codec| codec.reads(reads)));
             memory.codecs[id.0].get_or_insert_with(new);
         };
         (0..wanted.len()).filter(|&id| wanted[id]).for_each(|id| prepare(ParameterId(id), &mut reads));
+        timer.reads().for_each(|id| prepare(id, &mut reads));
         let mut kept = vec![false; wanted.len()];
         while let Some(id) = reads.pop() {
             kept[id.0] = true;
             prepare(id, &mut reads);
         }
+        memory.is_context = kept.clone();
+        timer.reads().for_each(|id| kept[id.0] = true);
         runs.iter_mut().for_each(|run| run.kept.retain(|place| kept[place.parameter.0]));
         for id in (0..kept.len()).filter(|&id| kept[id]).map(ParameterId).filter(|&id| !survey.carries(id)) {
             let initial = database[id].initial.as_deref().and_then(|text| constant(database, id, text).ok());

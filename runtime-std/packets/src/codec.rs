@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use adp_xtce::{Database, Encoding, Form, Kind, Number, ParameterId, Part, Problem, Reference, Type, ValidRange};
+use adp_xtce::{
+    Database, Encoding, Form, Format, Kind, Number, ParameterId, Part, Problem, Reference, Type, ValidRange,
+};
 
 use crate::Value;
 use crate::bits::{self, Numeric};
@@ -94,6 +96,12 @@ impl Codec {
         if let Ok(Meaning::Time { after: Some(other), .. }) = self.meaning {
             into.push(other.parameter);
         }
+    }
+
+    /// How it is laid out, if its raw value is just its bits.
+    #[inline]
+    pub fn unsigned(&self) -> Option<&Numeric> {
+        if let Wire::Number(it @ Numeric { format: Format::Unsigned, .. }) = &self.wire { Some(it) } else { None }
     }
 
     #[inline]

@@ -10,7 +10,8 @@ use crate::bits::{self, Numeric};
 use crate::calibrate::Curve;
 use crate::codec::{Codec, Meaning, Wire};
 use crate::layout::Place;
-use crate::{Decoded, Decoder, Field, Value};
+use crate::walk::Hit;
+use crate::{Account, Chunk, Decoded, Decoder, Field, Value};
 
 /// A column to make.
 #[derive(Clone, Copy, Debug)]
@@ -24,12 +25,25 @@ pub struct Request {
 }
 
 /// The values of a column. One that is outside its valid range is NaN or [`Value::Invalid`].
-#[derive(Debug)]
+#[derive(Clone, Copy)]
 pub enum Cells<'a> {
-    /// Floats, which the taker may change.
-    Reals(&'a mut [f64]),
+    /// Floats.
+    Reals(&'a [f64]),
+    /// The whole numbers of an enumeration or a boolean, and what gives the value of each.
+    Codes(&'a [f64], &'a dyn Fn(f64) -> Value),
     /// Values of any kind.
     Values(&'a [Value]),
+}
+
+impl Cells<'_> {
+    /// One of them.
+    pub fn value(self, index: usize) -> Value {
+        match self {
+            Self::Reals(reals) => Value::Number(Number::Float(reals[index])),
+            Self::Codes(codes, value) => value(codes[index]),
+            Self::Values(values) => values[index].clone(),
+        }
+    }
 }
 
 /// Gathers packets as rows.
@@ -42,6 +56,8 @@ pub struct Columns {
     /// By column, for those that are read at once.
     gathered: Vec<(Vec<u32>, Vec<Value>)>,
     reals: Vec<f64>,
+    /// Whether the last packet had a field that is read at once.
+    is_eager: bool,
 }
 
 /// The requested fields of one turn of one run.
@@ -58,6 +74,8 @@ struct Group {
 struct Plain {
     numeric: Numeric,
     curve: Option<Curve>,
+    /// Whether it stands for a label.
+    is_code: bool,
     /// The valid range, and whether it is of calibrated values.
     valid: Option<(Range, bool)>,
 }
@@ -88,16 +106,16 @@ impl Columns {
             }
         }
         let gathered = vec![Default::default(); requests.len()];
-        Self { requests: requests.to_vec(), groups, by_run, gathered, reals: Vec::new() }
+        Self { requests: requests.to_vec(), groups, by_run, gathered, reals: Vec::new(), is_eager: false }
     }
 
     /// Adds a packet that starts at byte `start` of its chunk. Rows must rise.
     #[inline]
     pub fn push(&mut self, packet: &Decoded, start: usize, row: u32) -> Part<()> {
+        self.is_eager = false;
         for hit in packet.hits {
-            let own = &self.by_run[hit.run];
-            let Ok(at) = own.binary_search_by_key(&hit.element, |it| it.0) else { continue };
-            let group = &mut self.groups[own[at].1];
+            let Some(group) = group_of(&self.by_run, hit).map(|group| &mut self.groups[group]) else { continue };
+            self.is_eager |= !group.at_once.is_empty();
             group.rows.push(row);
             group.starts.push(8 * start + hit.start);
             for (column, place) in &group.at_once {
@@ -121,12 +139,41 @@ impl Columns {
         Ok(())
     }
 
+    /// The first packet of the chunk has just been added, as the last of the rows with these `times`. Decodes and adds
+    /// some of those after it, if they are like it, and tells how many.
+    #[inline]
+    pub fn repeat(
+        &mut self,
+        decoder: &mut Decoder,
+        chunk: Chunk,
+        account: &mut Account,
+        times: &mut Vec<i64>,
+    ) -> usize {
+        if self.is_eager || !matches!(chunk.packets, [first, second, ..] if first.len() == second.len()) {
+            return 0;
+        }
+        let first = times.len();
+        for hit in decoder.repeat(chunk, account, times) {
+            let Some(group) = group_of(&self.by_run, hit).map(|group| &mut self.groups[group]) else { continue };
+            group.rows.extend(first as u32..times.len() as u32);
+            group.starts.extend(chunk.packets[1..][..times.len() - first].iter().map(|it| 8 * it.start + hit.start));
+        }
+        times.len() - first
+    }
+
     /// Gives the index, the rows and the values of each column that has any, and starts afresh.
-    pub fn drain(&mut self, chunk: &[u8], mut take: impl FnMut(usize, &[u32], Cells)) {
+    pub fn drain(&mut self, decoder: &Decoder, chunk: &[u8], mut take: impl FnMut(usize, &[u32], Cells)) {
         for group in self.groups.iter_mut().filter(|group| !group.rows.is_empty()) {
             for (column, offset, plain) in &group.deferred {
                 plain.read(chunk, &group.starts, *offset, &mut self.reals);
-                take(*column, &group.rows, Cells::Reals(&mut self.reals));
+                let Request { field, raw, .. } = self.requests[*column];
+                let value = |code: f64| match Value::Number(Number::Int(code as i128)) {
+                    _ if code.is_nan() => Value::Invalid,
+                    value if raw => value,
+                    value => decoder.memory.meant(field.parameter, &value, 0).unwrap_or(Value::Invalid),
+                };
+                let cells = if plain.is_code { Cells::Codes(&self.reals, &value) } else { Cells::Reals(&self.reals) };
+                take(*column, &group.rows, cells);
             }
             group.rows.clear();
             group.starts.clear();
@@ -139,11 +186,24 @@ impl Columns {
     }
 }
 
+#[inline]
+fn group_of(by_run: &[Vec<(Option<u32>, usize)>], hit: &Hit) -> Option<usize> {
+    let own = &by_run[hit.run];
+    own.binary_search_by_key(&hit.element, |it| it.0).ok().map(|at| own[at].1)
+}
+
 impl Plain {
     fn new(codec: &Codec, raw: bool) -> Option<Self> {
-        let (Wire::Number(numeric), Ok(Meaning::Number), None) = (&codec.wire, &codec.meaning, &codec.valid_when)
-        else {
-            return None;
+        let (Wire::Number(numeric), None) = (&codec.wire, &codec.valid_when) else { return None };
+        let is_whole = numeric.bits <= 52 && !matches!(numeric.format, Format::Ieee | Format::Mil1750);
+        let is_code = match codec.meaning {
+            Ok(Meaning::Number) => false,
+            Ok(Meaning::Labels(_) | Meaning::Boolean(_))
+                if is_whole && codec.curves.is_empty() && codec.valid.is_none() =>
+            {
+                true
+            }
+            _ => return None,
         };
         let curve = match &codec.curves[..] {
             [] => None,
@@ -151,7 +211,7 @@ impl Plain {
             _ => return None,
         };
         let valid = codec.valid.clone().transpose().ok()?.map(|valid| (valid.range, valid.calibrated));
-        Some(Self { numeric: numeric.clone(), curve, valid })
+        Some(Self { numeric: numeric.clone(), curve, is_code, valid })
     }
 
     fn read(&self, chunk: &[u8], starts: &[usize], offset: usize, out: &mut Vec<f64>) {

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use adp_xtce::{ContainerId, Database, Part, Problem};
+use adp_xtce::{ContainerId, Database, Problem};
 
 use crate::account::{IDLE, Remark};
 use crate::layout::{Node, Run};
 use crate::memory::Memory;
+use crate::shortcut::{Key, Shortcut, Shortcuts};
 use crate::time::Timer;
 use crate::walk::{Cursor, Hit, Walk};
-use crate::{Account, Field, Skip, Value};
+use crate::{Account, Chunk, Decoded, Skip};
 
 /// Decodes packets in the order that they came, since a value in one can be the context of another.
 #[derive(Clone, Debug)]
@@ -21,27 +22,26 @@ pub struct Decoder {
     timer: Timer,
     pub(crate) record: Option<usize>,
     apids: Vec<u16>,
-    hits: Vec<Hit>,
+    /// That of the last packet that was walked.
+    course: Course,
+    pub(crate) shortcuts: Shortcuts,
+    /// The one that the packet in hand took.
+    taken: Option<usize>,
     /// By run, how often the packet in hand has had it.
     turns: Vec<u32>,
-    /// Whether the packet in hand would have had wanted fields.
+}
+
+/// What a walk found.
+#[derive(Clone, Debug)]
+pub(crate) struct Course {
+    fit: Result<Fit, Skip>,
+    pub hits: Vec<Hit>,
+    /// Whether the packet would have had wanted fields.
     is_needed: bool,
 }
 
-/// A packet whose wanted fields have been found.
-#[derive(Clone, Copy, Debug)]
-pub struct Decoded<'a> {
-    /// The container that describes it.
-    pub container: ContainerId,
-    /// Its time in nanoseconds, if it has one.
-    pub time: Option<i64>,
-    pub(crate) packet: &'a [u8],
-    pub(crate) hits: &'a [Hit],
-    pub(crate) decoder: &'a Decoder,
-}
-
 /// How a packet fits a layout.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Fit {
     container: ContainerId,
     /// Whether it has as many bytes as the layout, or the size of that is not known.
@@ -68,8 +68,9 @@ impl Decoder {
             timer,
             record,
             apids,
-            hits: Vec::new(),
-            is_needed: true,
+            course: Course { fit: Err(Skip::Unknown), hits: Vec::new(), is_needed: true },
+            shortcuts: Shortcuts::default(),
+            taken: None,
         }
     }
 
@@ -94,6 +95,7 @@ impl Decoder {
     }
 
     /// Decodes the packet at `offset` in its stream. If it gives nothing, the account says why.
+    #[inline]
     pub fn decode<'a>(&'a mut self, packet: &'a [u8], offset: u64, account: &mut Account) -> Option<Decoded<'a>> {
         let header = packet.first_chunk::<4>().filter(|_| self.record.is_none());
         let words = header.map(|it| (u16::from_be_bytes([it[0], it[1]]), u16::from_be_bytes([it[2], it[3]])));
@@ -104,10 +106,11 @@ impl Decoder {
         }
         account.packets += 1;
         self.memory.journal.clear();
-        let fit = self.fit(packet);
-        if fit.is_err() {
-            self.memory.undo(0);
-        }
+        let key = (apid.unwrap_or(0), packet.len() as u32);
+        let taken = self.shortcuts.take(key, packet, &mut self.memory);
+        self.taken = taken.map_err(|learns| self.follow(packet, learns.then_some(key))).ok();
+        let shortcut = self.taken.map(|index| &self.shortcuts.all[index]);
+        let (course, timer) = shortcut.map_or((&self.course, None), |it| (&it.course, it.timer.as_ref()));
         if !self.apids.is_empty() && !apid.is_some_and(|apid| self.apids.contains(&apid)) {
             account.passed_over += 1;
             return None;
@@ -115,35 +118,50 @@ impl Decoder {
         if let Some((id, sequence)) = words {
             account.follow(id, sequence, offset);
         }
-        let time =
-            |fit| Ok((fit, self.timer.time(packet, account.packets - 1, &self.memory).map_err(Skip::Unsupported)?));
-        let remark = match fit.and_then(time) {
-            Ok((Fit { container, is_exact, doubted }, time)) => {
-                if doubted || !is_exact {
-                    account.note(if doubted { Remark::Doubted } else { Remark::Long }, apid, offset);
+        let skip = match course.fit {
+            Err(ref skip) => skip.clone(),
+            Ok(Fit { container, is_exact, doubted }) => {
+                match timer.unwrap_or(&self.timer).time(packet, account.packets - 1, &self.memory) {
+                    Err(problem) => Skip::Unsupported(problem),
+                    Ok(time) => {
+                        if doubted || !is_exact {
+                            account.note(if doubted { Remark::Doubted } else { Remark::Long }, apid, offset);
+                        }
+                        account.decoded += 1;
+                        return Some(Decoded { container, time, packet, hits: &course.hits, decoder: self });
+                    }
                 }
-                account.decoded += 1;
-                self.number_turns();
-                return Some(Decoded { container, time, packet, hits: &self.hits, decoder: self });
-            }
-            Err(Skip::Unknown) => Remark::Unknown,
-            Err(Skip::Short) => Remark::Short,
-            Err(Skip::Malformed) => Remark::Malformed,
-            Err(Skip::Unsupported(problem)) => {
-                account.problem.get_or_insert((problem, offset));
-                Remark::Unsupported
             }
         };
-        account.lost += u64::from(self.is_needed && remark != Remark::Unknown);
-        account.note(remark, apid, offset);
+        account.skip(skip, course.is_needed, apid, offset);
         None
     }
 
-    fn number_turns(&mut self) {
-        self.hits.iter().for_each(|hit| self.turns[hit.run] = 0);
-        for hit in self.hits.iter_mut().filter(|hit| self.runs[hit.run].repeated) {
-            hit.element = Some(self.turns[hit.run]);
-            self.turns[hit.run] += 1;
+    /// The first packet of the chunk has just been decoded. Decodes some of those after it, whose fields are in the
+    /// same places, and appends their times. Gives those places.
+    pub(crate) fn repeat(&mut self, chunk: Chunk, account: &mut Account, times: &mut Vec<i64>) -> &[Hit] {
+        let Some(shortcut) = self.taken.map(|index| &self.shortcuts.all[index]) else { return &[] };
+        if let Ok(Fit { is_exact: true, doubted: false, .. }) = shortcut.course.fit {
+            shortcut.repeat(chunk, self.record.is_none(), &mut self.memory, account, times);
+        }
+        &shortcut.course.hits
+    }
+
+    /// Walks a packet, and makes a shortcut of that if there is a key for it.
+    fn follow(&mut self, packet: &[u8], key: Option<Key>) {
+        self.memory.looks = key.map(|_| Default::default());
+        self.course.fit = self.fit(packet);
+        let Self { course, turns, runs, memory, .. } = self;
+        if course.fit.is_err() {
+            memory.undo(0);
+        }
+        course.hits.iter().for_each(|hit| turns[hit.run] = 0);
+        for hit in course.hits.iter_mut().filter(|hit| runs[hit.run].repeated) {
+            hit.element = Some(turns[hit.run]);
+            turns[hit.run] += 1;
+        }
+        if let Some((key, looks)) = key.zip(memory.looks.take()) {
+            self.shortcuts.add(key, Shortcut::new(packet, looks.into_inner(), course, memory, &self.timer));
         }
     }
 
@@ -180,12 +198,12 @@ impl Decoder {
 
     fn walk(&mut self, root: usize, packet: &[u8], doubted: bool) -> (Result<Fit, Skip>, bool) {
         self.memory.undo(0);
-        self.hits.clear();
+        self.course.hits.clear();
         let mut walk = Walk {
             packet,
             runs: &self.runs,
             memory: &mut self.memory,
-            hits: &mut self.hits,
+            hits: &mut self.course.hits,
             cursor: Cursor::default(),
             doubt_initial: doubted,
             used_initial: false,
@@ -193,42 +211,8 @@ impl Decoder {
             fuel: 32 * packet.len(),
         };
         let found = walk.node(&self.roots[root]);
-        self.is_needed = walk.is_needed;
+        self.course.is_needed = walk.is_needed;
         let is_exact = walk.size().is_none_or(|bits| bits.div_ceil(8) == packet.len());
         (found.map(|container| Fit { container, is_exact, doubted }), walk.used_initial)
-    }
-}
-
-impl Decoded<'_> {
-    /// Each wanted field that it has, with its raw value, in the packet's order. A field may come twice.
-    pub fn fields(&self) -> impl Iterator<Item = (Field, Part<Value>)> {
-        self.hits.iter().flat_map(move |hit| {
-            self.decoder.runs[hit.run].wanted.iter().map(move |place| {
-                let codec = self.decoder.memory.codec(place.parameter);
-                let raw = codec.map(|it| it.raw(self.packet, hit.start + place.offset, place.bits.unwrap_or(hit.bits)));
-                (Field { parameter: place.parameter, element: hit.element }, raw)
-            })
-        })
-    }
-
-    /// The calibrated value of one of its fields.
-    pub fn calibrated(&self, field: Field, raw: &Value) -> Part<Value> {
-        self.decoder.memory.meant(field.parameter, raw, 0)
-    }
-
-    /// Whether one of its fields is in its valid range, and meets its validity condition.
-    pub fn is_valid(&self, field: Field, raw: &Value) -> Part<bool> {
-        self.decoder.memory.is_valid(field.parameter, raw)
-    }
-
-    /// Whether it has any wanted field.
-    pub fn is_wanted(&self) -> bool {
-        !self.hits.is_empty()
-    }
-
-    /// Counts it as left out for want of a time.
-    pub fn lacks_time(&self, offset: u64, account: &mut Account) {
-        let apid = self.decoder.record.is_none().then(|| crate::bits::read(self.packet, 5, 11) as u16);
-        account.note(Remark::NoTime, apid, offset);
     }
 }

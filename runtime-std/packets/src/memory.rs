@@ -1,17 +1,20 @@
 //! The latest values of the parameters that others depend on, and all that is computed from them.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::Range;
 
 use adp_xtce::{Number, Operator, ParameterId, Part, Problem, Reference};
 
 use crate::Value;
 use crate::codec::{Codec, Meaning};
 use crate::condition::{Condition, Count};
+use crate::shortcut::Looks;
 
 /// How many calibrators deep one may depend on another.
 const MAX_CHAIN: u8 = 4;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Slot {
     #[default]
     Empty,
@@ -29,8 +32,20 @@ pub struct Memory {
     /// By parameter, for those that are wanted or depended on.
     pub codecs: Vec<Option<Box<Part<Codec>>>>,
     pub slots: Vec<Slot>,
+    /// By parameter, whether it is kept for more than its own packet's time.
+    pub is_context: Vec<bool>,
     /// What the packet in hand has replaced, so that a wrong turn leaves no trace.
-    pub journal: Vec<(ParameterId, Slot)>,
+    pub journal: Vec<Change>,
+    /// There while a walk is being learnt.
+    pub looks: Option<RefCell<Looks>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub parameter: ParameterId,
+    /// Where the new value is in the packet, unless it is lost.
+    pub bits: Option<Range<usize>>,
+    before: Slot,
 }
 
 /// Where an evaluation is: the raw value being calibrated, and how many calibrators wait for it.
@@ -47,16 +62,35 @@ impl Memory {
         codec.as_ref().map_err(Clone::clone)
     }
 
+    /// Takes a parameter's value from some bits of the packet in hand.
+    pub fn keep(&mut self, parameter: ParameterId, packet: &[u8], bits: Range<usize>) {
+        let slot =
+            self.codec(parameter).map_or_else(Slot::Lost, |it| Slot::Raw(it.raw(packet, bits.start, bits.len())));
+        self.set(parameter, Some(bits), slot);
+    }
+
+    /// The same, where nothing will ask the journal about it.
     #[inline]
-    pub fn set(&mut self, parameter: ParameterId, slot: Slot) {
-        self.journal.push((parameter, std::mem::replace(&mut self.slots[parameter.0], slot)));
+    pub fn renew(&mut self, parameter: ParameterId, packet: &[u8], bits: &Range<usize>) {
+        let numeric = self.codecs[parameter.0].as_deref().and_then(|codec| codec.as_ref().ok()?.unsigned());
+        match (numeric, &mut self.slots[parameter.0]) {
+            (Some(numeric), Slot::Raw(Value::Number(Number::Int(old)))) => {
+                *old = numeric.word(packet, bits.start).into()
+            }
+            _ => self.keep(parameter, packet, bits.clone()),
+        }
+    }
+
+    #[inline]
+    pub fn set(&mut self, parameter: ParameterId, bits: Option<Range<usize>>, slot: Slot) {
+        self.journal.push(Change { parameter, bits, before: std::mem::replace(&mut self.slots[parameter.0], slot) });
     }
 
     pub fn undo(&mut self, length: usize) {
         while self.journal.len() > length
-            && let Some((parameter, slot)) = self.journal.pop()
+            && let Some(change) = self.journal.pop()
         {
-            self.slots[parameter.0] = slot;
+            self.slots[change.parameter.0] = change.before;
         }
     }
 
@@ -64,6 +98,9 @@ impl Memory {
     pub fn value<'a>(&'a self, reference: Reference, within: Within<'a>) -> Part<Cow<'a, Value>> {
         if let Some((_, raw)) = within.this.filter(|this| this.0 == reference.parameter) {
             return Ok(Cow::Borrowed(raw));
+        }
+        if let Some(looks) = &self.looks {
+            looks.borrow_mut().note(reference.parameter, self);
         }
         Ok(match &self.slots[reference.parameter.0] {
             Slot::Raw(raw) if reference.calibrated => {

@@ -48,7 +48,18 @@ impl Tick {
         }))
     }
 
-    #[inline]
+    /// The same as [`Self::nanoseconds`], without its arithmetic of 128 bits where 32 hold the count.
+    #[inline(always)]
+    pub fn count(&self, count: u64) -> Option<i128> {
+        match *self {
+            Self::Nanoseconds(each) if count >> 32 == 0 => Some(i128::from(count as i64) * i128::from(each)),
+            Self::PerSecond(rate) if count >> 32 == 0 && rate >> 64 == 0 => {
+                Some(((count * SECOND as u64 + rate as u64 / 2) / rate as u64).into())
+            }
+            _ => self.nanoseconds(Number::Int(count.into())),
+        }
+    }
+
     pub fn nanoseconds(self, count: Number) -> Option<i128> {
         let rounded = |x: f64| (x.abs() < 1e30).then(|| x.round() as i128);
         match (self, count) {

@@ -118,6 +118,7 @@ impl<'a> Walk<'a> {
                 }
                 Step::Delimited(run, _) if self.cursor.lost.is_some() => self.run(*run, 0)?,
                 Step::Delimited(run, text) => {
+                    self.memory.looks.iter_mut().for_each(|looks| looks.get_mut().is_partial = true);
                     self.run(*run, text.measure(self.packet, self.cursor.at).ok_or(Skip::Short)?)?
                 }
                 Step::Seek(anchor, place) => {
@@ -212,15 +213,13 @@ impl<'a> Walk<'a> {
     fn run(&mut self, index: usize, bits: usize) -> Result<(), Skip> {
         let (run, start) = (&self.runs[index], self.cursor.at);
         if let Some(problem) = self.cursor.lost {
-            run.kept.iter().for_each(|place| self.memory.set(place.parameter, Slot::Lost(problem.clone())));
+            run.kept.iter().for_each(|place| self.memory.set(place.parameter, None, Slot::Lost(problem.clone())));
             return if run.wanted.is_empty() { Ok(()) } else { Err(Skip::Unsupported(problem.clone())) };
         }
         self.advance(bits)?;
         for place in &run.kept {
-            let slot = self.memory.codec(place.parameter).map_or_else(Slot::Lost, |codec| {
-                Slot::Raw(codec.raw(self.packet, start + place.offset, place.bits.unwrap_or(bits)))
-            });
-            self.memory.set(place.parameter, slot);
+            let start = start + place.offset;
+            self.memory.keep(place.parameter, self.packet, start..start + place.bits.unwrap_or(bits));
         }
         if !run.wanted.is_empty() {
             self.hits.push(Hit { run: index, start, bits, element: None });

@@ -37,16 +37,6 @@ impl Series {
         self.lent.as_ref().map_or(&self.words, |lent| bytemuck::cast_slice(lent))
     }
 
-    /// Appends reals for consecutive rows, from `row` on. Rows must rise.
-    #[inline]
-    pub fn extend(&mut self, row: usize, reals: impl Iterator<Item = f64>) {
-        if row == self.words.len() {
-            self.words.extend(reals.map(f64::to_bits));
-        } else {
-            (row..).zip(reals).for_each(|(row, real)| self.push_word(row, real.to_bits()));
-        }
-    }
-
     /// Appends the bits of valid samples, with the row of each. Rows must rise.
     #[inline]
     pub fn put(&mut self, rows: impl DoubleEndedIterator<Item = usize> + Clone, words: &[u64]) {

@@ -3,27 +3,32 @@
 use adp_engine::Sample;
 use adp_packets::xtce::{self, Form, Format, Kind, Number};
 use adp_packets::{Catalogue, Cells, Field, Request, Value};
-use adp_program::{Channel, Program, Type};
+use adp_program::{Program, Type};
 
 use crate::ReadError;
 use crate::block::Block;
 use crate::error::quoted;
 use crate::quality::{Fault, Quality};
-use crate::table::convert::Conversion;
-use crate::table::{Wanted, cell, names};
+use crate::table::bulk::{UNSURE, has_unsure};
+use crate::table::{Column, Style, Wanted, cell, names};
+
+/// The samples of an enumeration's numbers are remembered up to this one.
+const KNOWN_CODES: f64 = 255.0;
 
 pub struct Bindings<'p> {
-    program: &'p Program,
+    wanted: Wanted<'p>,
     pub requests: Vec<Request>,
     /// By request.
     bound: Vec<Bound>,
     pub missing: Vec<(u32, String)>,
     pub notes: Vec<String>,
+    words: Vec<u64>,
 }
 
 struct Bound {
-    channel: u32,
-    conversion: Option<Conversion>,
+    column: Column,
+    /// By an enumeration's number, the bits of its sample once they are known.
+    known: Vec<u64>,
     /// The variants that a label of the database names, which no other label can then have by its number.
     named: Vec<i64>,
     /// Whether the parameter is an enumeration, whose labels may say true and false with any numbers.
@@ -33,13 +38,14 @@ struct Bound {
 
 impl<'p> Bindings<'p> {
     pub fn new(catalogue: &Catalogue, program: &'p Program) -> Result<Self, ReadError> {
-        let mut all = Self { program, requests: Vec::new(), bound: Vec::new(), missing: Vec::new(), notes: Vec::new() };
         let (wanted, mut problems) = (Wanted::new(program), Vec::new());
+        let (requests, bound, missing, notes, words) = Default::default();
+        let mut all = Self { wanted, requests, bound, missing, notes, words };
         for (index, channel) in (0..).zip(&program.channels) {
             let name = names::wanted(channel);
             let raw_of = name.strip_suffix(" (raw)");
             match catalogue.field(raw_of.unwrap_or(name)) {
-                Ok(Ok(field)) => problems.extend(all.bind(catalogue, &wanted, index, field, raw_of.is_some()).err()),
+                Ok(Ok(field)) => problems.extend(all.bind(catalogue, index, field, raw_of.is_some()).err()),
                 Ok(Err(cause)) if all.missing.len() < 20 => {
                     all.missing.push((index, format!("{cause} (the nearest: {})", catalogue.nearest(name))));
                 }
@@ -50,15 +56,8 @@ impl<'p> Bindings<'p> {
         if problems.is_empty() { Ok(all) } else { Err(ReadError::Columns(problems)) }
     }
 
-    fn bind(
-        &mut self,
-        catalogue: &Catalogue,
-        wanted: &Wanted,
-        index: u32,
-        field: Field,
-        says_raw: bool,
-    ) -> Result<(), String> {
-        let (channel, name) = (&self.program.channels[index as usize], field.name(catalogue.database()));
+    fn bind(&mut self, catalogue: &Catalogue, index: u32, field: Field, says_raw: bool) -> Result<(), String> {
+        let (channel, name) = (&self.wanted.program.channels[index as usize], field.name(catalogue.database()));
         let broken = |problem: &xtce::Problem| format!("the channel `{}`: the database, {problem}", channel.name);
         let ty = catalogue.type_of(field).map_err(|problem| broken(&problem))?;
         let encoding = ty.encoding.as_ref().and_then(|encoding| encoding.as_ref().ok());
@@ -86,14 +85,14 @@ impl<'p> Bindings<'p> {
         }
         let conversion = match (&unit, &channel.ty) {
             (Some(unit), Type::Real(_) | Type::Int) if !raw || is_quantity => {
-                wanted.conversion(index as usize, &name, unit)?
+                self.wanted.conversion(index as usize, &name, unit)?
             }
             _ => None,
         };
         let named = match (kind, &channel.ty) {
             (Kind::Enumerated(labels), Type::Enum(of)) => labels
                 .iter()
-                .filter_map(|it| cell::variant(it.label.as_bytes(), &self.program.enums[*of as usize]))
+                .filter_map(|it| cell::variant(it.label.as_bytes(), &self.wanted.program.enums[*of as usize]))
                 .collect(),
             _ => Vec::new(),
         };
@@ -102,39 +101,40 @@ impl<'p> Bindings<'p> {
         let is_small = encoding.is_some_and(|it| matches!(it.form, Form::Number(..=52, _)));
         self.requests.push(Request { field, raw, real: real || is_small });
         let is_enumerated = matches!(kind, Kind::Enumerated(_));
-        self.bound.push(Bound { channel: index, conversion, named, is_enumerated, is_seen: false });
+        let column =
+            Column { index: self.bound.len(), channel: index, style: Style::MACHINE, conversion, may_be_hex: false };
+        self.bound.push(Bound { column, known: Vec::new(), named, is_enumerated, is_seen: false });
         Ok(())
     }
 
     /// Puts the values of one request in a block.
     pub fn put(&mut self, column: usize, rows: &[u32], cells: Cells, block: &mut Block, quality: &mut Quality) {
-        self.bound[column].is_seen = true;
-        let bound = &self.bound[column];
-        let (channel, series) =
-            (&self.program.channels[bound.channel as usize], &mut block.series[bound.channel as usize]);
-        let mut push = |row: u32, value: &Value| {
-            let sample = bound.sample(value, channel, self.program).unwrap_or_else(|| {
-                quality.note(Fault::BadCell(bound.channel), block.lines[row as usize], || shown(value));
+        let (bound, words, wanted) = (&mut self.bound[column], &mut self.words, &self.wanted);
+        bound.is_seen = true;
+        words.clear();
+        match cells {
+            Cells::Reals(reals) => {
+                words.extend_from_slice(bytemuck::cast_slice(reals));
+                bound.column.take_reals(words, wanted);
+            }
+            Cells::Codes(codes, value) => words.extend(codes.iter().map(|&code| bound.coded(code, value, wanted))),
+            Cells::Values(values) => words.extend(values.iter().map(|value| bound.word(value, wanted))),
+        }
+        let series = &mut block.series[bound.column.channel as usize];
+        if !has_unsure(words) {
+            return series.put(rows.iter().map(|&row| row as usize), words);
+        }
+        for (nth, (&row, &word)) in rows.iter().zip(&*words).enumerate() {
+            if word != UNSURE {
+                series.put(std::iter::once(row as usize), &[word]);
+                continue;
+            }
+            let value = cells.value(nth);
+            let sample = bound.sample(&value, wanted).unwrap_or_else(|| {
+                quality.note(Fault::BadCell(bound.column.channel), block.lines[row as usize], || shown(&value));
                 Sample::INVALID
             });
             series.push(row as usize, sample);
-        };
-        match cells {
-            Cells::Reals(reals) if matches!(channel.ty, Type::Real(_)) && channel.raw.is_none() => {
-                if let Some(conversion) = &bound.conversion {
-                    reals.iter_mut().for_each(|real| *real = conversion.apply(*real));
-                }
-                match rows {
-                    [first, .., last] if (last - first) as usize + 1 == rows.len() => {
-                        series.extend(*first as usize, reals.iter().copied());
-                    }
-                    _ => rows.iter().zip(reals).for_each(|(&row, real)| series.push(row as usize, Sample::Real(*real))),
-                }
-            }
-            Cells::Reals(reals) => {
-                rows.iter().zip(reals).for_each(|(&row, x)| push(row, &Value::Number(Number::Float(*x))))
-            }
-            Cells::Values(values) => rows.iter().zip(values).for_each(|(&row, value)| push(row, value)),
         }
     }
 
@@ -142,16 +142,37 @@ impl<'p> Bindings<'p> {
     pub fn finish(self, quality: &mut Quality) {
         quality.notes.extend(self.notes);
         for bound in self.bound.iter().filter(|bound| !bound.is_seen) {
-            let name = names::wanted(&self.program.channels[bound.channel as usize]);
-            quality.unnamed.push((bound.channel, format!("no packet that was used has `{name}`")));
+            let name = names::wanted(bound.column.own(&self.wanted));
+            quality.unnamed.push((bound.column.channel, format!("no packet that was used has `{name}`")));
         }
     }
 }
 
 impl Bound {
+    /// The bits of a value's sample, if it has a valid one.
+    #[inline]
+    fn word(&self, value: &Value, wanted: &Wanted) -> u64 {
+        self.sample(value, wanted).and_then(|sample| sample.value().0).unwrap_or(UNSURE)
+    }
+
+    /// The same for an enumeration's number.
+    #[inline]
+    fn coded(&mut self, code: f64, value: &dyn Fn(f64) -> Value, wanted: &Wanted) -> u64 {
+        if !(0.0..=KNOWN_CODES).contains(&code) {
+            return self.word(&value(code), wanted);
+        }
+        let at = usize::from(code as u8);
+        if self.known.get(at).is_none_or(|&word| word == UNSURE) {
+            self.known.resize(self.known.len().max(at + 1), UNSURE);
+            self.known[at] = self.word(&value(code), wanted);
+        }
+        self.known[at]
+    }
+
     /// Nothing if the value is not one of the channel's.
     #[inline]
-    fn sample(&self, value: &Value, channel: &Channel, program: &Program) -> Option<Sample> {
+    fn sample(&self, value: &Value, wanted: &Wanted) -> Option<Sample> {
+        let (channel, program) = (self.column.own(wanted), wanted.program);
         let text = match value {
             Value::Invalid => return Some(Sample::INVALID),
             Value::Label(label, _) => label.as_bytes(),
@@ -174,7 +195,7 @@ impl Bound {
             Number::Int(whole) => cell::whole(whole, channel, &program.enums),
             Number::Float(real) => cell::real(real, channel, &program.enums),
         };
-        sample.map(|sample| cell::converted(sample, &self.conversion))
+        sample.map(|sample| cell::converted(sample, &self.column.conversion))
     }
 }
 

@@ -90,18 +90,24 @@ impl<'p> Reader<'p> {
     pub fn fill(&mut self, chunk: Chunk) -> Result<(), ReadError> {
         let Self { decoder, bindings, columns, block, account, quality, .. } = self;
         block.clear();
-        let pushed = chunk.packets.iter().try_for_each(|place| {
-            let offset = chunk.offset + place.start as u64;
+        let (mut rest, mut pushed) = (chunk.packets, Ok(()));
+        while let (Some((place, later)), Ok(())) = (rest.split_first(), &pushed) {
+            let (from_here, offset) = (Chunk { packets: rest, ..chunk }, chunk.offset + place.start as u64);
+            rest = later;
             let packet = decoder.decode(&chunk.bytes[place.clone()], offset, account);
-            let Some(packet) = packet.filter(|packet| packet.is_wanted()) else { return Ok(()) };
+            let Some(packet) = packet.filter(|packet| packet.is_wanted()) else { continue };
             let Some(time) = packet.time else {
                 self.untimed += 1;
                 packet.lacks_time(offset, account);
-                return Ok(());
+                continue;
             };
-            columns.push(&packet, place.start, block.start_row(time, offset) as u32)
-        });
-        columns.drain(chunk.bytes, |column, rows, cells| bindings.put(column, rows, cells, block, quality));
+            pushed = columns.push(&packet, place.start, block.start_row(time, offset) as u32);
+            if let count @ 1.. = columns.repeat(decoder, from_here, account, &mut block.times) {
+                block.lines.extend(later[..count].iter().map(|place| chunk.offset + place.start as u64));
+                rest = &later[count..];
+            }
+        }
+        columns.drain(decoder, chunk.bytes, |column, rows, cells| bindings.put(column, rows, cells, block, quality));
         quality.rows += block.times.len() as u64;
         pushed.map_err(adp_packets::Error::from)?;
         Ok(account.check()?)
