@@ -4,13 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
-use parquet::errors::{ParquetError, Result};
+use parquet::data_type::{self as stored, DataType};
+use parquet::errors::Result;
 use parquet::file::reader::RowGroupReader;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use super::texts::{TextReader, Texts};
+use super::pages::Pages;
+use super::texts::Texts;
 use crate::table::Cell;
 use crate::table::time_column::Numbers;
 
@@ -51,23 +51,15 @@ pub fn is_readable(column: &ColumnDescriptor) -> bool {
     column.max_rep_level() == 0 && !is_opaque
 }
 
-/// Appends the values and the definition levels of so many rows.
-pub fn fill<T: DataType>(
-    reader: &mut ColumnReaderImpl<T>,
-    rows: usize,
-    levels: &mut Vec<i16>,
-    values: &mut Vec<T::T>,
-) -> Result<()> {
-    if reader.read_records(rows, Some(levels), None, values)?.0 == rows { Ok(()) } else { Err(too_short()) }
-}
-
-pub fn too_short() -> ParquetError {
-    ParquetError::General("a column has fewer rows than its group".into())
-}
-
 enum Reader {
-    Numbers(Box<ColumnReader>),
-    Texts(Box<TextReader>),
+    Bool(Pages<stored::BoolType>),
+    Int32(Pages<stored::Int32Type>),
+    Int64(Pages<stored::Int64Type>),
+    Int96(Pages<stored::Int96Type>),
+    Float(Pages<stored::FloatType>),
+    Double(Pages<stored::DoubleType>),
+    Bytes(Pages<stored::ByteArrayType>),
+    Fixed(Pages<stored::FixedLenByteArrayType>),
 }
 
 /// A column within one row group.
@@ -78,11 +70,16 @@ pub struct Column {
 
 impl Column {
     pub fn new(group: &dyn RowGroupReader, index: usize, own: ColumnDescPtr) -> Result<Self> {
-        let reader = match (own.physical_type(), meaning(&own)) {
-            (Type::BYTE_ARRAY, meaning) if !matches!(meaning, Meaning::Decimal(_)) => {
-                Reader::Texts(TextReader::new(group.get_column_page_reader(index)?, &own)?.into())
-            }
-            _ => Reader::Numbers(group.get_column_reader(index)?.into()),
+        let pages = group.get_column_page_reader(index)?;
+        let reader = match own.physical_type() {
+            Type::BOOLEAN => Reader::Bool(Pages::new(pages, &own)),
+            Type::INT32 => Reader::Int32(Pages::new(pages, &own)),
+            Type::INT64 => Reader::Int64(Pages::new(pages, &own)),
+            Type::INT96 => Reader::Int96(Pages::new(pages, &own)),
+            Type::FLOAT => Reader::Float(Pages::new(pages, &own)),
+            Type::DOUBLE => Reader::Double(Pages::new(pages, &own)),
+            Type::BYTE_ARRAY => Reader::Bytes(Pages::new(pages, &own)),
+            Type::FIXED_LEN_BYTE_ARRAY => Reader::Fixed(Pages::new(pages, &own)),
         };
         Ok(Self { own, reader })
     }
@@ -91,10 +88,7 @@ impl Column {
     pub fn read(&mut self, rows: usize, levels: &mut Vec<i16>, out: &mut Values) -> Result<()> {
         levels.clear();
         out.clear(meaning(&self.own));
-        match &mut self.reader {
-            Reader::Numbers(reader) => out.read(reader, rows, levels)?,
-            Reader::Texts(reader) => reader.read(rows, levels, &mut out.texts)?,
-        }
+        out.read(&mut self.reader, rows, levels)?;
         out.is_sparse = out.reals.0.len() + out.ints.len() + out.texts.keys.len() < rows;
         if out.is_sparse {
             let (level, mut count) = (self.own.max_def_level(), 0);
@@ -143,14 +137,10 @@ impl Values {
         self.texts.clear();
     }
 
-    fn read(&mut self, reader: &mut ColumnReader, rows: usize, levels: &mut Vec<i16>) -> Result<()> {
-        fn each<T: DataType>(
-            reader: &mut ColumnReaderImpl<T>,
-            rows: usize,
-            levels: &mut Vec<i16>,
-        ) -> Result<Vec<T::T>> {
+    fn read(&mut self, reader: &mut Reader, rows: usize, levels: &mut Vec<i16>) -> Result<()> {
+        fn each<T: DataType>(pages: &mut Pages<T>, rows: usize, levels: &mut Vec<i16>) -> Result<Vec<T::T>> {
             let mut values = Vec::with_capacity(rows);
-            fill(reader, rows, levels, &mut values).map(|()| values)
+            pages.values(rows, levels, &mut values).map(|()| values)
         }
         let Self { meaning, ints, texts, .. } = self;
         let (Reals(reals), mut long) = (Arc::make_mut(&mut self.reals), Vec::new());
@@ -160,21 +150,18 @@ impl Values {
             })
         };
         match reader {
-            ColumnReader::DoubleColumnReader(it) => fill(it, rows, levels, reals)?,
-            ColumnReader::FloatColumnReader(it) => reals.extend(each(it, rows, levels)?.into_iter().map(f64::from)),
-            ColumnReader::BoolColumnReader(it) => ints.extend(each(it, rows, levels)?.into_iter().map(i64::from)),
-            ColumnReader::Int32ColumnReader(it) if matches!(meaning, Meaning::Unsigned) => {
+            Reader::Double(it) => it.values(rows, levels, reals)?,
+            Reader::Float(it) => reals.extend(each(it, rows, levels)?.into_iter().map(f64::from)),
+            Reader::Bool(it) => ints.extend(each(it, rows, levels)?.into_iter().map(i64::from)),
+            Reader::Int32(it) if matches!(meaning, Meaning::Unsigned) => {
                 ints.extend(each(it, rows, levels)?.into_iter().map(|n| i64::from(n as u32)))
             }
-            ColumnReader::Int32ColumnReader(it) => ints.extend(each(it, rows, levels)?.into_iter().map(i64::from)),
-            ColumnReader::Int64ColumnReader(it) => fill(it, rows, levels, ints)?,
-            ColumnReader::Int96ColumnReader(it) => ints.extend(each(it, rows, levels)?.iter().map(|it| it.to_nanos())),
-            ColumnReader::FixedLenByteArrayColumnReader(it) => {
-                long.extend(each(it, rows, levels)?.iter().map(|it| big_endian(it.data())))
-            }
-            ColumnReader::ByteArrayColumnReader(it) => {
-                long.extend(each(it, rows, levels)?.iter().map(|it| big_endian(it.data())))
-            }
+            Reader::Int32(it) => ints.extend(each(it, rows, levels)?.into_iter().map(i64::from)),
+            Reader::Int64(it) => it.values(rows, levels, ints)?,
+            Reader::Int96(it) => ints.extend(each(it, rows, levels)?.iter().map(|it| it.to_nanos())),
+            Reader::Fixed(it) => long.extend(each(it, rows, levels)?.iter().map(|it| big_endian(it.data()))),
+            Reader::Bytes(it) if !matches!(meaning, Meaning::Decimal(_)) => texts.read(it, rows, levels)?,
+            Reader::Bytes(it) => long.extend(each(it, rows, levels)?.iter().map(|it| big_endian(it.data()))),
         }
         if let Meaning::Decimal(scale) = *meaning {
             let (scale, all) = (scale.clamp(0, 38), ints.drain(..).map(i128::from).chain(long));

@@ -2,6 +2,8 @@
 
 mod column;
 mod file;
+mod pages;
+mod runs;
 mod texts;
 
 use std::borrow::Cow;
@@ -13,8 +15,9 @@ use bytes::Bytes;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use self::column::{Column, Values, is_readable, too_short};
+use self::column::{Column, Values, is_readable};
 use self::file::Shared;
+use self::pages::too_short;
 use super::columnar::{Columns, batch_rows, look_ahead};
 use super::{MAX_COLUMNS, Opened, parallel};
 use crate::ReadError;
