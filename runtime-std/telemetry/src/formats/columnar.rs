@@ -105,8 +105,8 @@ impl<C: Columns> Body for C {
                         }
                     }
                 }
-                _ => (0..out.block.times.len())
-                    .for_each(|own| out.put_long(layout, own, None, |column| self.cell(column, row_of(own)))),
+                Shape::Long { columns, .. } => put_long(&*self, layout, (columns.value, count), row_of, &mut out),
+                Shape::Open => {}
             }
             out.hand_over(layout, 0, &mut quality, take)?;
         }
@@ -185,6 +185,39 @@ fn put_whole(file: &impl Columns, layout: &Layout, column: &Column, words: &mut 
     }
     out.put_words(column, (0, filled), words, |out, row| out.put(layout, column, row, file.cell(column.index, row)));
     true
+}
+
+/// Gives the rows of a long table their samples. `row_of` gives each one's place among the `count` in the file.
+fn put_long(
+    file: &impl Columns,
+    layout: &Layout,
+    (value, count): (usize, usize),
+    row_of: impl Fn(usize) -> usize,
+    out: &mut Rows,
+) {
+    /// A cell for each row, whichever way they are stored.
+    fn spread<'a, T: Copy>(cells: &'a [T], filled: Option<Cow<[u32]>>, count: usize, empty: T) -> Cow<'a, [T]> {
+        let Some(filled) = filled else { return cells.into() };
+        let mut all = vec![empty; count];
+        for (nth, &row) in filled.iter().enumerate() {
+            all[row as usize] = cells[if cells.len() == count { row as usize } else { nth }];
+        }
+        all.into()
+    }
+    let reals = match file.numbers(value) {
+        Some(Numbers::Reals(reals)) => spread(bytemuck::cast_slice(reals), file.filled(value), count, UNSURE),
+        _ => vec![UNSURE; count].into(),
+    };
+    let [names, units] = layout.shape.naming().map(|column| match column.map(|it| (it, file.numbers(it))) {
+        None | Some((_, Some(Numbers::Reals([])))) => Some(vec![-1; count].into()),
+        Some((column, Some(Numbers::Keys(keys)))) => Some(spread(keys, file.filled(column), count, -1)),
+        Some(_) => None,
+    });
+    let keys = names.as_deref().zip(units.as_deref());
+    let rows = (0..out.block.times.len()).map(&row_of);
+    let keys = rows.clone().map(|row| keys.map(|(names, units)| (names[row], units[row])));
+    let cell = |own, column| file.cell(column, row_of(own));
+    out.put_all_long(layout, (0, rows.map(|row| reals[row])), (keys, &mut Default::default()), cell);
 }
 
 fn put_each<'a>(layout: &Layout, column: &Column, out: &mut Rows, cell: impl Fn(usize) -> Cell<'a>) {

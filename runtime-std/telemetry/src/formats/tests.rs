@@ -146,7 +146,7 @@ fn parquet_has_the_samples_of_the_same_table_as_text() {
             let owner = ["B", "A"][if spacecraft.is_some() { random.usize(..2) } else { 0 }];
             let cells = (0..7).map(|column| match column {
                 _ if has_nulls && random.u8(..4) == 0 => String::new(),
-                6 => random.u8(..3).to_string(),
+                6 => random.i8(-1..3).to_string(),
                 _ => cell(&mut random, column, 0),
             });
             Vec::from_iter([row.to_string(), owner.into()].into_iter().chain(cells))
@@ -182,5 +182,47 @@ fn parquet_has_the_samples_of_the_same_table_as_text() {
         let expected = replay(text.as_bytes(), &options);
         assert!(expected.len() > 2 * rows.len());
         assert!(replay(&bytes, &options) == expected, "round {round}");
+    }
+}
+
+#[test]
+fn a_long_table_has_the_samples_of_the_wide_one() {
+    let schema = "message m { optional int64 time; optional binary parameter (UTF8); optional double value;
+        optional binary unit (UTF8); }";
+    let (schema, mut random) =
+        (Arc::new(parquet::schema::parser::parse_message_type(schema).unwrap()), Rng::with_seed(1));
+    let names =
+        ["real", "volts", "single", "whole", "byte", "mode", "on", "other", "a_name_that_is_longer_than_any_key"];
+    for round in 0..8 {
+        let (mut wide, mut rows) = (format!("time,{NAMES}"), Vec::new());
+        for time in 0..1500 {
+            let (column, mut cells) = (random.usize(..names.len()), vec![String::new(); names.len()]);
+            let number = if column < 3 { random.i32(-9000..9000) } else { random.i32(0..3) };
+            let value = if round % 2 == 1 && random.u8(..9) == 0 { String::new() } else { number.to_string() };
+            let unit = if column == 1 { ["mV", "V"][random.usize(..2)] } else { "" };
+            cells[column] = if unit == "V" && !value.is_empty() { format!("{value}000") } else { value.clone() };
+            wide += &format!("\n{time},{}", cells[..7].join(","));
+            // The last two have a row that is left out.
+            rows.extend((round > 5 && time == 700).then(|| ["", "real", "1", ""].map(String::from)));
+            rows.push([time.to_string(), names[column].into(), value, unit.into()]);
+        }
+        let properties = WriterProperties::builder().set_dictionary_enabled(round / 2 != 1).build();
+        let mut bytes = Vec::new();
+        let mut file = SerializedFileWriter::new(&mut bytes, schema.clone(), properties.into()).unwrap();
+        for rows in rows.chunks(400) {
+            let mut group = file.next_row_group().unwrap();
+            let cells = |column: usize| Vec::from_iter(rows.iter().map(|row| &row[column][..]));
+            write::<Int64Type>(&mut group, &cells(0), |cell| cell.parse().unwrap());
+            write::<ByteArrayType>(&mut group, &cells(1), |cell| cell.into());
+            write::<DoubleType>(&mut group, &cells(2), |cell| cell.parse().unwrap());
+            write::<ByteArrayType>(&mut group, &cells(3), |cell| cell.into());
+            group.close().unwrap();
+        }
+        file.close().unwrap();
+
+        let text = rows.iter().fold("time,parameter,value,unit".to_owned(), |text, row| text + "\n" + &row.join(","));
+        let [expected, of_text, of_parquet] =
+            [wide.as_bytes(), text.as_bytes(), &bytes].map(|it| replay(it, &Options::default()));
+        assert!(expected.len() > 900 && of_text == expected && of_parquet == expected, "round {round}");
     }
 }

@@ -44,9 +44,14 @@ impl Column {
             return self.take_ints(words, all);
         }
         if !self.is_real(all) {
+            // A mode or a truth is mostly that of the row before.
+            let mut last = (UNSURE, UNSURE);
             for word in words.iter_mut() {
-                let sample = cell::real(f64::from_bits(*word), channel, enums);
-                *word = sample.and_then(|sample| sample.value().0).unwrap_or(UNSURE);
+                if *word != last.0 {
+                    let sample = cell::real(f64::from_bits(*word), channel, enums);
+                    last = (*word, sample.and_then(|sample| sample.value().0).unwrap_or(UNSURE));
+                }
+                *word = last.1;
             }
         }
         if let Some(conversion) = &self.conversion {
@@ -62,6 +67,14 @@ impl Column {
                 .iter_mut()
                 .filter(|word| raw.int((**word as i64).into()).is_none())
                 .for_each(|word| *word = UNSURE),
+            Channel { ty: Type::Bool, .. } => wide(
+                #[inline(always)]
+                || {
+                    for word in words.iter_mut() {
+                        *word = if *word >> 1 == 0 { word.wrapping_neg() & 1f64.to_bits() } else { UNSURE };
+                    }
+                },
+            ),
             _ => {
                 words.iter_mut().for_each(|word| *word = (*word as i64 as f64).to_bits());
                 self.take_reals(words, all);

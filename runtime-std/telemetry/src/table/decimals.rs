@@ -116,10 +116,10 @@ impl Decimals {
             #[inline(always)]
             || {
                 self.add::<true>(words - 1, mark);
-                (0..words - 1).rev().for_each(
-                    #[inline(always)]
-                    |nth| self.add::<false>(nth, mark),
-                );
+                // An iterator's own loop is not inlined, and would keep the narrow vectors.
+                for nth in (0..words - 1).rev() {
+                    self.add::<false>(nth, mark);
+                }
             },
         );
         words

@@ -9,6 +9,7 @@ pub mod date;
 pub mod day;
 pub mod decimals;
 mod layout;
+pub mod long;
 mod lookup;
 pub mod names;
 pub mod number;

@@ -21,9 +21,9 @@ pub struct Rows {
     pub refusal: Option<(u64, String)>,
     /// The columns for each name, with its unit, that has been looked up.
     known: FxHashMap<Box<[u8]>, u32>,
-    columns: Vec<Vec<Column>>,
+    pub(super) columns: Vec<Vec<Column>>,
     name_bytes: usize,
-    text: Vec<u8>,
+    pub(super) text: Vec<u8>,
 }
 
 impl Rows {
@@ -92,55 +92,6 @@ impl Rows {
             }
         };
         self.block.series[column.channel as usize].push(row, sample);
-    }
-
-    /// Gives a row of a long table its sample. `real` is its value, if that has been read as a decimal.
-    #[inline]
-    pub fn put_long<'a>(&mut self, layout: &Layout, row: usize, real: Option<f64>, cell: impl Fn(usize) -> Cell<'a>) {
-        let Shape::Long { columns, stem, style, .. } = &layout.shape else { return };
-        let name = stem.as_ref().map_or_else(|| cell(columns.parameter), |stem| Cell::Text(stem.as_bytes()));
-        let unit = columns.unit.map(&cell).filter(|own| !matches!(own, Cell::Empty | Cell::Text([])));
-        let model = |channel: usize| {
-            let raw = columns.raw.filter(|_| layout.wanted.program.channels[channel].raw.is_some());
-            (
-                Column {
-                    index: raw.unwrap_or(columns.value),
-                    channel: 0,
-                    style: *style,
-                    conversion: None,
-                    may_be_hex: false,
-                },
-                raw.is_none(),
-            )
-        };
-        let found = match (name, unit) {
-            (Cell::Text(name), None) => self.look_up(layout, name, self.block.lines[row], &model),
-            _ => {
-                let mut key = std::mem::take(&mut self.text);
-                key.clear();
-                for cell in [name, unit.unwrap_or_default()] {
-                    match cell {
-                        Cell::Text(text) => key.extend_from_slice(text),
-                        other => key.extend(other.text().bytes()),
-                    }
-                    key.push(0);
-                }
-                let found = self.look_up(layout, &key, self.block.lines[row], &model);
-                self.text = key;
-                found
-            }
-        };
-        if let Some(found) = found {
-            match (real, &self.columns[found as usize][..]) {
-                (_, []) => {}
-                (Some(real), [own])
-                    if own.index == columns.value && own.is_real(&layout.wanted) && own.is_decimal(&layout.wanted) =>
-                {
-                    self.block.series[own.channel as usize].push(row, Sample::Real(own.converted(real)));
-                }
-                _ => self.put_found(layout, found, row, cell),
-            }
-        }
     }
 
     /// A handle for the channels of a name, which may have a zero byte and a unit after it.
@@ -216,14 +167,11 @@ impl Rows {
         if lines_before > 0 {
             self.block.lines.iter_mut().for_each(|line| *line += lines_before);
         }
-        for (time, line) in self.block.times.iter_mut().zip(&self.block.lines).filter(|_| layout.time.column.is_none())
-        {
-            let index = Cell::Int(i128::from(file.rows) + i128::from(*time));
-            *time = layout
-                .time
-                .form
-                .cell(index)
-                .map_err(|_| refuse(*line, "the time is more than 292 years from zero".into()))?;
+        if layout.time.column.is_none() {
+            for (time, line) in self.block.times.iter_mut().zip(&self.block.lines) {
+                let numbered = layout.time.form.cell(Cell::Int(i128::from(file.rows) + i128::from(*time)));
+                *time = numbered.map_err(|_| refuse(*line, "the time is more than 292 years from zero".into()))?;
+            }
         }
         file.append(std::mem::take(&mut self.quality), lines_before);
         take(&mut self.block)?;

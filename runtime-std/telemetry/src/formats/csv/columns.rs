@@ -6,17 +6,18 @@ use rustc_hash::FxHashMap;
 
 use super::cells::bare;
 use super::index::Index;
+use super::spelling::Spelling;
 use crate::table::bulk::{UNSURE, has_unsure};
 use crate::table::day::Day;
 use crate::table::decimals::{Decimals, Span};
+use crate::table::long::Named;
 use crate::table::time::{TimeForm, Times};
 use crate::table::{Cell, Column, Layout, Rows, Wanted, number};
 
 /// Fewer rows, as a live source gives them, are quicker cell by cell.
 const FEWEST_ROWS: usize = 4;
-/// The most spellings that are remembered for a channel, and the longest.
+/// The most spellings that are remembered for a channel.
 const MAX_NAMES: usize = 256;
-const LONGEST_NAME: usize = 31;
 
 /// Some rows of a text.
 #[derive(Clone, Copy)]
@@ -48,7 +49,9 @@ pub struct Converter {
     decimals: Decimals,
     day: Day,
     /// By channel, the sample for each spelling of a variant or a truth.
-    names: Vec<FxHashMap<(u128, u128), u64>>,
+    names: Vec<FxHashMap<Spelling<4>, u64>>,
+    /// The spellings of a long table's names and units.
+    named: Named<(Spelling<4>, Spelling<1>)>,
 }
 
 impl Converter {
@@ -80,10 +83,10 @@ impl Converter {
         );
         if shortest == 0 {
             filled.resize(spans.len(), 0);
-            let mut count = 0;
-            for row in 0..spans.len() {
-                let [start, end] = spans[row];
-                (spans[count], filled[count]) = ([start, end], row as u32);
+            let (all, filled, mut count) = (&mut spans[..], &mut filled[..], 0);
+            for row in 0..all.len() {
+                let [start, end] = all[row];
+                (all[count], filled[count]) = ([start, end], row as u32);
                 count += usize::from(start != end);
             }
             spans.truncate(count);
@@ -91,12 +94,25 @@ impl Converter {
         shortest == 0
     }
 
-    /// The bits of each row's real, or [`UNSURE`].
-    pub fn reals(&mut self, cells: Cells, column: usize, mark: u8) -> &[u64] {
-        self.gather(cells, column);
+    /// Gives the rows of a long table from `first` on their samples. `out` must always be the same.
+    pub fn put_long(
+        &mut self,
+        layout: &Layout,
+        value: usize,
+        (cells, first): (Cells, usize),
+        mark: u8,
+        out: &mut Rows,
+    ) {
+        self.gather(cells, value);
         self.undress(cells.text);
         self.decimals.reals(cells.text, &self.spans, mark, &mut self.words);
-        &self.words
+        let [name, unit] = layout.shape.naming();
+        let key = |row: u32| {
+            let name = name.map_or(Some(Spelling::EMPTY), |name| Spelling::of(cells.text, cells.index.span(row, name)));
+            name.zip(unit.map_or(Some(Spelling::EMPTY), |unit| Spelling::of(cells.text, cells.index.span(row, unit))))
+        };
+        let (reals, keys) = (self.words.iter().copied(), cells.rows.iter().copied().map(key));
+        out.put_all_long(layout, (first, reals), (keys, &mut self.named), |own, column| cells.cell(own, column));
     }
 
     /// The bits of each row's time, or [`UNSURE`].
@@ -156,28 +172,23 @@ impl Converter {
 
     fn look_up(&mut self, text: &[u8], column: &Column, all: &Wanted) {
         self.names.resize_with(all.program.channels.len(), Default::default);
-        let (names, mut last) = (&mut self.names[column.channel as usize], ((0, 0), UNSURE));
-        self.words.clear();
-        self.words.extend(self.spans.iter().map(|&[start, end]| {
-            let (rest, length) = (&text[start as usize..], (end - start) as usize);
-            let read = || column.word(Cell::Text(bare(&rest[..length])), all);
-            let Some(bytes) = rest.first_chunk::<32>().filter(|_| length <= LONGEST_NAME) else { return read() };
-            let half = |nth: usize| u128::from_le_bytes(bytes.as_chunks().0[nth]);
-            // The name's bytes, with a one after them in place of whatever follows.
-            let cut = |bytes: u128| bytes & ((1 << (length % 16 * 8)) - 1) | 1 << (length % 16 * 8);
-            let key = if length < 16 { (cut(half(0)), 0) } else { (half(0), cut(half(1))) };
-            if key != last.0 {
-                last = (
-                    key,
-                    names.get(&key).copied().unwrap_or_else(|| {
-                        let word = read();
-                        names.extend((names.len() < MAX_NAMES).then_some((key, word)));
-                        word
-                    }),
-                );
-            }
-            last.1
-        }));
+        let (names, mut last) = (&mut self.names[column.channel as usize], (Spelling::EMPTY, UNSURE));
+        self.words.resize(self.spans.len(), 0);
+        for (word, &[start, end]) in self.words.iter_mut().zip(&self.spans) {
+            let read = || column.word(Cell::Text(bare(&text[start as usize..end as usize])), all);
+            *word = match Spelling::of(text, [start, end]) {
+                None => read(),
+                Some(key) if key == last.0 => last.1,
+                Some(key) => {
+                    let known = names.get(&key).copied();
+                    last = (key, known.unwrap_or_else(read));
+                    if known.is_none() && names.len() < MAX_NAMES {
+                        names.insert(key, last.1);
+                    }
+                    last.1
+                }
+            };
+        }
     }
 }
 

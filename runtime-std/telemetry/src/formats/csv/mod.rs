@@ -7,6 +7,7 @@ mod index;
 mod masks;
 mod parse;
 mod sheet;
+mod spelling;
 
 pub(crate) use self::cells::cells_of;
 pub(super) use self::header::{Dialect, find};

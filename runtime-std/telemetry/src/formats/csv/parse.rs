@@ -60,11 +60,7 @@ impl<'a> Parser<'a> {
                     columns.iter().for_each(|column| converter.put(self.layout, column, (cells, first), self.mark, out))
                 }
                 Shape::Long { columns, style, .. } => {
-                    let reals = converter.reals(cells, columns.value, style.mark());
-                    for (own, &real) in reals.iter().enumerate() {
-                        let real = (real != UNSURE).then_some(f64::from_bits(real));
-                        out.put_long(self.layout, first + own, real, |column| cells.cell(own, column));
-                    }
+                    converter.put_long(self.layout, columns.value, (cells, first), style.mark(), out)
                 }
                 Shape::Open => {}
             }

@@ -98,7 +98,7 @@ impl Parser {
             }
             let Some(row) = out.start(layout, line, None, |column| record.get(&names[column])) else { continue };
             if !matches!(layout.shape, Shape::Open) {
-                out.put_long(layout, row, None, |column| record.get(&names[column]));
+                out.put_long(layout, row, |column| record.get(&names[column]));
                 continue;
             }
             record.last.resize(record.last.len().max(record.count()), Default::default());
