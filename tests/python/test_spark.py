@@ -145,7 +145,8 @@ def test_a_long_recording_keeps_its_order_through_many_parts_and_blobs(
 
 def test_what_is_left_out_or_never_judged_is_told(policy: Path, tmp_path: Path) -> None:
     table = FEW["S000"][1].drop_columns("voltage")
-    write(pa.concat_tables(named(table, it) for it in ["A", None, " ", "NA", "null ", "NaN"]), tmp_path / "archive/day.parquet")
+    names = ["A", None, " ", "NA", "null ", "NaN"]
+    write(pa.concat_tables(named(table, it) for it in names), tmp_path / "archive/day.parquet")
     (tmp_path / "archive/day.orc").touch()
     (tmp_path / "archive/_SUCCESS").touch()
     with pytest.warns(adp.DataWarning) as warned:
