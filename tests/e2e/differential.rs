@@ -78,7 +78,8 @@ fn agree(seed: u64, has_models: bool) -> Vec<String> {
         expected = drive::lines(artefact.program(), &runs[0].1);
     }
     let csv = format!("{csv}\n{given:?}");
-    for (name, events) in &runs {
+    // Wording events is slow, so a run that is the same as the first is not worded.
+    for (name, events) in runs.iter().filter(|(name, events)| *name == runs[0].0 || *events != runs[0].1) {
         let found = drive::lines(artefact.program(), events);
         let at = (0..=found.len()).find(|&at| found.get(at) != expected.get(at));
         if let Some(at) = at {
