@@ -106,5 +106,50 @@ fn a_changed_monitor_stays_latched_and_disabled() {
     let (mut engine, mut events) = (drive::artefact(OLD, Target::Ground).jit().unwrap().start(), Events::default());
     engine.order(0, 0, Order::Disable, &mut events).unwrap();
     engine.frame(0, &[], &mut events).unwrap();
-    assert!(carried(&engine, &drive::artefact(&old, Target::Ground)).status(0).disabled);
+    let mut engine = carried(&engine, &drive::artefact(&old, Target::Ground));
+    engine.frame(1, &[], &mut events).unwrap();
+    assert!(engine.status(0).disabled);
+}
+
+#[test]
+fn adding_or_removing_the_line_disabled_is_an_order() {
+    let disabled = OLD.replace("on critical", "disabled\non critical");
+    assert_eq!(after(OLD, &[0.0], &disabled, &[0.0]), ["1 high disabled"]);
+    assert_eq!(after(&disabled, &[0.0], OLD, &[0.0]), ["1 high enabled"]);
+}
+
+#[test]
+fn a_severity_that_is_gone_is_no_longer_raised() {
+    let old = OLD.replace("on critical", "severe > 8 V\non critical");
+    assert_eq!(after(&old, &[9.0], OLD, &[0.0]).last().unwrap(), "2 high alarm critical -> nominal");
+}
+
+#[test]
+fn a_run_starts_again_under_another_bound() {
+    let old = OLD.replace("on critical do cut()", "persist 2 s");
+    assert_eq!(after(&old, &[9.0; 2], &old, &[9.0; 3]), ["3 high alarm nominal -> critical"]);
+    assert_eq!(after(&old, &[9.0; 2], &old.replace("5 V", "7 V"), &[9.0; 3]), ["5 high alarm nominal -> critical"]);
+}
+
+#[test]
+fn each_delayed_response_keeps_its_own_timer() {
+    let old = OLD.replace("do cut()", "after 3 s do page()\non critical after 5 s do page()");
+    let new = old.replace("on critical after 3 s do page()", "");
+    assert_eq!(after(&old, &[9.0], &new, &[9.0; 7]), ["6 high action page()"]);
+    let old = OLD.replace("critical do cut()", "nominal after 3 s do page()");
+    assert_eq!(after(&old, &[9.0, 0.0], &old, &[0.0; 5]), ["5 high action page()"]);
+}
+
+#[test]
+fn a_request_goes_on_waiting_unless_its_monitor_goes_into_shadow() {
+    let old = OLD.replace("at most 3 in 1 h", "requires x < 8 V");
+    assert_eq!(after(&old, &[9.0], &old, &[9.0, 7.0]), ["3 high action cut()"]);
+    let shadow = old.replace("on critical", "shadow\non critical");
+    assert_eq!(after(&old, &[9.0], &shadow, &[9.0, 7.0]), [""; 0]);
+    assert_eq!(after(&shadow, &[9.0], &shadow.replace("do cut()", "do page()"), &[9.0]), [""; 0]);
+}
+
+#[test]
+fn a_new_response_to_a_recovery_waits_for_one() {
+    assert_eq!(after(OLD, &[0.0], &OLD.replace("do cut()", "do cut()\non nominal do page()"), &[0.0]), [""; 0]);
 }
