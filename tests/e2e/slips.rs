@@ -53,6 +53,9 @@ fn an_output_replaces_only_an_earlier_one_of_its_kind() {
         (0..2).for_each(|_| _ = says(&shell, &words.replace("FILE", &format!("new{index}")), 0, ""));
     }
     says(&shell, "inject data/d.csv --column x -o real.csv --labels made.csv", 2, "would replace");
+    shell.write("p.adpt", "damaged").write("p.policy", POLICY);
+    says(&shell, "build p.adp -o p.adpt", 0, "");
+    says(&shell, "build p.policy -o ./p.policy", 2, "would replace");
 }
 
 #[test]

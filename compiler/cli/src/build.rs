@@ -40,7 +40,11 @@ pub struct Build {
 pub fn run(args: &Build) -> Result<(), Failure> {
     let Some((policy, output)) = args.policy.as_ref().zip(args.output.as_ref()) else { return project(args) };
     let sources = files::sources(policy, &args.models)?;
-    spare_other_kinds(output, "an artefact", &["ADPG", "ADPT"])?;
+    // A damaged artefact may have lost its start, and building again must mend it.
+    let is_input = |place: PathBuf| adp_jobs::may_be_input(&place) || policy.canonicalize().is_ok_and(|it| it == place);
+    if output.canonicalize().is_ok_and(is_input) {
+        spare_other_kinds(output, "an artefact", &["ADPG", "ADPT"])?;
+    }
     let entry = &files::policies_on(std::slice::from_ref(policy), args.target, args.board.as_deref())?[0];
     let board = files::board(entry, entry.targets[0])?;
     let denies = files::denies_warnings(&args.deny, std::slice::from_ref(policy))?;

@@ -19,7 +19,7 @@ pub use self::eval::{Eval, Scores};
 pub use self::failure::Failure;
 pub use self::fit::{Fit, Fitted};
 pub use self::fleet::{Loaded, Policies, in_order};
-pub use self::kinds::{expect_policy, is_telemetry, read_policy};
+pub use self::kinds::{expect_policy, is_telemetry, may_be_input, read_policy};
 use self::labels::labels_of;
 pub use self::named::Named;
 
