@@ -143,7 +143,9 @@ def forms(peer: str, source: str, workload: str, names: list[str], folder: Path)
     else:
         schema = pl.Schema([("time", pl.String), *((name, pl.Float64) for name in names)])
         frame = pl.scan_csv(folder / f"{'data' if source == 'csv' else source}.csv", schema=schema)
-    return [partial(polars_count, polars_query(frame, workload, len(names)), engine) for engine in ENGINES]
+    # On hundreds of columns the streaming engine is many times slower than the other, and takes minutes.
+    engines = ENGINES[:1] if len(names) > 200 else ENGINES
+    return [partial(polars_count, polars_query(frame, workload, len(names)), engine) for engine in engines]
 
 
 def timed(run: Callable[[], int]) -> tuple[float, int]:
