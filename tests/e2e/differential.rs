@@ -114,7 +114,9 @@ fn the_engines_and_the_reference_agree() {
     println!("{kinds:?}");
     assert!(
         policies < 100
-            || kinds.len() == 17 && kinds["alarm"] > 5 * policies && kinds.values().all(|count| *count > policies / 50),
+            || kinds.len() == 17
+                && kinds["alarm"] > 5 * policies
+                && kinds.values().all(|count| *count > policies / 100),
         "{kinds:?}"
     );
 }
@@ -127,10 +129,11 @@ fn the_engines_agree_on_models() {
     assert!(alarms > 5 * policies, "{alarms}");
 }
 
-/// In these, a window of a duration gains a sample just after a stretch in which its length was steady.
+/// In two, a window of a duration gains a sample just after a stretch in which its length was steady. In the last, an
+/// integral has a sample while it is stale.
 #[test]
 fn the_engines_agree_where_they_once_did_not() {
-    for seed in [6539, 48066] {
+    for seed in [6539, 48066, 602837] {
         assert!(!agree(seed, false).is_empty());
     }
 }

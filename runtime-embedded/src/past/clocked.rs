@@ -114,13 +114,14 @@ pub fn integrate(state: &mut [u64], operand: Operand, reset: Operand, now: Time)
 
 #[cfg_attr(not(target_os = "none"), inline(always))]
 fn integral(state: &mut Integral, operand: Operand, reset: Operand, now: Time) -> Value {
-    if operand.stale && state.phase != 0 {
-        (state.phase, state.lost) = (2, 1);
-    }
     if let Some(sample) = operand.sample() {
         let point = Point { time: now, sample };
         state.total += if state.phase == 1 { point.area_since(state.last) } else { 0.0 };
         (state.phase, state.last) = (1, point);
+    }
+    // This comes after the sample, since an operand with an `if` can have samples while it is stale.
+    if operand.stale && state.phase != 0 {
+        (state.phase, state.lost) = (2, 1);
     }
     if reset.value.as_truth() == Some(true) {
         (state.total, state.lost) = (0.0, 0);

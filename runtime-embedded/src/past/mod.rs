@@ -136,3 +136,42 @@ pub(crate) fn view<T: Pod>(state: &mut [u64]) -> Option<(&mut T, &mut [u64])> {
     let (head, rest) = state.split_at_mut_checked(words::<T>())?;
     Some((bytemuck::try_from_bytes_mut(bytemuck::try_cast_slice_mut(head).ok()?).ok()?, rest))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::op::Immediates;
+
+    /// A board takes every step, and the ground only those that are asked for.
+    #[test]
+    fn a_step_that_nothing_asked_for_changes_nothing() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for &(op, _) in Op::ALL.iter().filter(|(op, _)| op.class().has_state() && *op != Op::Model) {
+            let imm = if op.immediates() == Immediates::None { 0 } else { 7 };
+            let node = Node { imm, count: 3, ..Node::new(op, &[]) };
+            if threshold::state_words(&node).is_some() {
+                continue;
+            }
+            let (mut memory, mut now) = ([0; 32], 0);
+            let state = &mut memory[..state_words(&node, 3)];
+            for _ in 0..2000 {
+                // Through `if` or `or`, an operand can be known although a channel under it is stale.
+                let operands = [(); 3].map(|()| {
+                    let value = [Value::UNKNOWN, Value::truth(false), Value::truth(true)][random.usize(..3)];
+                    let stale = random.u8(..4) == 0;
+                    Operand { value, sampled: random.bool(), stale, lapsed: stale && random.bool() }
+                });
+                now += random.i64(1..4);
+                let asked = step(&node, state, &operands, now);
+                if asked.wake.at > now + 1 {
+                    let mut copy = [0; 32];
+                    let copy = &mut copy[..state.len()];
+                    copy.copy_from_slice(state);
+                    let idle = operands.map(|it| Operand { sampled: false, lapsed: false, ..it });
+                    assert_eq!(step(&node, copy, &idle, now + 1).outputs, asked.outputs, "{op:?}: {operands:?}");
+                    assert_eq!(copy, state, "{op:?}: {operands:?}");
+                }
+            }
+        }
+    }
+}

@@ -161,12 +161,12 @@ impl World<'_> {
     fn integral(&mut self, id: usize, x: usize, reset: usize) -> Option<Value> {
         let (now, sample, is_stale, resets) = (self.now, self.known_sample(x), self.is_stale(x), self.truth(reset));
         let Memory { history, is_lost, since: first, .. } = &mut self.memories[id];
+        history.extend(sample.map(|sample| (now, sample)));
+        *first = first.or(sample.map(|_| (now, None)));
         if is_stale && first.is_some() {
             history.clear();
             *is_lost = true;
         }
-        history.extend(sample.map(|sample| (now, sample)));
-        *first = first.or(sample.map(|_| (now, None)));
         if resets == Some(true) {
             history.drain(..history.len().saturating_sub(1));
             *is_lost = false;
